@@ -1,0 +1,36 @@
+EXTENSION = gputrace
+EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" gputrace.control)
+
+MODULE_big = gputrace
+OBJS = $(patsubst %.c,%.o,$(wildcard src/core/*.c src/pg/*.c))
+DATA_built = build/gputrace--$(EXTVERSION).sql
+EXTRA_CLEAN = build/obj build/bin $(OBJS:.o=.d)
+
+# Every step of a score is one IEEE operation: a fused multiply-add would change its bits.
+EXACT_CFLAGS = -ffp-contract=off
+WARNING_CFLAGS = -Wall -Wextra $(if $(WERROR),-Werror)
+
+PG_CPPFLAGS = -Isrc -DGPUTRACE_VERSION='"$(EXTVERSION)"'
+PG_CFLAGS = -std=gnu11 $(EXACT_CFLAGS) $(WARNING_CFLAGS) -Wno-unused-parameter \
+	-Wno-declaration-after-statement -MMD -MP $(SANITIZE)
+
+# For the programs, which see none of the server's headers or flags.
+PROGRAM_CFLAGS = -std=gnu11 -D_GNU_SOURCE -O2 -g -Isrc -DGPUTRACE_VERSION='"$(EXTVERSION)"' \
+	$(EXACT_CFLAGS) $(WARNING_CFLAGS) -fstack-protector-strong $(SANITIZE)
+
+REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
+
+PG_CONFIG ?= pg_config
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+# Nothing here gains from being inlined by the JIT, and bitcode would need the server's own clang.
+override with_llvm = no
+include $(PGXS)
+
+$(DATA_built): $(sort $(wildcard sql/install/*.sql))
+	@mkdir -p $(@D)
+	cat $^ >$@
+
+-include $(OBJS:.o=.d)
+
+# Each part adds its own prerequisites to all, install and uninstall.
+include $(wildcard src/*/*.mk test/*.mk test/*/*.mk)
