@@ -1,0 +1,29 @@
+# gputrace, the command-line client.
+CLI_READER_SOURCES = $(wildcard src/cli/base/*.c src/cli/input/*.c src/cli/formats/*.c)
+CLI_READER_LIBS = -lyajl -lprotobuf-nanopb -lcsv -lzstd -lz -lxxhash
+CLI_SOURCES = $(sort $(wildcard src/cli/*.c src/cli/*/*.c))
+CLI_OBJECTS = $(CLI_SOURCES:src/%.c=build/obj/%.o)
+CLI_MANDIR = $(shell $(PG_CONFIG) --mandir)/man1
+
+build/obj/cli/%.o: src/cli/%.c
+	@mkdir -p $(@D)
+	$(CC) $(PROGRAM_CFLAGS) -isystem $(shell $(PG_CONFIG) --includedir) -MMD -MP -c -o $@ $<
+
+build/bin/gputrace: $(CLI_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(PROGRAM_CFLAGS) -o $@ $^ -L$(libdir) $(rpath) -lpq $(CLI_READER_LIBS)
+
+-include $(CLI_OBJECTS:.o=.d)
+
+.PHONY: install-cli uninstall-cli
+all: build/bin/gputrace
+install: install-cli
+uninstall: uninstall-cli
+
+install-cli: build/bin/gputrace
+	$(MKDIR_P) '$(DESTDIR)$(bindir)' '$(DESTDIR)$(CLI_MANDIR)'
+	$(INSTALL_PROGRAM) build/bin/gputrace '$(DESTDIR)$(bindir)/gputrace'
+	$(INSTALL_DATA) src/cli/gputrace.1 '$(DESTDIR)$(CLI_MANDIR)/gputrace.1'
+
+uninstall-cli:
+	rm -f '$(DESTDIR)$(bindir)/gputrace' '$(DESTDIR)$(CLI_MANDIR)/gputrace.1'

@@ -1,0 +1,35 @@
+/*
+ * Sends spans to the server with binary COPY. Set the connection and the label in a zeroed Copy.
+ */
+#ifndef GPUTRACE_CLI_COPY_H
+#define GPUTRACE_CLI_COPY_H
+
+#include "cli/formats/span.h"
+#include "cli/load/table.h"
+
+typedef struct Copy
+{
+	PGconn *connection;
+	const char *label; /* may be NULL */
+	bool no_attributes;
+
+	bool is_open;
+	Buffer pending;
+} Copy;
+
+/* A time as the server stores it, in microseconds since 1970. */
+int64_t copy_start_micros(const Span *span);
+double copy_duration_millis(const Span *span);
+
+bool copy_begin(Copy *copy, const SpanTable *table, Failure *failure);
+
+/* Queues the span, and shows its row's bytes, which last until the next call. */
+bool copy_add(Copy *copy, const Span *span, Text *row, Failure *failure);
+
+/* Only here does the server's refusal of a row come back. */
+bool copy_end(Copy *copy, Failure *failure);
+
+/* Abandons a COPY that is still open. */
+void copy_free(Copy *copy);
+
+#endif

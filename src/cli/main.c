@@ -1,0 +1,83 @@
+/*
+ * gputrace, the command-line client.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/base/memory.h"
+#include "cli/commands.h"
+#include "cli/interrupt.h"
+#include "cli/options.h"
+#include "cli/terminal.h"
+
+static const struct
+{
+	const char *name;
+	const char *summary;
+	int (*run)(int argc, char **argv, Failure *failure);
+} commands[] = {
+	{"load", "load trace files into a table", load_command},
+};
+
+static void
+print_help(void)
+{
+	puts("Usage: gputrace COMMAND [OPTION]... [ARGUMENT]...\n\n"
+		 "The command-line client of gputrace, which scores and compares tracing spans in PostgreSQL.\n\n"
+		 "Commands:");
+	for (size_t i = 0; i < lengthof(commands); i++)
+		printf("  %-11s%s\n", commands[i].name, commands[i].summary);
+	puts("\nOptions:\n"
+		 "  --help     show this help, or after a command its own\n"
+		 "  --version  show the version\n\n"
+		 "Example:\n"
+		 "  gputrace load -d mydb traces.json");
+}
+
+static int
+run(int argc, char **argv, Failure *failure)
+{
+	const char *word = argc > 1 ? argv[1] : "";
+
+	for (size_t i = 0; i < lengthof(commands); i++)
+		if (strcmp(word, commands[i].name) == 0)
+			return commands[i].run(argc - 1, argv + 1, failure);
+
+	if (strcmp(word, "--help") == 0 || strcmp(word, "-?") == 0 || strcmp(word, "-h") == 0 ||
+		strcmp(word, "help") == 0)
+		print_help();
+	else if (strcmp(word, "--version") == 0 || strcmp(word, "-V") == 0)
+		print_version();
+	else
+	{
+		if (argc > 1)
+			failure_set_cause(failure, "\"%s\" is not a command; the command comes first", word);
+		failure_set_cause(failure, "no command given");
+		failure_set_hint(failure, "Try \"gputrace --help\".");
+		return EXIT_TROUBLE;
+	}
+	return EXIT_SUCCESS;
+}
+
+int
+main(int argc, char **argv)
+{
+	Failure failure = {0};
+
+	setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+
+	int status = run(argc, argv, &failure);
+
+	if (fflush(stdout) != 0)
+	{
+		failure_set_cause(&failure, "could not write the output: %s", strerror(errno));
+		status = EXIT_TROUBLE;
+	}
+	if (has_failed(&failure))
+	{
+		print_failure(&failure);
+		interrupt_exit_if_noted();
+	}
+	return status;
+}
