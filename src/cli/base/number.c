@@ -82,3 +82,11 @@ decimal_parse(Text text, int power, Nanos *value)
 		*value = -*value;
 	return true;
 }
+
+Text
+without_zero_fraction(Text text)
+{
+	if (text_ends_with(text, TEXT(".0")) && text_run_length(text, is_digit) == text.length - 2)
+		text.length -= 2;
+	return text;
+}

@@ -28,4 +28,7 @@ typedef __int128 Nanos;
  */
 bool decimal_parse(Text text, int power, Nanos *value);
 
+/* Tools that hold every number as a float write the code or id 12 as 12.0. */
+Text without_zero_fraction(Text text);
+
 #endif

@@ -40,6 +40,12 @@ trace_of(JsonReader *reader)
 	return reader->chrome;
 }
 
+static Text
+id_of(const JsonValue *event, const char *key)
+{
+	return without_zero_fraction(json_member_text(event, key));
+}
+
 static uint64_t
 hash_with(uint64_t hash, Text text)
 {
@@ -87,7 +93,7 @@ name_process(ChromeTrace *trace, Text pid, Text name)
 static void
 place_on_thread(const JsonValue *event, Slice *slice)
 {
-	slice->track = hash_with(hash_with(0, json_member_text(event, "pid")), json_member_text(event, "tid"));
+	slice->track = hash_with(hash_with(0, id_of(event, "pid")), id_of(event, "tid"));
 	slice->pairing = slice->track;
 }
 
@@ -96,9 +102,9 @@ static void
 place_by_id(const JsonValue *event, Slice *slice)
 {
 	const JsonValue *id2 = json_member(event, "id2");
-	const Text parts[] = {json_member_text(event, "pid"),   json_member_text(event, "cat"),
-						  json_member_text(event, "scope"), json_member_text(event, "id"),
-						  json_member_text(id2, "local"),   json_member_text(id2, "global")};
+	const Text parts[] = {
+		id_of(event, "pid"),           json_member_text(event, "cat"), json_member_text(event, "scope"),
+		json_member_text(event, "id"), json_member_text(id2, "local"), json_member_text(id2, "global")};
 
 	for (size_t i = 0; i < lengthof(parts); i++)
 		slice->track = hash_with(slice->track, parts[i]);
@@ -167,7 +173,7 @@ add_slice(JsonReader *reader, const JsonValue *event, SlicePhase phase,
 	trace->digest = hash_with(XXH64(facts, sizeof(facts), trace->digest), name);
 	reader->record.length = 0;
 	buffer_pack(&reader->record, event_attributes(reader, event, phase));
-	buffer_pack(&reader->record, json_member_text(event, "pid"));
+	buffer_pack(&reader->record, id_of(event, "pid"));
 	buffer_pack(&reader->record, name);
 	return spool_add(&trace->details, buffer_text(&reader->record), reader->failure) &&
 		   slices_add(&trace->slices, &slice);
@@ -193,7 +199,7 @@ chrome_take_event(void *reader, const JsonValue *event)
 			return add_slice(reader, event, SLICE_END, place_by_id);
 		case 'M':
 			if (text_is(json_member_text(event, "name"), "process_name"))
-				name_process(trace, json_member_text(event, "pid"),
+				name_process(trace, id_of(event, "pid"),
 							 json_member_text(json_member(event, "args"), "name"));
 			return true;
 		default:

@@ -37,15 +37,6 @@ oddities_of(const CsvReader *reader)
 	return reader->table.reading->oddities;
 }
 
-/* A data frame turns a column of numbers with gaps into floats: 12 becomes 12.0. */
-static Text
-without_zero_fraction(Text cell)
-{
-	if (text_ends_with(cell, TEXT(".0")) && text_is_hex((Text){cell.data, cell.length - 2}))
-		cell.length -= 2;
-	return cell;
-}
-
 static Text
 read_id(const Table *table, const Row *row, Field field)
 {
@@ -104,7 +95,7 @@ emit_row(CsvReader *reader, const Row *row, Span span, const RowNotes *notes)
 	span.parent_span_id = read_id(table, row, FIELD_PARENT_SPAN_ID);
 	span.service = table_cell(table, row, FIELD_SERVICE);
 	span.operation = table_cell(table, row, FIELD_OPERATION);
-	span.kind = span_kind_parse(without_zero_fraction(table_cell(table, row, FIELD_KIND)));
+	span.kind = span_kind_parse(table_cell(table, row, FIELD_KIND));
 	reader->attributes.length = 0;
 	if (!table->reading->options->no_attributes)
 		csv_write_attributes(table, row, &reader->attributes);

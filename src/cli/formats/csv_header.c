@@ -17,11 +17,10 @@ static const char *const known_names[FIELD_COUNT] = {
 	[FIELD_OPERATION] =
 		"operation|operationname|spanname|name|op|resourcename|transactionname|endpoint|route",
 	[FIELD_DURATION] = "duration|spanduration|dur|latency|elapsed|elapsedtime|responsetime|timetaken",
-	[FIELD_START] = "starttime|start|starttimestamp|startedat|spanstart|starttimeutc|begin|timestamp|"
-					"timestamputc|datetime|time|ts",
-	[FIELD_END] = "endtime|end|endtimestamp|endedat|spanend|endtimeutc|finishtime|finishedat",
-	[FIELD_SERVICE] = "service|servicename|resourceservicename|processservicename|application|app|"
-					  "cloudrolename|podname|pod",
+	[FIELD_START] = "starttime|start|starttimestamp|startedat|spanstart|begin|timestamp|datetime|time|ts",
+	[FIELD_END] = "endtime|end|endtimestamp|endedat|spanend|finishtime|finishedat",
+	[FIELD_SERVICE] =
+		"service|servicename|resourceservicename|processservicename|application|app|podname|pod",
 	[FIELD_TRACE_ID] = "traceid|contexttraceid|tracetraceid|trace",
 	[FIELD_SPAN_ID] = "spanid|contextspanid|tracespanid|id",
 	[FIELD_PARENT_SPAN_ID] = "parentspanid|parentid|traceparentid|parent",
@@ -127,6 +126,9 @@ rank_header(Text header, Field field, const char *chosen, Unit *unit)
 	Text stem = name;
 	bool is_time = field == FIELD_DURATION || field == FIELD_START || field == FIELD_END;
 
+	if (is_time && text_ends_with(stem, TEXT("utc")))
+		stem.length -= strlen("utc");
+
 	/* A plural such as "durations" does not mean seconds. */
 	*unit = is_time ? take_unit(&stem, known_names[field]) : UNIT_UNKNOWN;
 	if (*unit == UNIT_S && name.length == stem.length + 1 && last_word_unit(header) != UNIT_S)
@@ -173,26 +175,21 @@ assign_column(Layout *layout, const Row *row, Field field, const char *chosen)
 	}
 }
 
-/* The Collector's ClickHouse exporter keeps "Duration" in nanoseconds. */
+/* The Collector's ClickHouse exporter keeps "Duration" in nanoseconds. Its names have no underscores. */
 static bool
 is_clickhouse(const Row *row)
 {
-	static const char *const names[] = {"Timestamp", "TraceId",     "SpanId",
-										"SpanName",  "ServiceName", "Duration"};
-	size_t found = 0;
+	const unsigned all = (1U << 6) - 1;
+	unsigned found = 0;
 
-	for (size_t i = 0; i < lengthof(names); i++)
-		for (size_t column = 0; column < row->count; column++)
-		{
-			Unit unit;
+	for (size_t column = 0; column < row->count; column++)
+	{
+		int position = text_position_in(text_trim(row->cells[column]),
+										"timestamp|traceid|spanid|spanname|servicename|duration");
 
-			if (rank_header(row->cells[column], FIELD_OPERATION, names[i], &unit) != NO_MATCH)
-			{
-				found++;
-				break;
-			}
-		}
-	return found == lengthof(names);
+		found |= position >= 0 ? 1U << position : 0;
+	}
+	return found == all;
 }
 
 static Layout

@@ -14,6 +14,12 @@ csv_repeats_header(const Table *table, const Row *row)
 	return row->count == table->header.count && text_ends_with(row->cells[0], table->header.cells[0]);
 }
 
+static bool
+is_not_digit(char c)
+{
+	return !is_digit(c);
+}
+
 static Unit
 unit_in_brackets(Text cell)
 {
@@ -26,7 +32,7 @@ bool
 csv_take_units(Table *table, const Row *row)
 {
 	static const Field timed[] = {FIELD_DURATION, FIELD_START, FIELD_END};
-	bool found = false;
+	bool is_units = false;
 
 	for (size_t i = 0; i < lengthof(timed); i++)
 	{
@@ -34,9 +40,14 @@ csv_take_units(Table *table, const Row *row)
 
 		if (unit != UNIT_UNKNOWN)
 			table->layout.unit[timed[i]] = unit;
-		found |= unit != UNIT_UNKNOWN;
+		is_units |= unit != UNIT_UNKNOWN;
 	}
-	return found;
+
+	/* Units may also be given for other columns alone, but a span has a name or a digit somewhere. */
+	for (size_t column = 0; !is_units && column < row->count; column++)
+		if (text_run_length(row->cells[column], is_not_digit) < row->cells[column].length)
+			return false;
+	return is_units || table_cell(table, row, FIELD_OPERATION).length == 0;
 }
 
 /* A comment, a code fence, or the "(3 rows)" with which psql ends. */
@@ -54,7 +65,7 @@ is_note(const Row *row)
 static bool
 is_total(const Table *table, const Row *row)
 {
-	static const Field marks_of_a_span[] = {FIELD_OPERATION, FIELD_SERVICE, FIELD_START, FIELD_TRACE_ID};
+	static const Field marks_of_a_span[] = {FIELD_OPERATION, FIELD_SERVICE, FIELD_TRACE_ID, FIELD_START};
 	size_t label = 0;
 	bool can_tell = false;
 
@@ -68,6 +79,8 @@ is_total(const Table *table, const Row *row)
 
 		if (!layout_has(&table->layout, field) || table->layout.column[field] == label)
 			continue;
+		if (field == FIELD_START && can_tell)
+			break; /* times written as numbers get summed too */
 		if (table_cell(table, row, field).length > 0)
 			return false;
 		can_tell = true;

@@ -31,7 +31,6 @@ json_camel_case(Text key, char *room)
 	return (Text){room, length};
 }
 
-/* NOLINTBEGIN(misc-no-recursion): a walk limits the depth of its trees */
 void
 json_write_members_of(Buffer *to, const JsonValue *object)
 {
@@ -78,4 +77,3 @@ json_write_value(Buffer *to, const JsonValue *value)
 			break;
 	}
 }
-/* NOLINTEND(misc-no-recursion) */

@@ -32,7 +32,6 @@ typed_member(const JsonValue *any)
 	return member;
 }
 
-/* NOLINTBEGIN(misc-no-recursion): a walk limits the depth of its trees */
 static void write_any_value(Buffer *to, const JsonValue *any);
 
 static void
@@ -84,7 +83,6 @@ write_any_value(Buffer *to, const JsonValue *any)
 	else
 		json_write_value(to, value);
 }
-/* NOLINTEND(misc-no-recursion) */
 
 static Text
 service_name(const JsonValue *attributes)

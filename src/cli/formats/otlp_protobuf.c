@@ -62,7 +62,6 @@ typedef struct Decoder
 	Buffer ids[3];
 } Decoder;
 
-/* NOLINTBEGIN(misc-no-recursion): write_any_value limits the depth */
 static void write_any_value(Decoder *decoder, Buffer *to, Text any, int depth);
 
 static void
@@ -135,7 +134,6 @@ write_any_value(Decoder *decoder, Buffer *to, Text any, int depth)
 			buffer_add_text(to, TEXT("null"));
 	}
 }
-/* NOLINTEND(misc-no-recursion) */
 
 static Text
 read_attributes(Decoder *decoder, Text message, uint64_t tag, Buffer *to)

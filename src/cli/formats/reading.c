@@ -1,5 +1,6 @@
 #include "cli/formats/reading.h"
 
+#include "cli/base/bounds.h"
 #include "cli/base/memory.h"
 #include "cli/base/utf8.h"
 
@@ -78,6 +79,8 @@ reading_emit(Reading *reading, Span span)
 {
 	Buffer *room = reading->cleaned;
 
+	if (span.service.length > MAX_STRING_MIB * MIB || span.operation.length > MAX_STRING_MIB * MIB)
+		return fail(reading->failure, "a name is longer than the limit of %d MiB", MAX_STRING_MIB);
 	settle_names(reading, &span);
 	settle_times(reading, &span);
 	span.trace_id = normal_id(reading, span.trace_id, TRACE_ID_BYTES, room++);

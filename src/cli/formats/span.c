@@ -20,6 +20,7 @@ span_kind_parse(Text text)
 {
 	const Text prefix = TEXT("span_kind_");
 
+	text = without_zero_fraction(text);
 	if (text.length == 1 && text.data[0] >= '0' && text.data[0] <= '0' + KIND_CONSUMER)
 		return (SpanKind) (text.data[0] - '0');
 	if (text.length > prefix.length && text_is_one_of((Text){text.data, prefix.length}, prefix.data))
@@ -39,7 +40,7 @@ span_kind_name(SpanKind kind)
 bool
 span_status_is_error(Text status)
 {
-	return status.length > 0 && text_is_one_of(status, "2|error|status_code_error");
+	return status.length > 0 && text_is_one_of(without_zero_fraction(status), "2|error|status_code_error");
 }
 
 void

@@ -166,7 +166,8 @@ load_files(PGconn *connection, const LoadOptions *options, char *const *paths, i
 	copy_free(&loader.copy);
 	if (!ok)
 	{
-		failure_set_hint(failure, "Nothing was loaded.");
+		if (!interrupt_check(&(Failure){0}))
+			failure_set_hint(failure, "Nothing was loaded; the table is as it was.");
 		if (PQtransactionStatus(connection) != PQTRANS_IDLE)
 			PQclear(PQexec(connection, "ROLLBACK"));
 	}
