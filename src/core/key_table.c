@@ -1,0 +1,165 @@
+#include "core/key_table.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#define FIRST_SLOT_COUNT 256
+#define FIRST_PAGE_BYTES 4096
+#define LARGEST_PAGE_BYTES ((size_t) 256 * 1024)
+
+struct KeyPage
+{
+	KeyPage *older;
+	size_t size;
+	size_t used;
+	uint8_t bytes[];
+};
+
+void
+key_table_init(KeyTable *table, Allocator allocator, uint64_t seed)
+{
+	*table = (KeyTable){.allocator = allocator, .seed = seed};
+}
+
+static void
+release_index(KeyTable *table)
+{
+	if (table->slots)
+	{
+		table->allocator.release(table->slots);
+		table->allocator.release((void *) table->keys);
+	}
+}
+
+void
+key_table_clear(KeyTable *table)
+{
+	while (table->pages)
+	{
+		KeyPage *page = table->pages;
+
+		table->pages = page->older;
+		table->allocator.release(page);
+	}
+	release_index(table);
+	key_table_init(table, table->allocator, table->seed);
+}
+
+static inline uint32_t
+hash_of(const KeyTable *table, const uint8_t *key, size_t size)
+{
+	return (uint32_t) XXH3_64bits_withSeed(key, size, table->seed);
+}
+
+static inline uint32_t
+find_hashed(const KeyTable *table, const uint8_t *key, size_t size, uint32_t hash)
+{
+	uint32_t mask = table->slot_count - 1;
+
+	if (!table->slots)
+		return NO_GROUP;
+	for (uint32_t at = hash & mask; table->slots[at] != 0; at = (at + 1) & mask)
+	{
+		uint32_t number = (uint32_t) table->slots[at] - 1;
+
+		/* Equal headers mean equal sizes, so the second comparison stays inside the stored key. */
+		if (table->slots[at] >> 32 == hash && memcmp(table->keys[number], key, KEY_HEADER_BYTES) == 0 &&
+			memcmp(table->keys[number], key, size) == 0)
+			return number;
+	}
+	return NO_GROUP;
+}
+
+uint32_t
+key_table_find(const KeyTable *table, const uint8_t *key, size_t size)
+{
+	return find_hashed(table, key, size, hash_of(table, key, size));
+}
+
+static void
+place(uint64_t *slots, uint32_t slot_count, uint64_t entry)
+{
+	uint32_t at = (uint32_t) (entry >> 32) & (slot_count - 1);
+
+	while (slots[at] != 0)
+		at = (at + 1) & (slot_count - 1);
+	slots[at] = entry;
+}
+
+static bool
+grow_index(KeyTable *table)
+{
+	const Allocator *allocator = &table->allocator;
+	uint32_t slot_count = table->slots ? table->slot_count * 2 : FIRST_SLOT_COUNT;
+	uint64_t *slots = allocator->allocate(allocator->context, slot_count * sizeof(*slots));
+
+	if (!slots)
+		return false;
+
+	const uint8_t **keys = allocator->allocate(allocator->context, slot_count / 2 * sizeof(*keys));
+
+	if (!keys)
+	{
+		allocator->release(slots);
+		return false;
+	}
+	memset(slots, 0, slot_count * sizeof(*slots));
+	if (table->slots)
+	{
+		for (uint32_t i = 0; i < table->slot_count; i++)
+			if (table->slots[i] != 0)
+				place(slots, slot_count, table->slots[i]);
+		memcpy((void *) keys, (const void *) table->keys, table->count * sizeof(*keys));
+	}
+	release_index(table);
+	table->slots = slots;
+	table->slot_count = slot_count;
+	table->keys = keys;
+	return true;
+}
+
+static const uint8_t *
+keep_copy(KeyTable *table, const uint8_t *key, size_t size)
+{
+	KeyPage *page = table->pages;
+
+	if (!page || page->size - page->used < size)
+	{
+		size_t page_size = !page ? FIRST_PAGE_BYTES : page->size * 2;
+
+		if (page_size > LARGEST_PAGE_BYTES)
+			page_size = LARGEST_PAGE_BYTES;
+		if (page_size < size)
+			page_size = size;
+		page = table->allocator.allocate(table->allocator.context, sizeof(KeyPage) + page_size);
+		if (!page)
+			return NULL;
+		page->older = table->pages;
+		page->size = page_size;
+		page->used = 0;
+		table->pages = page;
+	}
+	page->used += size;
+	table->key_bytes += size;
+	return memcpy(page->bytes + page->used - size, key, size);
+}
+
+uint32_t
+key_table_intern(KeyTable *table, const uint8_t *key, size_t size)
+{
+	uint32_t hash = hash_of(table, key, size);
+	uint32_t number = find_hashed(table, key, size, hash);
+
+	if (number != NO_GROUP)
+		return number;
+	if ((!table->slots || table->count == table->slot_count / 2) && !grow_index(table))
+		return NO_GROUP;
+
+	const uint8_t *copy = keep_copy(table, key, size);
+
+	if (!copy)
+		return NO_GROUP;
+	table->keys[table->count++] = copy;
+	place(table->slots, table->slot_count, (uint64_t) hash << 32 | table->count);
+	return table->count - 1;
+}
