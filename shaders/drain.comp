@@ -1,0 +1,23 @@
+#version 460
+// Copies a stripe's cells to their groups' runs, so that only the cells in use go to the host.
+
+#include "common.glsl"
+#include "cells.glsl"
+
+ARRAY(DrainedCells, writeonly, Cell, 32);
+
+void
+main()
+{
+	for (uint i = LANE; i < STRIPE_ITEMS; i += WORKGROUP_SIZE)
+	{
+		Cell cell = TABLE[gl_WorkGroupID.x * STRIPE_ITEMS + i];
+
+		if (cell.key != 0u)
+		{
+			uint place = atomicAdd(RUNS[cell_group(cell.key)].end, 1u);
+
+			DrainedCells(arguments.drained).at[place] = cell;
+		}
+	}
+}

@@ -1,0 +1,50 @@
+/* The cpu executor's kernels. Each runs a whole pass, and does what the shader of its name does. */
+#ifndef GPUTRACE_CPU_KERNELS_H
+#define GPUTRACE_CPU_KERNELS_H
+
+#include "engine/cpu/cpu.h"
+#include "engine/pool.h"
+
+#define DECLARE_KERNEL(constant, name) bool cpu_##name(const Command *pass);
+FOR_EACH_KERNEL(DECLARE_KERNEL)
+
+/* Picks the widest vector instructions that this processor has, and returns their name. */
+const char *cpu_choose_instructions(void);
+
+/* Adds marks to a summary that other threads add to as well. Returns their best rank. groups may be NULL. */
+uint64_t cpu_summarise(Summary *summary, const uint32_t *marks, uint32_t count, uint64_t first_index,
+					   const uint32_t *groups);
+
+static inline void *
+pointer_at(uint64_t address)
+{
+	void *pointer;
+
+	memcpy((void *) &pointer, &address, sizeof(pointer));
+	return pointer;
+}
+
+static inline const Tile *
+tile_at(uint64_t tiles, size_t number)
+{
+	return (const Tile *) pointer_at(tiles) + number;
+}
+
+static inline uint32_t *
+marks_of(uint64_t marks, const Tile *tile)
+{
+	return (uint32_t *) pointer_at(marks) + tile->first_mark;
+}
+
+#define ATOMIC_ADD(place, value) __atomic_fetch_add(place, value, __ATOMIC_RELAXED)
+
+#define ATOMIC_MAX(place, value)                                                                             \
+	do                                                                                                       \
+	{                                                                                                        \
+		__typeof__(*(place)) seen_ = __atomic_load_n(place, __ATOMIC_RELAXED);                               \
+		while (seen_ < (value) &&                                                                            \
+			   !__atomic_compare_exchange_n(place, &seen_, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) \
+			;                                                                                                \
+	} while (0)
+
+#endif

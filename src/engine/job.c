@@ -1,0 +1,201 @@
+#include "engine/job.h"
+
+#include <stdio.h>
+
+#include "engine/graph.h"
+#include "engine/watchdog.h"
+
+static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
+static Job *jobs; /* newest first */
+static uint64_t last_generation;
+static atomic_size_t job_count;
+
+static bool
+is_valid(const JobRequest *request)
+{
+	return request->kind < JOB_KIND_COUNT && request->executor <= EXECUTOR_CPU &&
+		   request->max_rows_per_pass > 0 &&
+		   (request->kind != JOB_TIMELINE || (request->bucket_width > 0 && request->slots_have_times)) &&
+		   !(request->is_parallel && request->is_packed);
+}
+
+static void
+destroy(Job *job)
+{
+	graph_free(job);
+	for (size_t i = 0; i < job->chunks.count; i++)
+		cache_unpin(((Chunk **) job->chunks.items)[i]);
+	vector_free(&job->chunks);
+	vector_free(&job->baseline);
+	vector_free(&job->current);
+	vector_free(&job->bounds);
+	vector_free(&job->groups_seen);
+	commands_free(&job->commands);
+	key_space_release(job->keys);
+	pthread_mutex_destroy(&job->lock);
+	memory_free(job);
+}
+
+Job *
+job_begin(const JobRequest *request)
+{
+	if (!is_valid(request))
+	{
+		failure_record(ERROR_PROTOCOL, "a job's request is malformed");
+		return NULL;
+	}
+
+	if (watchdog_device_is_lost())
+	{
+		failure_record(ERROR_OLD_ENGINE, "the engine is leaving, because its device was lost");
+		return NULL;
+	}
+
+	Executor *executor = executor_choose(request->executor, request->settings.device);
+	Job *job = executor ? memory_allocate_zeroed(1, sizeof(*job)) : NULL;
+
+	if (!job)
+		return NULL;
+	pthread_mutex_init(&job->lock, NULL);
+	job->request = *request;
+	job->failure = (ErrorReport){ERROR_CANCELLED, "the job was dropped"};
+	job->started_ms = clock_ms();
+	job->executor = job->commands.executor = executor;
+	job->result.executor = executor->kind;
+	(void) snprintf(job->result.device, sizeof(job->result.device), "%s", executor->name);
+	job->keys = request->is_packed ? key_space_shared(&request->owner) : key_space_private();
+	if (!job->keys)
+	{
+		destroy(job);
+		return NULL;
+	}
+	pthread_mutex_lock(&registry_lock);
+	job->generation = ++last_generation;
+	job->references = 1;
+	job->next = jobs;
+	jobs = job;
+	job_count++;
+	pthread_mutex_unlock(&registry_lock);
+	return job;
+}
+
+Job *
+job_attach(const Owner *leader)
+{
+	pthread_mutex_lock(&registry_lock);
+
+	Job *job = jobs;
+
+	/* A job that has failed is still found, so that the worker reports the cause. */
+	while (job && job->request.owner.pid != leader->pid)
+		job = job->next;
+	if (job && job->request.is_parallel && job->phase == PHASE_READING &&
+		memcmp(&job->request.owner, leader, sizeof(*leader)) == 0)
+		job->references++;
+	else
+		job = NULL;
+	pthread_mutex_unlock(&registry_lock);
+	if (!job)
+		failure_record(ERROR_NO_JOB, "the worker's leader is not reading a source");
+	return job;
+}
+
+void
+job_release(Job *job)
+{
+	Job **link = &jobs;
+
+	pthread_mutex_lock(&registry_lock);
+
+	bool is_unused = --job->references == 0;
+
+	while (is_unused && *link != job)
+		link = &(*link)->next;
+	if (is_unused)
+		*link = job->next;
+	pthread_mutex_unlock(&registry_lock);
+	if (is_unused)
+	{
+		destroy(job);
+		job_count--;
+	}
+}
+
+bool
+job_lock(Job *job, Connection *connection)
+{
+	pthread_mutex_lock(&job->lock);
+	job->connection = connection;
+	job->locked_at_ms = clock_ms();
+	if (job->is_over)
+		*last_failure() = job->failure;
+	return !job->is_over;
+}
+
+void
+job_unlock(Job *job)
+{
+	job->result.engine_ms += clock_ms() - job->locked_at_ms;
+	job->connection = NULL;
+	pthread_mutex_unlock(&job->lock);
+}
+
+bool
+job_count_group(Job *job, uint32_t group)
+{
+	if (!vector_cover(&job->groups_seen, group / 64 + 1, sizeof(uint64_t)))
+		return false;
+
+	uint64_t *word = (uint64_t *) job->groups_seen.items + group / 64;
+
+	job->group_count += !(*word >> (group % 64) & 1);
+	*word |= UINT64_C(1) << (group % 64);
+	return job->group_count <= MAX_GROUPS ||
+		   FAIL(ERROR_LIMIT_EXCEEDED, "an analysis can have at most %d groups", MAX_GROUPS);
+}
+
+uint32_t
+job_intern(Job *job, const uint8_t *key, size_t size)
+{
+	uint32_t group = key_space_intern(job->keys, key, size);
+
+	return group != NO_GROUP && job_count_group(job, group) ? group : NO_GROUP;
+}
+
+bool
+job_run(Job *job)
+{
+	if (job->is_over || connection_is_abandoned(job->connection))
+		return FAIL(ERROR_CANCELLED, "the job was dropped");
+	return commands_run(&job->commands);
+}
+
+size_t
+jobs_count(void)
+{
+	return job_count;
+}
+
+bool
+jobs_report(Vector *reports)
+{
+	bool is_done = true;
+
+	pthread_mutex_lock(&registry_lock);
+	for (const Job *job = jobs; job && is_done; job = job->next)
+	{
+		JobReport report = {.generation = job->generation,
+							.spans_read = job->spans_read,
+							.spans_done = job->spans_done,
+							.passes = job->passes,
+							.elapsed_ms = clock_ms() - job->started_ms,
+							.owner = job->request.owner,
+							.kind = job->request.kind,
+							.phase = job->phase,
+							.executor = job->executor->kind};
+
+		is_done = job->is_over || VECTOR_PUSH(reports, report);
+	}
+	pthread_mutex_unlock(&registry_lock);
+	return is_done;
+}
