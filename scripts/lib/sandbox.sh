@@ -75,6 +75,8 @@ copy_postgres() {
 	copy_tree "$sharedir" "$root$sharedir" --exclude=man --exclude=doc
 	chmod -R a+rX "$root"
 
+	# The copy's own pg_config is about to come first on PATH, and it knows no headers.
+	pg_config=$(command -v "$pg_config")
 	export PATH=$root$bindir:$PATH
 	sandbox_pgxs=$root$pkglibdir/pgxs
 	export PG_REGRESS=$sandbox_pgxs/src/test/regress/pg_regress
