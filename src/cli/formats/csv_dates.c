@@ -80,8 +80,9 @@ clock_take(Text *text, Nanos *time)
 
 	/* A spreadsheet cuts a time down to mm:ss.f, which must not pass for hours and minutes. */
 	Text nothing = TEXT("");
+	Text *fraction = take_sixtieths(text, &seconds) ? text : &nothing;
 
-	return finish_clock(take_sixtieths(text, &seconds) ? text : &nothing, hours, minutes, seconds, time);
+	return finish_clock(fraction, hours, minutes, seconds, time);
 }
 
 static void
