@@ -10,6 +10,7 @@
 #include "cli/formats/json_surrogates.h"
 
 #define LONGEST_RULE_KEY 48
+#define CONTEXT_BYTES 20
 
 /* An open object or array that is not being skipped. */
 typedef struct Frame
@@ -273,6 +274,20 @@ static const yajl_callbacks callbacks = {
 	.yajl_end_array = on_close,
 };
 
+/* A few bytes on each side of the fault, within its line. */
+static Text
+text_around(Text chunk, size_t at)
+{
+	size_t from = at;
+	size_t to = at;
+
+	while (from > 0 && at - from < CONTEXT_BYTES && (from == at || chunk.data[from - 1] != '\n'))
+		from--;
+	while (to < chunk.length && to - at < CONTEXT_BYTES && chunk.data[to] != '\n')
+		to++;
+	return text_trim((Text){chunk.data + from, to - from});
+}
+
 static void
 explain_syntax_error(Walker *walker, yajl_handle parser, Text chunk, size_t at)
 {
@@ -280,9 +295,8 @@ explain_syntax_error(Walker *walker, yajl_handle parser, Text chunk, size_t at)
 	const char *after_kind = message != NULL ? strstr((const char *) message, "error: ") : NULL;
 	Text problem =
 		text_trim(text_of(after_kind != NULL ? after_kind + strlen("error: ") : "no reason given"));
-	size_t from = at > 20 ? at - 20 : 0;
-	Text before = text_trim((Text){chunk.data + from, at - from});
-	Text near = text_trim((Text){chunk.data + from, chunk.length - from < 36 ? chunk.length - from : 36});
+	Text before = text_trim((Text){chunk.data, at});
+	Text near = text_around(chunk, at);
 
 	problem.length -= problem.length > 0 && problem.data[problem.length - 1] == '.';
 	failure_set_cause(walker->failure, "invalid JSON: %.*s, near: %.*s", (int) problem.length, problem.data,
