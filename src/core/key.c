@@ -20,17 +20,6 @@ key_check(const uint8_t *bytes, size_t available)
 	return size <= available ? size : 0;
 }
 
-static int
-text_compare(Text a, Text b)
-{
-	if (!a.data || !b.data)
-		return (a.data == NULL) - (b.data == NULL);
-
-	int order = memcmp(a.data, b.data, a.length < b.length ? a.length : b.length);
-
-	return order != 0 ? order : (a.length > b.length) - (a.length < b.length);
-}
-
 int
 key_compare(const uint8_t *a, const uint8_t *b)
 {

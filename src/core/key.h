@@ -19,6 +19,18 @@ typedef struct Text
 	uint32_t length;
 } Text;
 
+/* Bytewise, NULL last. */
+static inline int
+text_compare(Text a, Text b)
+{
+	if (!a.data || !b.data)
+		return (a.data == NULL) - (b.data == NULL);
+
+	int order = memcmp(a.data, b.data, a.length < b.length ? a.length : b.length);
+
+	return order != 0 ? order : (a.length > b.length) - (a.length < b.length);
+}
+
 static inline Text
 key_service(const uint8_t *key)
 {

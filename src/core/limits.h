@@ -13,6 +13,9 @@
 /* Spans in one analysis: a span's index shares a 64-bit word with its score. */
 #define MAX_SPANS ((UINT64_C(1) << 33) - 1)
 
+/* Spans in one trace, which must be in memory together for their own time to be found. */
+#define MAX_TRACE_SPANS 4194304
+
 /* Rows of a timeline, and buckets from its first span to its last. */
 #define MAX_TIMELINE_ROWS 10000000
 #define MAX_TIMELINE_BUCKETS 4000000000
