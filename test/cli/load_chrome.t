@@ -67,6 +67,10 @@ loads("an end's arguments join its begin's", '[' . events('B a 0 {"args":{"x":1,
 is(gputrace('load', '-t', 'runs', map { file("run$_", '[' . events("X a 0 $_") . ']') } 1, 2)->{status}, 0, 'two runs');
 is(sql('SELECT count(DISTINCT trace_id) FROM runs'), 2, 'have different trace ids');
 
+my $legacy = events('S get 0 {"id":1}', 'F get 5 {"id":1}');
+like(loads('deprecated asynchronous events', "[$step,$legacy]", 'operation', ['step']),
+	qr/2 asynchronous events of the deprecated phases/, 'are counted');
+refuses('and named if there are no others', "[$legacy]", qr/holds no trace: .* deprecated phases/);
 refuses('only events that take no time', "[$named]", qr/holds no trace/);
 refuses('cut in the middle of an event', qq([$step,\n{"ph":"X"), qr/line 2, byte \d+: .* cut short/);
 refuses('a bad escape', qq([$step,\n{"name":"C:\\code"}]), qr/line 2, byte \d+: invalid JSON: .*near: \{"name":"C:\\code/);

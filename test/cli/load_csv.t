@@ -40,6 +40,9 @@ my %saved = (
 	'the header again' => $clean =~ s/(.*\n)(.*\n)/$1$2$1/r,
 	'a row of units' => $clean =~ s/_ms(.*\n)/$1,,,,,,,(ms),,\n/r,
 	'a total' => "${clean}Total,,,,,,,1251.25,,\n",
+	"ClickHouse's row of types" => $clean =~ s/\n/\n@{[ 'String,' x 7 ]}UInt64,Bool,String\n/r,
+	"psql's aligned table" => $clean =~ s/,/ | /gr =~ s/\n/\n-----+-----\n/r . "(2 rows)\n",
+	'a Markdown table' => $clean =~ s/\n/\n@{[ ':--,' x 9 ]}--:\n/r =~ s/^|,|$(?<!\n)/|/mgr,
 	"psql's footer" => "$clean(2 rows)\n");
 loads($_, $saved{$_}, $all, \@rows) for sort keys %saved;
 loads('--encoding', encoded('MacRoman'), $all, \@rows, '--encoding=macintosh');
@@ -75,6 +78,13 @@ loads("a unit in the header: $_->[0]", durations($_->[0], 1500), 'duration', [ $
   for [ 'duration_ns', 0.0015 ], [ 'Duration (µs)', 1.5 ], [ 'durationInSeconds', 1500000 ];
 loads('units in the values', durations('duration', '2 s', '3ms', '01:02:03.5', '1 250 us', '1e3ns'), 'duration',
 	[qw(2000 3 3723500 1.25 0.001)]);
+loads('durations in parts, as Go, Grafana, pandas, Python and PostgreSQL write them',
+	durations('duration', '1m30.5s', '1h2m3s4ms', '1.5 mins', '0 days 00:00:00.012000', '1 day, 0:00:01', '2 days', '1e99 s'),
+	'duration', [qw(90500 3723004 90000 12 86401000 172800000 NULL)]);
+refuses("no duration: $_", durations('dur_ms', $_), qr/line 2: "\Q$_\E" in column "dur_ms" is not a number/)
+  for '1m30', '01:30', '2 weeks', 'min', '1 day 02:00';
+refuses('an ambiguous part', durations('duration', '1,234 min'), qr/ambiguous.*--decimal-mark/s);
+loads("JMeter's latency is not its duration", "name,Latency,elapsed\na,100,120", 'duration', [120], '--duration-unit=ms');
 loads('--duration-unit', durations('duration', 1500), 'duration', [1.5], '--duration-unit=us');
 loads('missing values', durations('dur_ms', qw(n/a NaN -1), '#DIV/0!'), 'duration', [ ('NULL') x 4 ]);
 loads('a later row settles the mark', durations('dur_ms', '1,234', '0,5'), 'duration', [ 1.234, 0.5 ]);

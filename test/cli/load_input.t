@@ -26,7 +26,9 @@ refuses('a comma too many', "[\n{},\n]", qr/line 3, byte 7: invalid JSON.*no com
 refuses('a Zipkin list that is never closed', $one =~ s/\]$//r, qr/cut short/);
 refuses("no trace: $_->[1]", $_->[0], qr/input: holds no trace: .*$_->[1]/)
   for [ '', 'empty' ], [ '[]', 'no spans' ], [ '{"name":"x"}', 'no known trace format' ],
-  [ "Dear all,\nhello.\n", 'no known trace format' ], [ '<html>', 'HTML' ], [ "PK\3\4", 'zip' ], [ "\xFD7zXZ\0", 'xz' ];
+  [ "Dear all,\nhello.\n", 'no known trace format' ], [ '<html>', 'HTML' ], [ "PK\3\4", 'zip' ], [ "\xFD7zXZ\0", 'xz' ],
+  [ "HTTP/1.1 200 OK\r\n\r\n$one", 'HTTP headers' ], [ "\0" x 5000 . $one, 'NUL bytes' ],
+  [ pb_bytes(1, pb_bytes(6, pb_bytes(2, 'clock')), pb_varint(10, 1)), 'Perfetto' ];
 
 is( gputrace(qw(load -t piped -), \$saved{gzip})->{out},
 	"Loaded 2 spans (0 errors) from 1 file into the new table piped.\n", 'standard input');

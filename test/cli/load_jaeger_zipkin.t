@@ -38,7 +38,11 @@ loads('Jaeger: the parent is within the trace, and an embedded copy of it is no 
 		reference('FOLLOWS_FROM', 'abc', 5), reference('CHILD_OF', 'def', 6),
 		'{"refType":"CHILD_OF","spanID":"7","span":{"spanID":"7","operationName":"copy","duration":1}}'),
 	"ltrim(parent_span_id, '0')", [qw(4 5 NULL 7)]);
-refuses('Jaeger: nothing found', '{"data":null,"errors":[{"code":404}]}', qr/holds no trace/);
+
+my $errors = '"errors":[{"code":404,"msg":"trace not found"}]';
+refuses('Jaeger: nothing found', qq({"data":null,$errors}), qr/holds no trace: Jaeger answered with an error/);
+like(loads('Jaeger: some found', qq({"data":[$pay],$errors}), 'operation', ['pay']), qr/1 error in Jaeger's answer/,
+	'with a warning');
 
 my $span = '{"traceId":"ABC","id":"2","parentId":"b7","name":"pay","kind":"CLIENT","timestamp":1790000000000001,'
   . '"duration":2500.5,"localEndpoint":{"serviceName":"shop"},"remoteEndpoint":{"serviceName":"bank"},"tags":{"a":"b"}}';

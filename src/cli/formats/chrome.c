@@ -197,6 +197,10 @@ chrome_take_event(void *reader, const JsonValue *event)
 			return add_slice(reader, event, SLICE_BEGIN, place_by_id);
 		case 'e':
 			return add_slice(reader, event, SLICE_END, place_by_id);
+		case 'S':
+		case 'F':
+			((JsonReader *) reader)->reading->oddities[ODD_LEGACY_EVENT]++;
+			return true;
 		case 'M':
 			if (text_is(json_member_text(event, "name"), "process_name"))
 				name_process(trace, id_of(event, "pid"),

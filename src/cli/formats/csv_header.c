@@ -16,7 +16,8 @@
 static const char *const known_names[FIELD_COUNT] = {
 	[FIELD_OPERATION] =
 		"operation|operationname|spanname|name|op|resourcename|transactionname|endpoint|route",
-	[FIELD_DURATION] = "duration|spanduration|dur|latency|elapsed|elapsedtime|responsetime|timetaken",
+	/* Beside another of these, as in JMeter's files, a latency is only the wait for the first byte. */
+	[FIELD_DURATION] = "duration|spanduration|dur|elapsed|elapsedtime|responsetime|timetaken|latency",
 	[FIELD_START] = "starttime|start|starttimestamp|startedat|spanstart|begin|timestamp|datetime|time|ts",
 	[FIELD_END] = "endtime|end|endtimestamp|endedat|spanend|finishtime|finishedat",
 	[FIELD_SERVICE] =

@@ -6,6 +6,9 @@
 #define SERIAL_OF_1970 25569
 #define NANOS_PER_MILLI 1000000
 
+/* In bytes. It also keeps the sum of a duration's parts from overflowing. */
+#define LONGEST_DURATION 80
+
 /* Besides a point or a comma: a space, plain, no-break, narrow or thin, and the Swiss apostrophes. */
 static const Text group_marks[] = {
 	TEXT_INIT(" "), TEXT_INIT("\xC2\xA0"),    TEXT_INIT("\xE2\x80\xAF"), TEXT_INIT("\xE2\x80\x89"),
@@ -114,4 +117,74 @@ quantity_nanos(const Quantity *quantity, Unit unit)
 
 	return (since_its_epoch + NANOS_PER_MILLI / 2) / NANOS_PER_MILLI * NANOS_PER_MILLI -
 		   (Nanos) SERIAL_OF_1970 * 86400 * NANOS_PER_SECOND;
+}
+
+static bool
+is_in_number(char c)
+{
+	return is_digit(c) || c == '.' || c == ',';
+}
+
+static bool
+is_in_word(char c)
+{
+	return is_letter(c) || (unsigned char) c >= 0x80;
+}
+
+static Text
+take_run(Text *text, bool (*belongs)(char))
+{
+	Text run = {text->data, text_run_length(*text, belongs)};
+
+	*text = text_trim(text_after(*text, run.length));
+	return run;
+}
+
+/* 0 if the word is no unit. */
+static int
+seconds_in(Text word)
+{
+	if (text_is_one_of(word, "m|min|mins|minute|minutes"))
+		return 60;
+	if (text_is_one_of(word, "h|hr|hrs|hour|hours"))
+		return 3600;
+	return text_is_one_of(word, "d|day|days") ? 86400 : 0;
+}
+
+Parsed
+duration_parse_parts(Text cell, Conventions *conventions, Nanos *duration)
+{
+	*duration = 0;
+	if (cell.length > LONGEST_DURATION)
+		return PARSED_INVALID;
+	while (cell.length > 0)
+	{
+		Text after_clock = cell;
+		Quantity quantity;
+		Nanos clock;
+
+		/* With one colon, it could be hours and minutes or minutes and seconds. */
+		if (text_count(cell, ':') == 2 && clock_take(&after_clock, &clock) && after_clock.length == 0)
+		{
+			*duration += clock;
+			break;
+		}
+
+		Text number = take_run(&cell, is_in_number);
+		Text word = take_run(&cell, is_in_word);
+		Unit unit = unit_named(word);
+
+		if (unit == UNIT_UNKNOWN && seconds_in(word) == 0)
+			return PARSED_INVALID;
+
+		Parsed parsed = quantity_parse(number, conventions, &quantity);
+
+		if (parsed != PARSED_OK)
+			return parsed;
+		*duration += unit != UNIT_UNKNOWN ? quantity_nanos(&quantity, unit)
+										  : quantity_nanos(&quantity, UNIT_S) * seconds_in(word);
+		if (text_starts_with(cell, TEXT(",")))
+			cell = text_trim(text_after(cell, 1));
+	}
+	return PARSED_OK;
 }

@@ -61,6 +61,34 @@ is_note(const Row *row)
 			text_ends_with(first, TEXT(" rows)")) || text_is(first, "(1 row)"));
 }
 
+static bool
+is_in_rule(char c)
+{
+	return text_contains(TEXT("-+=: "), c);
+}
+
+/* The line under the header, as psql and Markdown draw it. */
+static bool
+is_rule(const Row *row)
+{
+	bool has_line = false;
+
+	for (size_t column = 0; column < row->count; column++)
+	{
+		if (text_run_length(row->cells[column], is_in_rule) < row->cells[column].length)
+			return false;
+		has_line |= row->cells[column].length > 1;
+	}
+	return has_line;
+}
+
+/* The row that ClickHouse's formats "WithNamesAndTypes" put under the header. */
+static bool
+is_types(const Table *table, const Row *row)
+{
+	return text_is_one_of(table_cell(table, row, FIELD_DURATION), "uint64|int64|float64");
+}
+
 /* A total is told from a span of that name by having none of the other things that spans have. */
 static bool
 is_total(const Table *table, const Row *row)
@@ -92,5 +120,5 @@ is_total(const Table *table, const Row *row)
 bool
 csv_is_remark(const Table *table, const Row *row)
 {
-	return is_note(row) || is_total(table, row);
+	return is_note(row) || is_rule(row) || is_types(table, row) || is_total(table, row);
 }

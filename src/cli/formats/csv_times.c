@@ -144,20 +144,16 @@ static bool
 read_duration(Table *table, const Row *row, Span *span, RowNotes *notes)
 {
 	Text cell = table_cell(table, row, FIELD_DURATION);
-	Text after_clock = cell;
 	Quantity quantity;
-	Nanos clock;
 
 	if (cell_is_missing(cell))
 		return true;
-	if (text_count(cell, ':') == 2 && clock_take(&after_clock, &clock) && after_clock.length == 0)
-	{
-		span->duration = clock;
-		return true;
-	}
 
 	Parsed parsed = quantity_parse(cell, &table->conventions, &quantity);
 
+	if (parsed == PARSED_INVALID)
+		return judge_number(table, row, FIELD_DURATION,
+							duration_parse_parts(cell, &table->conventions, &span->duration), notes);
 	if (parsed != PARSED_OK)
 		return judge_number(table, row, FIELD_DURATION, parsed, notes);
 

@@ -36,6 +36,9 @@ Parsed quantity_parse(Text cell, Conventions *conventions, Quantity *quantity);
 /* A spreadsheet's days are counted from its epoch, and come out as a time since 1970. */
 Nanos quantity_nanos(const Quantity *quantity, Unit unit);
 
+/* A duration in several units, or in one above seconds: "1m30s", "2.5 min", "1 day 02:00:00", "0:01:30". */
+Parsed duration_parse_parts(Text cell, Conventions *conventions, Nanos *duration);
+
 /* Takes h:mm[:ss[.fraction]] off the front of the text. */
 bool clock_take(Text *text, Nanos *time);
 

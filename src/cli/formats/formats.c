@@ -22,6 +22,9 @@ static const struct
 	{257, TEXT_INIT("ustar  \0"), "it is a tar archive; unpack it and load the folder"},
 	{0, TEXT_INIT("PAR1\x15"), "it is a Parquet file; export it as CSV"},
 	{0, TEXT_INIT("version https://git-lfs"), "it is a Git LFS pointer; fetch the file with git lfs pull"},
+	{0, TEXT_INIT("HTTP/"), "it starts with HTTP headers; save the response's body alone"},
+	{0, TEXT_INIT("\0\0\0\0\0\0\0\0"),
+	 "it starts with NUL bytes, as if it was truncated while being written"},
 	{0, TEXT_INIT("<"), "it is HTML or XML, perhaps a login or error page"},
 };
 
@@ -100,6 +103,10 @@ read_trace(Reading *reading, Stream *stream)
 	stream_close(stream);
 	if (!ok || reading->span_count > 0)
 		return ok;
+	if (reading->oddities[ODD_QUERY_ERROR] > 0)
+		return reading_refuse(reading, "Jaeger answered with an error; see \"errors\" in the file");
+	if (reading->oddities[ODD_LEGACY_EVENT] > 0)
+		return reading_refuse(reading, "its events are of the deprecated phases S and F, which are not read");
 	if (reading->oddities[ODD_OTHER_SIGNAL] > 0)
 		return reading_refuse(reading, "it has only log or metric records");
 	return reading_refuse(reading, reading->oddities[ODD_UNKNOWN_RECORD] > 0 ? NULL : "it has no spans");

@@ -19,6 +19,14 @@ has_entered_member(const JsonValue *object)
 	return false;
 }
 
+/* Jaeger's query API lists what it could not return beside what it could. */
+static void
+note_jaeger_errors(JsonReader *reader, const JsonValue *errors)
+{
+	for (const JsonValue *error = json_first(errors); error != NULL; error = error->next)
+		reader->reading->oddities[ODD_QUERY_ERROR] += json_member(error, "msg") != NULL;
+}
+
 static bool
 finish_document(void *context, const JsonValue *document)
 {
@@ -34,6 +42,7 @@ finish_document(void *context, const JsonValue *document)
 	if (json_member(document, "traceId") != NULL && json_member(document, "id") != NULL)
 		return zipkin_take_span(reader, document);
 
+	note_jaeger_errors(reader, json_member(document, "errors"));
 	if (json_member(document, "resourceLogs") != NULL || json_member(document, "resourceMetrics") != NULL)
 		oddities[ODD_OTHER_SIGNAL]++;
 	else if (!has_entered_member(document))
@@ -55,6 +64,8 @@ static const JsonShape search_hit_shape = {
 	.finish = finish_search_hit,
 };
 
+static const JsonShape query_error_shape = {.rules = (const JsonRule[]){RULE_KEEP("msg"), RULES_END}};
+
 static const JsonShape document_shape;
 
 static const JsonRule document_rules[] = {
@@ -71,6 +82,7 @@ static const JsonRule document_rules[] = {
 	RULE_ENTER("spans", &jaeger_span_shape),
 	RULE_KEEP("traceID"),
 	RULE_KEEP("processes"),
+	RULE_KEEP_PART("errors", &query_error_shape),
 	RULE_ENTER("traceEvents", &chrome_event_shape),
 	RULE_KEEP("baseTimeNanoseconds"),
 	RULES_END,

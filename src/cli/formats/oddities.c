@@ -28,14 +28,16 @@ static const struct
 	[ODD_REPEAT] = {"exact repeat", "of another span, loaded too"},
 	[ODD_OTHER_SIGNAL] = {"log or metric record", "skipped"},
 	[ODD_UNKNOWN_RECORD] = {"JSON record", "of no known trace format, skipped"},
+	[ODD_QUERY_ERROR] = {"error", "in Jaeger's answer, so traces may be missing; see \"errors\" in the file"},
 	[ODD_SURPLUS_END] = {"end event", "with no begin, dropped"},
+	[ODD_LEGACY_EVENT] = {"asynchronous event", "of the deprecated phases S and F, skipped"},
 	[ODD_NO_ERROR_COLUMN] =
 		{"file", "with no error column, so no span in it is an error; --column is_error=HEADER names one"},
 	[ODD_UNKNOWN_STATUS] = {"span", "with a status other than OpenTelemetry's, not counted as an error"},
 	[ODD_DURATION_DISAGREES] =
 		{"span",
 		 "whose duration column is not end minus start, which was used; --duration-unit uses the column"},
-	[ODD_ROW_SKIPPED] = {"row", "of totals, units or comments, skipped"},
+	[ODD_ROW_SKIPPED] = {"row", "of totals, units, rules or comments, skipped"},
 	[ODD_TOTAL_KEPT] = {"row", "named like a total, loaded as a span"},
 	[ODD_FILE_SKIPPED] = {"file", "with no trace, found in a folder and skipped"},
 	[ODD_OVERLAP] = {"file", "with spans that the table already had under this label, loaded again"},

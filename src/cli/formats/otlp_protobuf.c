@@ -48,6 +48,9 @@ enum
 	VALUE_BYTES = TAG_BYTES(7),
 
 	LOG_OBSERVED_TIME = TAG_FIXED64(11),
+
+	/* A Perfetto trace is also a list in field 1, of packets that have this field. */
+	PERFETTO_SEQUENCE_ID = TAG_VARINT(10),
 };
 
 #define STATUS_CODE_ERROR 2
@@ -235,6 +238,10 @@ read_resource_spans(Decoder *decoder, Text message)
 	ProtobufField scope;
 	ProtobufField span;
 
+	if (decoder->reading->span_count == 0 &&
+		protobuf_find(message, PERFETTO_SEQUENCE_ID, &decoder->fault).tag != 0)
+		return reading_refuse(decoder->reading, "it is in Perfetto's format; convert it with traceconv json");
+
 	/* While field 1000 was being phased out, writers could fill both; the newer then counts. */
 	bool has_new_scopes = protobuf_find(message, RESOURCE_SPANS_SCOPE, &decoder->fault).tag != 0;
 	uint64_t scope_tag = has_new_scopes ? RESOURCE_SPANS_SCOPE : RESOURCE_SPANS_OLD_SCOPE;
@@ -298,7 +305,7 @@ read_otlp_protobuf(Reading *reading, Stream *stream)
 
 	if (decoder.fault.problem != NULL)
 		failure_set_cause(reading->failure, "invalid OTLP protobuf: %s", decoder.fault.problem);
-	if (!ok)
+	if (!ok && !reading->holds_no_trace)
 		failure_set_place(reading->failure, "byte %" PRIu64 "%s",
 						  stream->offset +
 							  (decoder.fault.at != NULL ? (uint64_t) (decoder.fault.at - bytes.data) : 0),
