@@ -10,9 +10,10 @@ EXTRA_CLEAN = build/obj build/bin $(OBJS:.o=.d)
 EXACT_CFLAGS = -ffp-contract=off
 WARNING_CFLAGS = -Wall -Wextra $(if $(WERROR),-Werror)
 
-PG_CPPFLAGS = -Isrc -DGPUTRACE_VERSION='"$(EXTVERSION)"'
-PG_CFLAGS = -std=gnu11 $(EXACT_CFLAGS) $(WARNING_CFLAGS) -Wno-unused-parameter \
+PG_CPPFLAGS = -Isrc -isystem $(includedir_server) -DGPUTRACE_VERSION='"$(EXTVERSION)"'
+PG_CFLAGS = -std=gnu11 -fno-semantic-interposition $(EXACT_CFLAGS) $(WARNING_CFLAGS) -Wno-unused-parameter \
 	-Wno-declaration-after-statement -MMD -MP $(SANITIZE)
+SHLIB_LINK = -Wl,--version-script=src/pg/exports.map -lm
 
 # For the programs, which see none of the server's headers or flags.
 PROGRAM_CFLAGS = -std=gnu11 -D_GNU_SOURCE -O2 -g -Isrc -DGPUTRACE_VERSION='"$(EXTVERSION)"' \

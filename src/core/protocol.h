@@ -35,13 +35,11 @@
 #define MAX_CHUNKS_PER_REQUEST 8192
 #define MAX_NAME_BYTES 256
 #define MAX_MESSAGE_BYTES 512
-#define READ_PLAN_BYTES 128
 
 typedef enum MessageType
 {
 	REQUEST_BEGIN,  /* JobRequest -> the same */
-	REQUEST_ATTACH, /* AttachRequest -> JobRequest, for a parallel worker that adds spans to its leader's job
-					 */
+	REQUEST_ATTACH, /* AttachRequest -> JobRequest, for a worker that adds spans to its leader's job */
 	REQUEST_BASELINE, /* GroupRecords, each followed by its key; not answered */
 	REQUEST_CURRENT,  /* the same, for the other side of a comparison */
 	REQUEST_BOUNDS,   /* a histogram's, as uint32_t; not answered */
@@ -162,8 +160,6 @@ typedef struct JobRequest
 	uint8_t wants_sketches;
 	uint8_t may_reuse;
 	uint8_t padding[3];
-	uint8_t
-		read_plan[READ_PLAN_BYTES]; /* the leader's word to its workers, which the engine only passes on */
 } JobRequest;
 
 typedef struct AttachRequest

@@ -1,0 +1,17 @@
+CREATE FUNCTION gputrace_pack(spans text)
+RETURNS TABLE (first_start timestamptz, last_start timestamptz, span_count integer, chunk gputrace_chunk)
+AS 'MODULE_PATHNAME' LANGUAGE c ROWS 10;
+COMMENT ON FUNCTION gputrace_pack IS 'packs spans into chunks, which the engine can keep resident';
+
+CREATE FUNCTION gputrace_unpack(packed text)
+RETURNS TABLE (
+    trace_id text, span_id text, parent_span_id text, service text, operation text, start_time timestamptz,
+    duration real, is_error boolean)
+AS 'MODULE_PATHNAME' LANGUAGE c;
+COMMENT ON FUNCTION gputrace_unpack IS 'the spans in chunks, as rows';
+
+-- It runs nothing, but may look at a temporary table.
+CREATE FUNCTION gputrace_window(source text, since timestamptz, until timestamptz) RETURNS text
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL RESTRICTED;
+COMMENT ON FUNCTION gputrace_window IS 'a source for the spans that start from one time until before another';
+
