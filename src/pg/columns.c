@@ -33,6 +33,7 @@ const ColumnRule column_rules[COLUMN_COUNT] = {
 	[COLUMN_DURATION_SKETCH] = {"duration_sketch", KIND_OWN_TYPE, "gputrace_sketch", "sketch"},
 	[COLUMN_CHUNK] = {"chunk", KIND_OWN_TYPE, "gputrace_chunk", "packed"},
 	[COLUMN_DURING] = {"during", KIND_RANGE, "tstzrange", "tstzrange(since, until)"},
+	[COLUMN_PROFILE] = {"profile", KIND_OWN_TYPE, "gputrace_group_profile", "stored"},
 };
 
 static bool

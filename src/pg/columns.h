@@ -28,6 +28,8 @@ typedef enum Column
 
 	COLUMN_CHUNK,
 	COLUMN_DURING,
+
+	COLUMN_PROFILE,
 	COLUMN_COUNT
 } Column;
 

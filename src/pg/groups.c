@@ -81,13 +81,19 @@ groups_read(Groups *groups)
 }
 
 void
+omit_invalid_spans(const Source *source, uint64 count, const uint8 *example_key)
+{
+	call_omit(source->call, "Left out of %s for an invalid duration: %llu %s, as in %s.",
+			  source_label(source), (unsigned long long) count, count == 1 ? "span" : "spans",
+			  key_label(example_key));
+}
+
+void
 groups_omit_invalid(const Groups *groups)
 {
 	if (groups->invalid_spans > 0)
-		call_omit(groups->source->call, "Left out of %s for an invalid duration: %llu %s, as in %s.",
-				  source_label(groups->source), (unsigned long long) groups->invalid_spans,
-				  groups->invalid_spans == 1 ? "span" : "spans",
-				  key_label(groups->keys.keys[groups->first_invalid_group]));
+		omit_invalid_spans(groups->source, groups->invalid_spans,
+						   groups->keys.keys[groups->first_invalid_group]);
 }
 
 void
@@ -99,14 +105,19 @@ groups_send(const Groups *groups, const Job *job, MessageType side)
 }
 
 void
-check_services(const Groups *groups, const Source *other, bool is_other_empty, bool other_has_services)
+refuse_one_sided_services(const Source *with, const Source *without)
 {
-	if (groups->keys.count == 0 || is_other_empty || groups->has_services == other_has_services)
-		return;
 	ereport(
 		ERROR, errcode(ERRCODE_DATA_EXCEPTION),
-		errmsg("%s has services, and %s has none", source_label(other_has_services ? other : groups->source),
-			   source_label(other_has_services ? groups->source : other)),
+		errmsg("%s has services, and %s has none", source_label(with), source_label(without)),
 		errdetail("A group is a service and an operation, so no group of one could meet any of the other."),
 		errhint("Give both a column \"service\", or neither."));
+}
+
+void
+check_services(const Groups *groups, const Source *other, bool is_other_empty, bool other_has_services)
+{
+	if (groups->keys.count > 0 && !is_other_empty && groups->has_services != other_has_services)
+		refuse_one_sided_services(other_has_services ? other : groups->source,
+								  other_has_services ? groups->source : other);
 }

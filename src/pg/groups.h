@@ -26,11 +26,13 @@ void groups_read(Groups *groups);
 
 /* Adds to the call's warning if some of those spans had no valid duration. */
 void groups_omit_invalid(const Groups *groups);
+void omit_invalid_spans(const Source *source, uint64 count, const uint8 *example_key);
 
 void groups_send(const Groups *groups, const Job *job, MessageType side);
 
 /* Raises an error if only one of two sources, neither of them empty, has services. */
 void check_services(const Groups *groups, const Source *other, bool is_other_empty, bool other_has_services);
+void __attribute__((noreturn)) refuse_one_sided_services(const Source *with, const Source *without);
 
 static inline const GroupRecord *
 groups_at(const Groups *groups, uint32 group)

@@ -5,7 +5,7 @@
 #include "utils/float.h"
 
 /* Formulas are in single precision, so a number has to be fit for them once it is rounded. */
-static float
+float
 real_argument(const Call *call, int argument, bool may_be_zero)
 {
 	double given = DatumGetFloat8(call_argument(call, argument));

@@ -9,6 +9,9 @@
 ScorePolicy score_policy_from(const Call *call, int first_argument);
 ComparePolicy compare_policy_from(const Call *call, int first_argument);
 
+/* An argument that is a double precision, rounded. It must be finite, and above 0 or at least that. */
+float real_argument(const Call *call, int argument, bool may_be_zero);
+
 /* An argument that is a bigint, and not negative. */
 int64 count_argument(const Call *call, int argument);
 

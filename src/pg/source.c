@@ -158,6 +158,15 @@ is_name(const char *text)
 	return SplitIdentifierString(pstrdup(text), '.', &parts) && parts != NIL;
 }
 
+/* Spans may well have a column of that name, so its type decides. */
+static bool
+holds_profiles(const Source *source)
+{
+	const SourceColumn *column = source->known[COLUMN_PROFILE];
+
+	return column && column->type == call_type(source->call, column_rules[COLUMN_PROFILE].types);
+}
+
 Source *
 source_open(Call *call, int argument)
 {
@@ -174,6 +183,8 @@ source_open(Call *call, int argument)
 		source->kind = SOURCE_PACKED;
 	else if (source->known[COLUMN_DURATION_MEAN])
 		source->kind = SOURCE_GROUPS;
+	else if (holds_profiles(source))
+		source->kind = SOURCE_PROFILES;
 	return source;
 }
 
@@ -286,6 +297,10 @@ source_choose_spans(const Source *source, ColumnSet required, ColumnSet optional
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 				errmsg("%s holds groups, where spans are needed", source_label(source)),
 				errdetail("A source that has a column \"duration_mean\" is taken for groups."));
+	if (source->kind == SOURCE_PROFILES)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("%s holds profiles, where spans are needed", source_label(source)),
+				errhint("Only gputrace_profile and gputrace_regressions take profiles."));
 	if (source->kind == SOURCE_PACKED)
 		return source_choose(source, WITH(CHUNK), WITH(DURING));
 	required |= has_times && !source_has(source, COLUMN_DURATION) ? WITH(START_TIME) | WITH(END_TIME)

@@ -14,7 +14,8 @@ typedef enum SourceKind
 {
 	SOURCE_SPANS,
 	SOURCE_PACKED,
-	SOURCE_GROUPS
+	SOURCE_GROUPS,
+	SOURCE_PROFILES
 } SourceKind;
 
 typedef struct SourceColumn

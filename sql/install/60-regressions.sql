@@ -1,0 +1,51 @@
+CREATE FUNCTION gputrace_own_time(spans text)
+RETURNS TABLE (
+    trace_id text, span_id text, parent_span_id text, service text, operation text, start_time timestamptz,
+    duration real, is_error boolean)
+AS 'MODULE_PATHNAME' LANGUAGE c;
+COMMENT ON FUNCTION gputrace_own_time IS 'the spans, each with the time that it answers for itself as its duration';
+
+-- Were it named gputrace_profile, PostgreSQL would read gputrace_profile('spans') as a cast.
+CREATE TYPE gputrace_group_profile;
+CREATE FUNCTION gputrace_internal.profile_in(cstring) RETURNS gputrace_group_profile
+AS 'MODULE_PATHNAME', 'gputrace_group_profile_in' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION gputrace_internal.profile_out(gputrace_group_profile) RETURNS cstring
+AS 'MODULE_PATHNAME', 'gputrace_bytes_out' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION gputrace_internal.profile_recv(internal) RETURNS gputrace_group_profile
+AS 'MODULE_PATHNAME', 'gputrace_group_profile_recv' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION gputrace_internal.profile_send(gputrace_group_profile) RETURNS bytea
+AS 'byteasend' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+CREATE TYPE gputrace_group_profile (
+    INPUT = gputrace_internal.profile_in, OUTPUT = gputrace_internal.profile_out,
+    RECEIVE = gputrace_internal.profile_recv, SEND = gputrace_internal.profile_send,
+    STORAGE = extended
+);
+COMMENT ON TYPE gputrace_group_profile IS 'all that gputrace_regressions needs of one group, in a form that pools';
+
+CREATE FUNCTION gputrace_profile(source text, measure text DEFAULT 'auto')
+RETURNS TABLE (service text, operation text, profile gputrace_group_profile)
+AS 'MODULE_PATHNAME' LANGUAGE c;
+COMMENT ON FUNCTION gputrace_profile IS 'a profile for each group of some spans, or pooled from other profiles';
+
+CREATE FUNCTION gputrace_profile_summary(profile gputrace_group_profile)
+RETURNS TABLE (
+    measure text, span_count bigint, invalid_count bigint, error_count bigint, orphan_count bigint,
+    mean double precision, sketch gputrace_sketch, slowest_trace_id text, failed_trace_id text)
+AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE ROWS 1;
+COMMENT ON FUNCTION gputrace_profile_summary IS 'what a profile holds';
+
+CREATE FUNCTION gputrace_regressions(
+    current text, baseline text, drift double precision DEFAULT 0.05, threshold double precision DEFAULT 5,
+    noise_floor double precision DEFAULT NULL, measure text DEFAULT 'auto')
+RETURNS TABLE (
+    service text, operation text, verdict text, is_regression boolean, cost double precision,
+    service_cost double precision, measure text, current_count bigint, baseline_count bigint,
+    current_mean double precision, baseline_mean double precision,
+    current_p50 double precision, baseline_p50 double precision,
+    current_p95 double precision, baseline_p95 double precision,
+    current_error_rate double precision, baseline_error_rate double precision,
+    z_slow double precision, z_tail double precision, z_error double precision,
+    added_per_call double precision, added_total double precision, example_trace_id text, explanation text)
+AS 'MODULE_PATHNAME' LANGUAGE c;
+COMMENT ON FUNCTION gputrace_regressions IS 'a verdict for each group, most costly first';
+
