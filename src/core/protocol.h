@@ -14,7 +14,7 @@
 #include "core/chunk.h"
 
 /* Raise it with any change to this file or to layout.h. */
-#define PROTOCOL_VERSION 1
+#define PROTOCOL_VERSION 2
 
 /* The descriptors that the engine starts with. */
 #define ENGINE_LISTENER_FD 3
@@ -43,6 +43,7 @@ typedef enum MessageType
 	REQUEST_BASELINE, /* GroupRecords, each followed by its key; not answered */
 	REQUEST_CURRENT,  /* the same, for the other side of a comparison */
 	REQUEST_BOUNDS,   /* a histogram's, as uint32_t; not answered */
+	REQUEST_READY,    /* -> Progress, once the engine has the lists above, which must precede any block */
 	REQUEST_KEYS,     /* keys, which extend the dictionary that blocks refer to; not answered */
 	REQUEST_BLOCK,    /* BlockRequest -> Progress */
 	REQUEST_CHUNKS,   /* ChunkNames -> Progress */

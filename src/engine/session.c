@@ -185,6 +185,8 @@ work_on_job(Session *session, Progress *progress)
 			return intake_groups(job, &job->current);
 		case REQUEST_BOUNDS:
 			return intake_bounds(job);
+		case REQUEST_READY:
+			return true;
 		case REQUEST_CHUNKS:
 			return intake_chunks(job, &session->intake, progress);
 		case REQUEST_FINISH:
@@ -229,7 +231,7 @@ serve_within_job(Session *session)
 	job_unlock(job);
 	if (is_done && type == REQUEST_FINISH)
 		return reply_with_result(session);
-	if (is_done && (type == REQUEST_BLOCK || type == REQUEST_CHUNKS))
+	if (is_done && (type == REQUEST_READY || type == REQUEST_BLOCK || type == REQUEST_CHUNKS))
 		return connection_reply(&session->connection, &progress, sizeof(progress));
 	return is_done;
 }

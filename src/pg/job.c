@@ -70,6 +70,14 @@ on_result(void *context, MessageType type, Payload *payload)
 	job->listener.on_result(job->listener.context, type, payload);
 }
 
+/* Workers have connections of their own, on which a block could overtake the baseline. */
+static void
+await_readiness(const Job *job)
+{
+	link_send(job->link, REQUEST_READY, NULL, 0);
+	link_await(job->link, (Listener){0});
+}
+
 void
 job_feed(Job *job, Outlet *found)
 {
@@ -77,6 +85,8 @@ job_feed(Job *job, Outlet *found)
 
 	if (!job->request.is_packed)
 	{
+		if (job_kind_scores(kind))
+			await_readiness(job);
 		read_spans(job->spans, job->columns, feeder_create(job->link, kind, found, (MarkVisitor){0}),
 				   (SinkRecipe){.kind = SINK_FEEDER, .parameters = {kind}}, found);
 		return;
