@@ -83,6 +83,16 @@ loads("attributes keep their types, and the span's win", $attributes, 'service, 
 loads('--no-attributes', $attributes, 'service, attributes', ['shop|NULL'], '--no-attributes');
 loads('--service', $attributes, 'service', ['other'], '--service', 'other');
 
+# Version 1.5 takes 3 ms where 1.4 took 2.
+sql('DROP TABLE spans; CREATE EXTENSION gputrace');
+gputrace('load', '-', \join "\n", map {
+	my ($version, $milliseconds) = @$_;
+	$pay =~ s/"attributes":\[/$&\{"key":"service.version","value":{"stringValue":"$version"}},/r =~ s/2000000"/${milliseconds}000000"/r;
+} [ '1.4', 2 ], [ '1.5', 3 ]);
+my ($example) = read_file("$checkout/docs/loading.md") =~ /^```sql\n(.*?);\n```/ms;
+is(sql("SELECT service, operation, duration_ratio, is_regression FROM ($example) compared"),
+	'shop|pay|1.5|t', 'the comparison by attribute in docs/loading.md');
+
 refuses('a time that is no number', "$pay\n" . request('"startTimeUnixNano":"noon"'),
 	qr/input: line 2, byte \d+: "startTimeUnixNano" is "noon", not a number/);
 refuses('a span that is no object', '{"resourceSpans":[{"scopeSpans":[{"spans":[7]}]}]}', qr/expected a span, found "7"/);

@@ -7,6 +7,7 @@ use Loading;
 use Test::More;
 
 sql(read_file("$checkout/test/cli/views.sql"));
+sql('CREATE EXTENSION gputrace');
 
 my ($example, @blocks) = read_file("$checkout/docs/views.md") =~ /^```sql\n(.*?)^```/msg;
 my %statements = map { /CREATE VIEW (\w+)_spans/ ? ($1 => $_) : die "no view in $_" } @blocks;
@@ -26,7 +27,23 @@ for my $product (sort keys %statements)
 		"$trace|00f067aa0ba902b7|NULL|$service|order|2026-09-21 23:13:20+09|10|f\n"
 		  . "$trace|ffffffffffffff01|00f067aa0ba902b7|$service|pay|2026-09-21 23:13:20.001+09|2.5|t",
 		"$product: the spans");
+
+	# "order" scores (10 - 6) / 2 = 2, and "pay" (2.5 - 0.5) / 0.5 + (1 - 0.25) = 4.75.
+	is( sql(qq{
+			SELECT span_count, anomaly_count, invalid_count, max_score, max_trace_id, max_span_id
+			FROM gputrace_score_summary('$view', \$\$
+				SELECT '$service' AS service, * FROM (VALUES ('order', 6, 2, 0), ('pay', 0.5, 0.5, 0.25))
+					AS groups (operation, duration_mean, duration_stddev, error_rate)\$\$)}),
+		"2|1|0|4.75|$trace|ffffffffffffff01", "$product: their scores");
 }
+
+# Among n spans that are alike, one that differs is sqrt(n) deviations from the mean.
+is( sql(qq{
+		SET search_path = phoenix, public;
+		INSERT INTO spans SELECT s.* FROM spans s, generate_series(1, 15) WHERE name = 'order';
+		INSERT INTO spans VALUES (9, 7, 'slow', NULL, 'order', '2026-09-21 14:13:20', '2026-09-21 14:13:20.027', 'OK');
+		$example}) =~ s/^\d+\|\w+\|//r,
+	'slow|shop|order|2026-09-21 14:13:20+00|27|f|11|4|0|4|t|NULL', "the page's example");
 
 for ([ '[["error", 0, "true"]]', 't' ], [ '[["otel.status_code", 0, "ERROR"]]', 't' ], [ 'null', 'f' ])
 {
