@@ -55,6 +55,34 @@ key_size(const uint8_t *key)
 	return (size_t) KEY_HEADER_BYTES + key_service(key).length + key_operation(key).length;
 }
 
+/* Names and ids are short, and calling memcpy() would cost more than copying them. */
+static inline void
+text_copy(uint8_t *to, Text text)
+{
+	const char *from = text.data;
+	size_t size = text.length;
+
+	if (size > 32)
+		memcpy(to, from, size);
+	else if (size >= 16)
+	{
+		memcpy(to, from, 16);
+		memcpy(to + size - 16, from + size - 16, 16);
+	}
+	else if (size >= 4)
+	{
+		size_t step = size / 8 * 4;
+
+		memcpy(to, from, 4);
+		memcpy(to + step, from + step, 4);
+		memcpy(to + size - 4 - step, from + size - 4 - step, 4);
+		memcpy(to + size - 4, from + size - 4, 4);
+	}
+	else
+		for (size_t i = 0; i < size; i++)
+			to[i] = (uint8_t) from[i];
+}
+
 /* Returns the key's size. */
 static inline size_t
 key_write(uint8_t *to, Text service, Text operation)
@@ -62,9 +90,9 @@ key_write(uint8_t *to, Text service, Text operation)
 	store_u32(to, service.data ? service.length : KEY_NULL_LENGTH);
 	store_u32(to + 4, operation.data ? operation.length : KEY_NULL_LENGTH);
 	if (service.data)
-		memcpy(to + KEY_HEADER_BYTES, service.data, service.length);
+		text_copy(to + KEY_HEADER_BYTES, service);
 	if (operation.data)
-		memcpy(to + KEY_HEADER_BYTES + service.length, operation.data, operation.length);
+		text_copy(to + KEY_HEADER_BYTES + service.length, operation);
 	return (size_t) KEY_HEADER_BYTES + service.length + operation.length;
 }
 

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #define FIRST_SLOT_COUNT 256
+#define SPARSE_SLOT_COUNT 32768
 #define FIRST_PAGE_BYTES 4096
 #define LARGEST_PAGE_BYTES ((size_t) 256 * 1024)
 
@@ -51,6 +52,21 @@ hash_of(const KeyTable *table, const uint8_t *key, size_t size)
 	return (uint32_t) XXH3_64bits_withSeed(key, size, table->seed);
 }
 
+/* Equal headers mean equal sizes, so no read leaves the stored key. The last word overlaps the one before. */
+static inline bool
+is_same_key(const uint8_t *stored, const uint8_t *key, size_t size)
+{
+	if (memcmp(stored, key, KEY_HEADER_BYTES) != 0)
+		return false;
+
+	uint64_t difference =
+		load_u64(stored + size - sizeof(uint64_t)) ^ load_u64(key + size - sizeof(uint64_t));
+
+	for (size_t at = KEY_HEADER_BYTES; at + sizeof(uint64_t) < size; at += sizeof(uint64_t))
+		difference |= load_u64(stored + at) ^ load_u64(key + at);
+	return difference == 0;
+}
+
 static inline uint32_t
 find_hashed(const KeyTable *table, const uint8_t *key, size_t size, uint32_t hash)
 {
@@ -62,9 +78,7 @@ find_hashed(const KeyTable *table, const uint8_t *key, size_t size, uint32_t has
 	{
 		uint32_t number = (uint32_t) table->slots[at] - 1;
 
-		/* Equal headers mean equal sizes, so the second comparison stays inside the stored key. */
-		if (table->slots[at] >> 32 == hash && memcmp(table->keys[number], key, KEY_HEADER_BYTES) == 0 &&
-			memcmp(table->keys[number], key, size) == 0)
+		if (table->slots[at] >> 32 == hash && is_same_key(table->keys[number], key, size))
 			return number;
 	}
 	return NO_GROUP;
@@ -74,6 +88,20 @@ uint32_t
 key_table_find(const KeyTable *table, const uint8_t *key, size_t size)
 {
 	return find_hashed(table, key, size, hash_of(table, key, size));
+}
+
+/* A lookup waits on three loads, each for the one before. Many at once wait together. */
+void
+key_table_find_many(const KeyTable *table, const uint8_t *const *keys, uint32_t count, uint32_t *numbers)
+{
+	for (uint32_t i = 0; i < count; i++)
+	{
+		numbers[i] = hash_of(table, keys[i], (size_t) (keys[i + 1] - keys[i]));
+		if (table->slots)
+			__builtin_prefetch(&table->slots[numbers[i] & (table->slot_count - 1)]);
+	}
+	for (uint32_t i = 0; i < count; i++)
+		numbers[i] = find_hashed(table, keys[i], (size_t) (keys[i + 1] - keys[i]), numbers[i]);
 }
 
 static void
@@ -86,6 +114,13 @@ place(uint64_t *slots, uint32_t slot_count, uint64_t entry)
 	slots[at] = entry;
 }
 
+/* A second probe costs a mispredicted branch, so a table that fits a cache anyway is kept emptier. */
+static uint32_t
+key_capacity(uint32_t slot_count)
+{
+	return slot_count <= SPARSE_SLOT_COUNT ? slot_count / 8 : slot_count / 2;
+}
+
 static bool
 grow_index(KeyTable *table)
 {
@@ -96,7 +131,7 @@ grow_index(KeyTable *table)
 	if (!slots)
 		return false;
 
-	const uint8_t **keys = allocator->allocate(allocator->context, slot_count / 2 * sizeof(*keys));
+	const uint8_t **keys = allocator->allocate(allocator->context, key_capacity(slot_count) * sizeof(*keys));
 
 	if (!keys)
 	{
@@ -152,7 +187,7 @@ key_table_intern(KeyTable *table, const uint8_t *key, size_t size)
 
 	if (number != NO_GROUP)
 		return number;
-	if ((!table->slots || table->count == table->slot_count / 2) && !grow_index(table))
+	if ((!table->slots || table->count == key_capacity(table->slot_count)) && !grow_index(table))
 		return NO_GROUP;
 
 	const uint8_t *copy = keep_copy(table, key, size);

@@ -41,6 +41,10 @@ void key_table_clear(KeyTable *table);
 /* The key's number, or NO_GROUP. */
 uint32_t key_table_find(const KeyTable *table, const uint8_t *key, size_t size);
 
+/* The same for keys that lie one after another. The list of them ends with the end of the last. */
+void key_table_find_many(const KeyTable *table, const uint8_t *const *keys, uint32_t count,
+						 uint32_t *numbers);
+
 /* The key's number, a new one if need be; NO_GROUP only if memory runs out. */
 uint32_t key_table_intern(KeyTable *table, const uint8_t *key, size_t size);
 

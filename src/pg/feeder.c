@@ -24,7 +24,7 @@ typedef struct Feeder
 	JobKind kind;
 	Outlet *outlet;
 	MarkVisitor marks;
-	KeyTable keys;
+	KeyQueue keys;
 	uint32 keys_sent;
 	Block blocks[SLOT_COUNT];
 	Block *filling;
@@ -63,7 +63,7 @@ on_result(void *context, MessageType type, Payload *payload)
 		Span span = span_at(feeder, feeder->marks_seen);
 		uint32 group = feeder->sent->groups[feeder->marks_seen++] & GROUP_MASK;
 
-		feeder->marks.visit(feeder->marks.context, &span, group, feeder->keys.keys[group],
+		feeder->marks.visit(feeder->marks.context, &span, group, feeder->keys.table.keys[group],
 							load_u32(payload_bytes(payload, sizeof(uint32))));
 		return;
 	}
@@ -101,9 +101,10 @@ send_block(Feeder *feeder)
 							.group_width = sizeof(*block->groups),
 							.time_width = feeder->kind == JOB_TIMELINE ? sizeof(*block->times) : 0};
 
+	key_queue_settle(&feeder->keys);
 	await_block(feeder);
-	for (; feeder->keys_sent < feeder->keys.count; feeder->keys_sent++)
-		link_send_item(feeder->link, REQUEST_KEYS, NULL, 0, feeder->keys.keys[feeder->keys_sent]);
+	for (; feeder->keys_sent < feeder->keys.table.count; feeder->keys_sent++)
+		link_send_item(feeder->link, REQUEST_KEYS, NULL, 0, feeder->keys.table.keys[feeder->keys_sent]);
 	link_send(feeder->link, REQUEST_BLOCK, &request, sizeof(request));
 	feeder->sent = block;
 	feeder->filling = &feeder->blocks[(request.slot + 1) % SLOT_COUNT];
@@ -127,8 +128,8 @@ add_span(SpanSink *sink, const Span *span)
 	Feeder *feeder = (Feeder *) sink;
 	Block *block = feeder->filling;
 
-	block->groups[block->count] =
-		keys_intern(&feeder->keys, span->service, span->operation) | (span->is_error ? GROUP_ERROR : 0);
+	block->groups[block->count] = span->is_error ? GROUP_ERROR : 0;
+	key_queue_add(&feeder->keys, span->service, span->operation, &block->groups[block->count]);
 	block->durations[block->count] = span->duration;
 	if (block->times)
 		block->times[block->count] = (uint64) span->start_time - (uint64) TIME_NULL;
@@ -156,7 +157,7 @@ feeder_create(Link *link, JobKind kind, Outlet *outlet, MarkVisitor marks)
 	*feeder =
 		(Feeder){.sink = {add_span, finish}, .link = link, .kind = kind, .outlet = outlet, .marks = marks};
 	feeder->filling = feeder->blocks;
-	keys_init(&feeder->keys);
+	key_queue_init(&feeder->keys);
 	for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
 	{
 		Block *block = &feeder->blocks[slot];

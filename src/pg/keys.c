@@ -42,6 +42,30 @@ keys_intern(KeyTable *keys, Text service, Text operation)
 	return group;
 }
 
+void
+key_queue_init(KeyQueue *queue)
+{
+	keys_init(&queue->table);
+	queue->count = 0;
+	queue->keys[0] = palloc(KEY_QUEUE_BYTES + MAX_KEY_BYTES);
+}
+
+void
+key_queue_settle(KeyQueue *queue)
+{
+	uint32 groups[KEY_QUEUE_LENGTH];
+
+	key_table_find_many(&queue->table, (const uint8 *const *) queue->keys, queue->count, groups);
+	for (uint32 i = 0; i < queue->count; i++)
+	{
+		if (groups[i] == NO_GROUP)
+			groups[i] =
+				keys_intern(&queue->table, key_service(queue->keys[i]), key_operation(queue->keys[i]));
+		queue->words[i] |= groups[i];
+	}
+	queue->count = 0;
+}
+
 uint32 *
 keys_in_order(const KeyTable *keys)
 {

@@ -12,6 +12,37 @@ void keys_init(KeyTable *keys);
 /* The key's number, a new one if need be. Raises an error beyond the limit on groups. */
 uint32 keys_intern(KeyTable *keys, Text service, Text operation);
 
+/* Spans wait here for their groups' numbers, which are several times cheaper to look up together. */
+#define KEY_QUEUE_LENGTH 64
+#define KEY_QUEUE_BYTES 8192
+
+typedef struct KeyQueue
+{
+	KeyTable table;
+	uint32 count;
+	uint32 *words; /* the first one's */
+	uint8 *keys[KEY_QUEUE_LENGTH + 1];
+} KeyQueue;
+
+void key_queue_init(KeyQueue *queue);
+
+/* Adds each waiting span's number to its word. */
+void key_queue_settle(KeyQueue *queue);
+
+/* Until the queue is next settled by its owner, each word must follow the one before. */
+static inline void
+key_queue_add(KeyQueue *queue, Text service, Text operation, uint32 *word)
+{
+	uint8 *key = queue->keys[queue->count];
+	uint8 *end = key + key_write(key, service, operation);
+
+	if (queue->count == 0)
+		queue->words = word;
+	queue->keys[++queue->count] = end;
+	if (queue->count == KEY_QUEUE_LENGTH || end - queue->keys[0] >= KEY_QUEUE_BYTES)
+		key_queue_settle(queue);
+}
+
 /* The keys' numbers, in key order. */
 uint32 *keys_in_order(const KeyTable *keys);
 

@@ -15,7 +15,7 @@ typedef struct Packer
 	SpanSink sink;
 	Outlet *outlet;
 	bool converts_text;
-	KeyTable keys;
+	KeyQueue keys;
 	uint32 count;
 	uint32 *durations;
 	uint32 *groups;
@@ -31,9 +31,12 @@ flush(SpanSink *sink)
 
 	if (packer->count == 0)
 		return;
+	key_queue_settle(&packer->keys);
 
-	ChunkContent content = {packer->count,  packer->keys.count, packer->keys.keys,  packer->durations,
-							packer->groups, packer->times,      packer->id_offsets, packer->ids};
+	ChunkContent content = {packer->count,           packer->keys.table.count,
+							packer->keys.table.keys, packer->durations,
+							packer->groups,          packer->times,
+							packer->id_offsets,      packer->ids};
 	ChunkHeader header = chunk_plan(&content);
 	size_t size = chunk_sections(&header).end;
 	uint8 *chunk = palloc(size);
@@ -43,7 +46,7 @@ flush(SpanSink *sink)
 	packer->outlet->put(packer->outlet, chunk, size);
 	pfree(chunk);
 	packer->count = 0;
-	key_table_clear(&packer->keys);
+	key_table_clear(&packer->keys.table);
 }
 
 static inline Text
@@ -62,13 +65,13 @@ add_span(SpanSink *sink, const Span *span)
 	for (int i = 0; i < IDS_PER_SPAN; i++)
 		end = id_encode(end, stored(packer, span->ids[i]));
 	packer->id_offsets[row + 1] = (uint32) (end - packer->ids);
-	packer->groups[row] =
-		keys_intern(&packer->keys, stored(packer, span->service), stored(packer, span->operation)) |
-		(span->is_error ? GROUP_ERROR : 0);
+	packer->groups[row] = span->is_error ? GROUP_ERROR : 0;
+	key_queue_add(&packer->keys, stored(packer, span->service), stored(packer, span->operation),
+				  &packer->groups[row]);
 	packer->durations[row] = span->duration;
 	packer->times[row] = span->start_time;
 	if (packer->count == MAX_CHUNK_SPANS ||
-		packer->id_offsets[row + 1] + packer->keys.key_bytes >= MAX_TEXT_BYTES_PER_CHUNK)
+		packer->id_offsets[row + 1] + packer->keys.table.key_bytes >= MAX_TEXT_BYTES_PER_CHUNK)
 		flush(sink);
 }
 
@@ -90,6 +93,6 @@ packer_create(Outlet *outlet)
 			palloc(MAX_TEXT_BYTES_PER_CHUNK + (size_t) IDS_PER_SPAN * (MAX_TEXT_BYTES + ID_OVERHEAD_BYTES)),
 	};
 	packer->id_offsets[0] = 0;
-	keys_init(&packer->keys);
+	key_queue_init(&packer->keys);
 	return &packer->sink;
 }
