@@ -1,0 +1,156 @@
+
+-- Scheduled reports: running one.
+
+-- Even a superuser finds only its own reports: another's source is code that would run with its rights.
+CREATE FUNCTION gputrace_internal.lock_report(report_name text) RETURNS gputrace_internal.reports
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    report gputrace_internal.reports;
+BEGIN
+    SELECT * INTO report FROM gputrace_internal.reports r
+    WHERE r.owner = gputrace_internal.caller() AND r.name = report_name
+    FOR UPDATE;
+    IF NOT FOUND THEN
+        RAISE undefined_object USING MESSAGE = format('role "%s" has no report "%s"', current_user, report_name),
+            HINT = 'The view gputrace_reports lists them. Only a report''s owner can run or change it.';
+    END IF;
+    RETURN report;
+END $$;
+
+-- Stores the verdicts that say something, and returns the window's status as far as they tell it.
+CREATE FUNCTION gputrace_internal.store_results(report gputrace_internal.reports, start timestamptz) RETURNS text
+LANGUAGE sql SET enable_nestloop = off SET jit = off
+BEGIN ATOMIC
+    WITH verdicts AS (
+        SELECT * FROM @extschema@.gputrace_regressions(
+            gputrace_internal.stored_profiles(report.id, start, start), gputrace_internal.stored_baseline(report.id),
+            report.drift, report.threshold, report.noise_floor, 'auto'::text)
+    ), outcome AS (
+        SELECT CASE WHEN coalesce(sum(current_count), 0) = 0 THEN 'no data'
+                    WHEN NOT bool_or(current_count > 0 AND baseline_count > 0) THEN 'no baseline'
+                    WHEN bool_or(is_regression) THEN 'regressed'
+                    WHEN bool_or(verdict IN ('silent', 'lost spans')) THEN 'incomplete'
+                    WHEN bool_or(verdict IN ('unchanged', 'faster')) THEN 'healthy'
+                    ELSE 'too few' END AS status
+        FROM verdicts
+    ), stored AS (
+        INSERT INTO gputrace_internal.results
+        SELECT report.id, start, f.id, b.profile, v.*
+        FROM verdicts v
+        LEFT JOIN gputrace_internal.findings f
+            ON f.report_id = report.id AND ARRAY[f.service, f.operation] = ARRAY[v.service, v.operation]
+           AND tstzrange(f.first_window, f.resolved_window, '[]') @> start
+        LEFT JOIN gputrace_internal.baselines b
+            ON b.report_id = report.id AND ARRAY[b.service, b.operation] = ARRAY[v.service, v.operation]
+           AND (v.is_regression OR f.id IS NOT NULL)
+        WHERE f.id IS NOT NULL
+           OR v.verdict NOT IN ('unchanged', 'too few') AND (SELECT status NOT IN ('no data', 'no baseline') FROM outcome)
+    )
+    SELECT status FROM outcome;
+END;
+
+CREATE FUNCTION gputrace_internal.judge_window(report gputrace_internal.reports, start timestamptz) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    outcome text;
+    read_at CONSTANT timestamptz := (SELECT u.started_at FROM gputrace_internal.runs u
+                                     WHERE u.report_id = report.id AND u.window_start = start);
+BEGIN
+    IF report.baseline <> 'pinned' THEN
+        PERFORM gputrace_internal.pool_baseline(report, start);
+    END IF;
+    outcome := gputrace_internal.store_results(report, start);
+
+    -- Findings only move forward in time, and only on whole windows.
+    IF coalesce(start >= report.findings_window, true) AND gputrace_internal.was_due(report, start, read_at) THEN
+        PERFORM gputrace_internal.update_findings(report, start);
+    END IF;
+    IF outcome IN ('healthy', 'too few', 'incomplete') AND EXISTS (
+        SELECT FROM gputrace_internal.findings f
+        WHERE f.report_id = report.id AND tstzrange(f.first_window, f.resolved_window) @> start)
+    THEN
+        outcome := 'regressed';
+    END IF;
+
+    UPDATE gputrace_internal.runs u
+    SET (status, regression_count, cost, finished_at) = (
+        SELECT outcome, count(*), coalesce(sum(g.cost), 0), clock_timestamp()
+        FROM gputrace_internal.results g WHERE g.report_id = report.id AND g.window_start = start AND g.is_regression)
+    WHERE u.report_id = report.id AND u.window_start = start;
+END $$;
+
+-- What an earlier run stored of the window is kept.
+CREATE FUNCTION gputrace_internal.record_failure(report gputrace_internal.reports, start timestamptz, began timestamptz,
+                                                 cause text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    INSERT INTO gputrace_internal.runs AS u (report_id, window_start, status, error, failures, started_at, finished_at)
+    VALUES (report.id, start, 'failed', cause, 1, began, clock_timestamp())
+    ON CONFLICT (report_id, window_start) DO UPDATE
+    SET status = 'failed', error = cause, failures = u.failures + 1, started_at = began, finished_at = clock_timestamp();
+    RAISE WARNING 'report "%" failed for the window from %: %', report.name, start, cause;
+END $$;
+
+-- Runs a window, after reading those of its baseline that were never stored. Each is a step that outlasts a later
+-- one's failure, so a report whose first run is too long for statement_timeout still gets there. Returns false if it
+-- was cancelled.
+CREATE FUNCTION gputrace_internal.run_window(report gputrace_internal.reports, start timestamptz) RETURNS boolean
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    began CONSTANT timestamptz := clock_timestamp();
+    missing CONSTANT timestamptz[] := ARRAY(
+        SELECT w FROM gputrace_internal.baseline_windows(report, start) w
+        EXCEPT SELECT u.window_start FROM gputrace_internal.runs u WHERE u.report_id = report.id
+        ORDER BY 1);
+    step timestamptz;
+    detail text;
+BEGIN
+    DELETE FROM gputrace_internal.runs u WHERE u.report_id = report.id AND u.window_start < start - report.retention;
+    DELETE FROM gputrace_internal.findings f WHERE f.report_id = report.id AND f.resolved_window < start - report.retention;
+
+    FOREACH step IN ARRAY missing || start LOOP
+        BEGIN
+            -- The step before may have settled the measure, or moved the findings.
+            report := gputrace_internal.lock_report(report.name);
+            PERFORM gputrace_internal.store_window(report, step);
+            IF step = start THEN
+                PERFORM gputrace_internal.judge_window(report, step);
+            END IF;
+            PERFORM gputrace_internal.withhold_from_baseline(report, step);
+        EXCEPTION WHEN OTHERS OR query_canceled THEN
+            GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
+            PERFORM gputrace_internal.record_failure(report, start, began, concat_ws('. ', SQLERRM, nullif(detail, '')));
+            RETURN SQLSTATE <> '57014';
+        END;
+    END LOOP;
+    RETURN true;
+END $$;
+
+CREATE FUNCTION @extschema@.gputrace_run_report(name text, at timestamptz DEFAULT NULL)
+RETURNS TABLE (window_start timestamptz, window_end timestamptz, status text, span_count bigint, group_count bigint,
+               regression_count bigint, cost double precision, error text)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    report CONSTANT gputrace_internal.reports := gputrace_internal.lock_report(name);
+    starts timestamptz[];
+    start timestamptz;
+    may_go_on boolean;
+BEGIN
+    IF at IS NULL THEN
+        starts := ARRAY(SELECT w FROM gputrace_internal.pending_windows(report, clock_timestamp()) w ORDER BY w);
+    ELSIF isfinite(at) AND gputrace_internal.window_at(report, at) <= clock_timestamp() THEN
+        starts := ARRAY[gputrace_internal.window_at(report, at)];
+    ELSE
+        RAISE invalid_parameter_value USING MESSAGE = format('at must lie in a window that has begun, and %s does not', at);
+    END IF;
+
+    FOREACH start IN ARRAY starts LOOP
+        may_go_on := gputrace_internal.run_window(report, start);
+        RETURN QUERY
+        SELECT start, start + report.window_length, u.status, u.span_count, u.group_count, u.regression_count, u.cost, u.error
+        FROM gputrace_internal.runs u WHERE u.report_id = report.id AND u.window_start = start;
+        EXIT WHEN NOT may_go_on;
+    END LOOP;
+END $$;
+
+COMMENT ON FUNCTION @extschema@.gputrace_run_report(text, timestamptz) IS 'runs a report''s due windows, or any one';
