@@ -11,8 +11,9 @@ build/obj/cli/%.o: src/cli/%.c
 
 build/bin/gputrace: $(CLI_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(PROGRAM_CFLAGS) -o $@ $^ -L$(libdir) $(rpath) -lpq $(CLI_READER_LIBS)
+	$(CC) $(PROGRAM_CFLAGS) -o $@ $^ -L$(libdir) $(rpath) -lpq -lm $(CLI_READER_LIBS)
 
+$(filter build/obj/cli/report/%,$(CLI_OBJECTS)): src/cli/report/page.css $(wildcard src/cli/report/queries/*.sql)
 -include $(CLI_OBJECTS:.o=.d)
 
 .PHONY: install-cli uninstall-cli

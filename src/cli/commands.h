@@ -8,5 +8,7 @@
 #include "cli/base/failure.h"
 
 int load_command(int argc, char **argv, Failure *failure);
+int check_command(int argc, char **argv, Failure *failure);
+int report_command(int argc, char **argv, Failure *failure);
 
 #endif

@@ -18,6 +18,8 @@ static const struct
 	int (*run)(int argc, char **argv, Failure *failure);
 } commands[] = {
 	{"load", "load trace files into a table", load_command},
+	{"check", "print the regressions between two tables, queries or trace files", check_command},
+	{"report", "print the latest run of a scheduled report", report_command},
 };
 
 static void
