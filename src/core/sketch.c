@@ -127,11 +127,29 @@ sketch_percentiles(Sketch sketch, uint64_t count, const double *fractions, int f
 	}
 }
 
-void
+/* Pooling spends its time here. Gaps come at random, so they are taken without a branch, as counts of 0. */
+uint64_t
 sketch_builder_merge(SketchBuilder *builder, Sketch sketch)
 {
-	for (SketchCursor cursor = sketch_cursor(sketch); advance(&cursor);)
-		sketch_builder_add(builder, cursor.bucket, (int64_t) cursor.count);
+	const uint8_t *end = sketch.bytes + sketch.size;
+	uint64_t total = 0;
+	uint64_t gap_mask = 0;
+	uint32_t bucket = 0;
+
+	for (const uint8_t *at = sketch.bytes + SKETCH_HEADER_BYTES; at && at < end;)
+	{
+		uint64_t number = *at;
+
+		at = number < 0x80 ? at + 1 : load_varint(at, end, &number);
+
+		uint64_t count = number & ~gap_mask;
+
+		sketch_builder_add(builder, bucket, (int64_t) count);
+		total += count;
+		bucket += (uint32_t) (number & gap_mask) + (count != 0);
+		gap_mask = -(uint64_t) (number == 0);
+	}
+	return total;
 }
 
 Sketch

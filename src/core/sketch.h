@@ -67,7 +67,8 @@ sketch_builder_add(SketchBuilder *builder, uint32_t bucket, int64_t count)
 	builder->used[bucket / 64] |= UINT64_C(1) << (bucket % 64);
 }
 
-void sketch_builder_merge(SketchBuilder *builder, Sketch sketch);
+/* Returns how many spans the sketch counts. */
+uint64_t sketch_builder_merge(SketchBuilder *builder, Sketch sketch);
 
 /* The result lies in the builder, until the next call. */
 Sketch sketch_builder_encode(SketchBuilder *builder, uint32_t min, uint32_t max);

@@ -21,13 +21,9 @@ sketch_pool_merge(const SketchPool *pool, SketchBuilder *builder)
 	{
 		Sketch sketch = {pool->held + at + sizeof(uint32), load_u32(pool->held + at)};
 
-		for (SketchCursor cursor = sketch_cursor(sketch); sketch_next(&cursor);)
-		{
-			total += cursor.count;
-			if (total > MAX_SKETCH_COUNT)
-				refuse_pooled_count();
-			sketch_builder_add(builder, cursor.bucket, (int64) cursor.count);
-		}
+		total += sketch_builder_merge(builder, sketch);
+		if (total > MAX_SKETCH_COUNT)
+			refuse_pooled_count();
 		min = Min(min, sketch_min(sketch));
 		max = Max(max, sketch_max(sketch));
 	}
