@@ -1,0 +1,114 @@
+-- The time that each span itself answers for.
+\i test/regress/setup.sql
+
+-- Starts and durations are in ms. "expected" is worked out beside each trace.
+CREATE TABLE cases (trace_id text, span_id text, parent_span_id text, service text, start float8, duration float8,
+                    expected real);
+INSERT INTO cases VALUES
+    -- Children cover 10 to 50 and 70 to 80, so 50 of 100 are left.
+    ('overlap', 'r', NULL, 'a', 0, 100, 50), ('overlap', '1', 'r', 'a', 10, 30, 30),
+    ('overlap', '2', 'r', 'a', 20, 30, 30), ('overlap', '3', 'r', 'a', 25, 5, 5), ('overlap', '4', 'r', 'b', 70, 10, 10),
+    -- Children are clipped to their parent: 0 to 5 and 90 to 100.
+    ('clipped', 'r', NULL, 'a', 0, 100, 85), ('clipped', '1', 'r', 'a', -20, 25, 25),
+    ('clipped', '2', 'r', 'a', 90, 500, 500), ('clipped', '3', 'r', 'a', 200, 5, 5),
+    -- A remote call with a gap of 40: all of it to the callee (60 - 10 + 40), and half to the caller.
+    ('remote', 'r', NULL, 'a', 0, 100, 20), ('remote', '1', 'r', 'b', 20, 60, 90), ('remote', '2', '1', 'b', 30, 10, 10),
+    -- The gap needs no common clock, and is never negative.
+    ('skewed', 'r', NULL, 'a', 0, 100, 20), ('skewed', '1', 'r', 'b', -5000, 60, 100),
+    ('outlasting', 'r', NULL, 'a', 0, 10, 0), ('outlasting', '1', 'r', 'b', 5, 60, 60),
+    -- A chain of calls: the middle has the gap of 20 above it, and half of the 30 below.
+    ('chain', 'r', NULL, 'a', 0, 100, 10), ('chain', '1', 'r', 'b', 10, 80, 35), ('chain', '2', '1', 'c', 20, 50, 80),
+    -- A parent is looked for in the span's own trace only.
+    ('orphan', '1', 'r', 'a', 0, 30, 20), ('orphan', '2', '1', 'a', 0, 10, 10),
+    (NULL, 'r', NULL, 'a', 0, 100, 100), (NULL, '1', 'r', 'a', 0, 30, 30),
+    -- Roots that name themselves or nothing, and a child without an id.
+    ('self', 'r', 'r', 'a', 0, 100, 70), ('self', NULL, 'r', 'a', 0, 30, 30),
+    ('empty', '', NULL, 'a', 0, 100, 100), ('empty', '1', '', 'a', 0, 30, 30),
+    -- The longest span of a cycle becomes its root.
+    ('cycle', '1', '3', 'a', 0, 100, 40), ('cycle', '2', '1', 'a', 0, 60, 50), ('cycle', '3', '2', 'a', 0, 10, 10),
+    -- Zipkin's client and server share an id. The gap is 20, and the query is the server's child.
+    ('shared', 'r', NULL, 'a', 0, 100, 20), ('shared', '1', 'r', 'a', 10, 80, 10),
+    ('shared', '1', 'r', 'b', 20, 60, 55), ('shared', '2', '1', 'b', 30, 25, 25),
+    -- A span that was sent twice is still an only child, and both copies get its time.
+    ('repeat', 'r', NULL, 'a', 0, 100, 20), ('repeat', '1', 'r', 'b', 20, 60, 100), ('repeat', '1', 'r', 'b', 20, 60, 100),
+    -- An id that is used again: the child belongs to the use that began last before it.
+    ('reused', 'r', NULL, 'a', 0, 100, 100), ('reused', 'r', NULL, 'a', 200, 90, 60), ('reused', '1', 'r', 'a', 210, 30, 30),
+    -- An invalid duration stays as it is, and covers nothing.
+    ('invalid', 'r', NULL, 'a', 0, 100, 100), ('invalid', '1', 'r', 'a', 0, NULL, NULL), ('invalid', '2', 'r', 'a', 0, -5, -5),
+    ('invalid', '3', 'r', 'b', 0, 'NaN', 'NaN'), ('invalid', '4', '1', 'b', 0, 30, 30),
+    -- Children without a start are taken not to overlap.
+    ('timeless', 'r', NULL, 'a', 0, 100, 50), ('timeless', '1', 'r', 'a', NULL, 30, 30), ('timeless', '2', 'r', 'a', NULL, 20, 20);
+CREATE VIEW spans AS
+SELECT *, coalesce(expected::text, 'none') AS operation, timestamptz '2024-05-01 12:00' + start * interval '1 ms' AS start_time,
+       span_id = '2' AS is_error
+FROM cases;
+CREATE TABLE packed AS SELECT * FROM gputrace_pack('spans');
+
+SELECT source, agree(
+    format('SELECT o FROM gputrace_own_time(%L) o ORDER BY o::text', source),
+    'SELECT (trace_id, span_id, parent_span_id, service, operation, start_time, expected, is_error IS TRUE) AS o
+     FROM spans ORDER BY (trace_id, span_id, parent_span_id, service, operation, start_time, expected, is_error IS TRUE)::text')
+FROM unnest(ARRAY['spans', 'packed', 'SELECT * FROM spans ORDER BY duration', 'SELECT * FROM spans ORDER BY duration DESC',
+                  'SELECT * FROM spans ORDER BY md5(spans::text)']) source;
+
+-- It is a source for other functions. In "remote", a has 20 and b has 90 and 10.
+SELECT service, span_count, duration_mean FROM gputrace_aggregate(
+    $$SELECT *, 'all' AS operation FROM gputrace_own_time('spans') WHERE trace_id = 'remote'$$);
+
+SELECT count(*) FROM gputrace_own_time('SELECT * FROM spans WHERE false');
+SELECT refusal(format('SELECT FROM gputrace_own_time(%L)', source)) FROM unnest(ARRAY[
+    'SELECT trace_id, span_id, operation, start_time, duration, is_error FROM spans',
+    'SELECT trace_id, span_id, parent_span_id, operation, duration, is_error FROM spans',
+    $$SELECT * FROM gputrace_aggregate('spans')$$, NULL]) source;
+
+-- Seeded trees, against the rules in plain SQL. Times are whole ms, so the arithmetic is exact.
+CREATE TABLE trees AS
+SELECT n / 10 AS trace_id, n % 10 AS span_id, CASE WHEN n % 10 > 0 THEN floor(draw(n, 1) * (n % 10))::int END AS parent_span_id,
+       floor(draw(n, 2) * 3)::int AS service, 'op' AS operation, start, false AS is_error,
+       timestamptz '2024-05-01 12:00' + start * interval '1 ms' AS start_time, floor(draw(n, 4) * 100) AS duration
+FROM generate_series(0, 9999) n, floor(draw(n, 3) * 60) start;
+CREATE VIEW plain_own_time AS
+WITH edges AS (
+    SELECT p.trace_id, p.span_id, c.span_id AS child, greatest(p.duration - c.duration, 0) AS gap,
+           c.service <> p.service AND count(*) OVER (PARTITION BY p.trace_id, p.span_id) = 1 AS is_remote,
+           int4range(p.start::int, (p.start + p.duration)::int) * int4range(c.start::int, (c.start + c.duration)::int) AS covers
+    FROM trees p JOIN trees c ON (c.trace_id, c.parent_span_id) = (p.trace_id, p.span_id)),
+charges AS (
+    SELECT trace_id, child AS span_id, gap AS ms FROM edges WHERE is_remote
+    UNION ALL SELECT trace_id, span_id, gap / 2 FROM edges WHERE is_remote
+    UNION ALL SELECT trace_id, span_id, duration FROM trees
+              WHERE (trace_id, span_id) NOT IN (SELECT trace_id, span_id FROM edges WHERE is_remote)
+    UNION ALL SELECT trace_id, span_id, lower(part) - upper(part)
+              FROM (SELECT trace_id, span_id, unnest(range_agg(covers)) AS part FROM edges WHERE NOT is_remote GROUP BY 1, 2) parts)
+SELECT trace_id, span_id, sum(ms)::real AS duration FROM charges GROUP BY 1, 2;
+SELECT agree($$SELECT trace_id::int, span_id::int, duration FROM gputrace_own_time('trees') ORDER BY 1, 2$$,
+             'TABLE plain_own_time ORDER BY 1, 2');
+
+-- A million children of 1 ms, 2 ms apart, leave their parent half of its 2,000,000 ms. They are too many for
+-- one batch, so the 5,000 traces of one span each have to be parted from them.
+SELECT duration, count(*) FROM gputrace_own_time($$
+    SELECT 1 AS trace_id, n AS span_id, 0 AS parent_span_id, 'op' AS operation, false AS is_error,
+           timestamptz '2024-05-01' + greatest(n - 1, 0) * interval '2 ms' AS start_time, CASE n WHEN 0 THEN 2e6::real ELSE 1 END AS duration
+    FROM generate_series(0, 1000000) n
+    UNION ALL SELECT n, 1, NULL, 'op', false, NULL, 7 FROM generate_series(2, 5001) n$$) GROUP BY 1 ORDER BY 1;
+
+-- A cycle 100,000 deep, in which each span is 1 ms longer than its child. The last is 1 ms long.
+SELECT duration, count(*) FROM gputrace_own_time($$
+    SELECT 1 AS trace_id, n AS span_id, (n + 99999) % 100000 AS parent_span_id, 'op' AS operation, true AS is_error,
+           timestamptz '2024-05-01' AS start_time, 100000 - n AS duration
+    FROM generate_series(0, 99999) n$$) GROUP BY 1;
+
+-- A trace has to be in memory whole, so its size has a limit.
+SELECT refusal(format('SELECT FROM gputrace_own_time(%L)', $$
+    SELECT 't' AS trace_id, NULL AS span_id, NULL AS parent_span_id, NULL AS operation, false AS is_error,
+           NULL::timestamptz AS start_time, generate_series(0, 4194304) AS duration$$));
+
+-- What memory does not hold goes to a file, where a trace's spans find each other however far apart they came.
+-- Each of 4,000 roots of 100 ms has three children of 10 ms, one after another. Their ids make 50 MB.
+CREATE VIEW scattered AS
+SELECT repeat(md5((n % 4000)::text), 100) AS trace_id, n / 4000 AS span_id, 0 AS parent_span_id, 'op' AS operation, false AS is_error,
+       timestamptz '2024-05-01' + n / 4000 * interval '20 ms' AS start_time, CASE WHEN n < 4000 THEN 100 ELSE 10 END AS duration
+FROM generate_series(0, 15999) n;
+SELECT duration, count(*) FROM gputrace_own_time('scattered') GROUP BY 1 ORDER BY 1;
+SET temp_file_limit = '1MB';
+SELECT left(refusal($$SELECT FROM gputrace_profile('scattered')$$), 5) AS sqlstate;
