@@ -1,0 +1,2 @@
+#!/bin/sh
+exec build/bin/test/engine_death
