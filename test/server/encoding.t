@@ -1,0 +1,53 @@
+# A chunk holds its text in UTF-8, so it means the same in a database of any encoding.
+use strict;
+use warnings;
+use lib 'test/server';
+use Fixture;
+use Test::More;
+
+my $node = start_server('encoding');
+for my $encoding (qw(LATIN1 UTF8))
+{
+	query($node, "CREATE DATABASE \"$encoding\" ENCODING $encoding LOCALE 'C' TEMPLATE template0");
+	query($node, q{
+		CREATE EXTENSION gputrace;
+		CREATE TABLE spans AS
+		SELECT U&'trac\00E9 ' || n AS trace_id, U&'\00A7' || n AS span_id, U&'\00A7' AS parent_span_id, U&'caf\00E9' AS service,
+			operation, timestamptz '2024-05-01 00:00+00' AS start_time, (n * 10)::real AS duration, false AS is_error
+		FROM unnest(ARRAY[U&'\00FF', 'z', U&'\00C0 la carte']) WITH ORDINALITY u (operation, n);
+		CREATE TABLE baseline AS
+		SELECT service, operation, 1 AS span_count, 0 AS duration_mean, 1 AS duration_stddev, 0 AS error_rate FROM spans;
+		CREATE TABLE packed AS SELECT chunk FROM gputrace_pack('spans')}, $encoding);
+}
+
+my $chunk = 'TABLE packed';
+is(query($node, $chunk, 'LATIN1'), query($node, $chunk, 'UTF8'), 'the same spans make the same chunk in both encodings');
+
+sub rows_of
+{
+	my ($call, $source, $executor) = @_;
+	return query($node, "SET gputrace.executor = $executor; SELECT * FROM gputrace_" . sprintf($call, $source), 'LATIN1');
+}
+
+is(rows_of(q{unpack('%s')}, 'packed', 'cpu'), query($node, 'TABLE spans', 'LATIN1'), 'LATIN1: the spans come back');
+for my $executor (qw(cpu vulkan))
+{
+	# The engine first sees the chunk from the other database, with other bytes for its keys.
+	query($node, "SET gputrace.executor = $executor;" . summary_of('packed'), 'UTF8');
+	is( query($node, qq{
+			SET gputrace.executor = $executor;
+			SELECT anomaly_count, encode(convert_to(max_span_id, 'LATIN1'), 'hex') FROM gputrace_score_summary('packed', 'baseline')},
+			'LATIN1'),
+		'3|a733', "$executor: packed keys meet the baseline's, and ids are converted");
+	is(rows_of($_, 'packed', $executor), rows_of($_, 'spans', $executor), "$executor: $_ takes chunks as rows")
+	  for map { "$_('%s', 'baseline')" } qw(score anomalies timeline analyze);
+}
+
+my $snowman = query($node, q{SELECT chunk FROM gputrace_pack($$SELECT U&'\2603' AS operation, 1 AS duration, 0 AS is_error$$)}, 'UTF8');
+for my $function (qw(unpack aggregate))
+{
+	like(error_of($node, "SELECT * FROM gputrace_$function(\$\$SELECT '$snowman'::gputrace_chunk AS chunk\$\$)", 'LATIN1'),
+		qr/no equivalent in encoding "LATIN1"/, "$function refuses text that LATIN1 cannot hold");
+}
+
+done_testing();
