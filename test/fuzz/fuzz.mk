@@ -7,10 +7,14 @@ build/fuzz/readers: test/fuzz/readers.c $(CLI_READER_SOURCES) $(wildcard src/cli
 	@mkdir -p $(@D)
 	$(FUZZ_CC) $(PROGRAM_CFLAGS) $(FUZZ_CFLAGS) -o $@ $(filter %.c,$^) $(CLI_READER_LIBS)
 
-build/fuzz/profiles: test/fuzz/profiles.c $(addprefix src/core/,profile.c sketch.c verdict.c explanation.c) \
-	$(wildcard src/core/*.h)
+$(addprefix build/fuzz/,chunks sketches profiles): build/fuzz/%: test/fuzz/%.c test/fuzz/input.h $(wildcard src/core/*.[ch])
 	@mkdir -p $(@D)
 	$(FUZZ_CC) $(PROGRAM_CFLAGS) $(FUZZ_CFLAGS) -o $@ $(filter %.c,$^) -lm
+
+build/fuzz/sessions: test/fuzz/sessions.c test/fuzz/input.h $(filter-out %/main.c,$(ENGINE_SOURCES)) $(SHADER_HEADER) \
+	$(wildcard src/core/*.h src/engine/*.h src/engine/*/*.h)
+	@mkdir -p $(@D)
+	$(FUZZ_CC) $(ENGINE_CFLAGS) $(FUZZ_CFLAGS) -o $@ $(filter %.c,$^) $(ENGINE_LIBS)
 
 # Compiled with the tests, so that the targets keep building and are linted.
 build/obj/fuzz/%.o: test/fuzz/%.c

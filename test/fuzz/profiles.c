@@ -6,13 +6,10 @@
  * into one that does not pass, or leads to a cost that is no number or a sentence that is cut short.
  */
 #include <math.h>
-#include <stdlib.h>
 
 #include "core/explanation.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-#define REQUIRE(condition) ((condition) ? (void) 0 : abort())
+#include "input.h"
 
 static bool
 has_no_zero_byte(Text text)

@@ -1,0 +1,257 @@
+/*
+ * The libFuzzer target for the engine's protocol. It plays two backends against real sessions on the cpu
+ * executor. An input is a list of steps, each a request made of its next bytes; one kind is a frame of any
+ * type and content.
+ *
+ * Besides the sanitizers' checks, it aborts if a reply is malformed, or if the engine holds any memory once
+ * the backends have gone and its caches are emptied.
+ */
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "engine/memory.h"
+#include "engine/session.h"
+
+#include "input.h"
+
+#define MAX_STEPS 64
+#define MAX_ITEMS 8
+
+typedef struct Backend
+{
+	bool is_connected;
+	int socket;
+	pthread_t session;
+	uint64_t generation;
+	int slots_file;
+	size_t slot_bytes;
+} Backend;
+
+static const Settings settings = {.memory_limit = MIN_MEMORY_LIMIT_MB * MEBIBYTE, .cpu_threads = 2};
+static const Owner owner = {1, 1, 1};
+static uint8_t buffer[MAX_PAYLOAD_BYTES];
+
+static void *
+serve(void *socket)
+{
+	session_serve((int) (intptr_t) socket);
+	return NULL;
+}
+
+static void
+connect_backend(Backend *backend)
+{
+	int ends[2];
+
+	REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+	*backend = (Backend){.is_connected = true, .socket = ends[0], .slots_file = -1};
+	REQUIRE(pthread_create(&backend->session, NULL, serve, (void *) (intptr_t) ends[1]) == 0);
+}
+
+static void
+hang_up(Backend *backend)
+{
+	if (!backend->is_connected)
+		return;
+	close(backend->socket);
+	close(backend->slots_file);
+	pthread_join(backend->session, NULL);
+	backend->is_connected = false;
+}
+
+static void
+await_reply(Backend *backend, MessageType request)
+{
+	Frame frame;
+
+	do
+	{
+		REQUIRE(recv(backend->socket, &frame, sizeof(frame), MSG_WAITALL) == sizeof(frame));
+		REQUIRE(frame.version == PROTOCOL_VERSION && frame.type >= REPLY_DONE &&
+				frame.size <= MAX_PAYLOAD_BYTES);
+		REQUIRE(frame.size == 0 || recv(backend->socket, buffer, frame.size, MSG_WAITALL) == frame.size);
+	} while (frame.type > REPLY_ERROR);
+	backend->generation = request == REQUEST_FINISH ? 0 : frame.generation;
+	if (frame.type == REPLY_ERROR)
+		hang_up(backend);
+}
+
+static void
+request(Backend *backend, MessageType type, const void *payload, size_t size)
+{
+	Frame frame = {PROTOCOL_VERSION, (uint16_t) type, (uint32_t) size, backend->generation};
+	struct iovec parts[] = {{&frame, sizeof(frame)}, {(void *) payload, size}};
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {0};
+	struct msghdr message = {.msg_iov = parts, .msg_iovlen = 2};
+
+	if (type <= REQUEST_ATTACH && backend->slots_file >= 0)
+	{
+		message.msg_control = control;
+		message.msg_controllen = sizeof(control);
+		*(struct cmsghdr *) control = (struct cmsghdr){CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
+		memcpy(control + CMSG_LEN(0), &backend->slots_file, sizeof(int));
+	}
+	REQUIRE(sendmsg(backend->socket, &message, MSG_NOSIGNAL) == (ssize_t) (sizeof(frame) + size));
+	if (type != REQUEST_BASELINE && type != REQUEST_CURRENT && type != REQUEST_BOUNDS && type != REQUEST_KEYS)
+		await_reply(backend, type);
+}
+
+static void
+make_slots(Backend *backend, bool with_times)
+{
+	close(backend->slots_file);
+	backend->slot_bytes = SLOT_BYTES(with_times);
+	backend->slots_file = memfd_create("slots", MFD_ALLOW_SEALING);
+	REQUIRE(ftruncate(backend->slots_file, (off_t) (SLOT_COUNT * backend->slot_bytes)) == 0 &&
+			fcntl(backend->slots_file, F_ADD_SEALS, F_SEAL_SHRINK) == 0);
+}
+
+static void
+begin(Backend *backend, Input *input)
+{
+	uint8_t flags = take_byte(input);
+	JobRequest job = {.settings = settings,
+					  .owner = owner,
+					  .executor = EXECUTOR_CPU,
+					  .is_packed = flags & 1,
+					  .is_parallel = flags & 2,
+					  .slots_have_times = flags & 4,
+					  .wants_sketches = flags & 8,
+					  .may_reuse = flags & 16};
+
+	job.kind = take_byte(input) % (JOB_KIND_COUNT + 1);
+	job.max_rows_per_pass = (uint32_t) take_number(input) - 2;
+	job.top = take_number(input) - 1;
+	job.bucket_width = (int64_t) (take_number(input) + 1);
+	if (flags & 32)
+		take(input, &job.scoring, sizeof(job.scoring));
+	if (flags & 64)
+		take(input, &job.comparing, sizeof(job.comparing));
+	make_slots(backend, job.slots_have_times);
+	request(backend, REQUEST_BEGIN, &job, sizeof(job));
+}
+
+static void
+attach(Backend *backend, const Backend *leader)
+{
+	AttachRequest attachment = {.leader = owner};
+
+	make_slots(backend, leader->slot_bytes == SLOT_BYTES(true));
+	request(backend, REQUEST_ATTACH, &attachment, sizeof(attachment));
+}
+
+static void
+send_keyed(Backend *backend, Input *input, MessageType type, size_t head_size)
+{
+	size_t size = 0;
+
+	for (int items = take_byte(input) % MAX_ITEMS; items >= 0; items--)
+	{
+		take(input, buffer + size, head_size);
+		size += head_size + take_key(input, buffer + size + head_size);
+	}
+	request(backend, type, buffer, size);
+}
+
+/* Repeats a pattern. */
+static void
+fill_column(const Backend *backend, Input *input, size_t offset, size_t size)
+{
+	Text pattern = take_text(input);
+
+	size = MIN(size, SLOT_BYTES(true));
+	for (size_t i = 0; i < size; i++)
+		buffer[i] = pattern.length > 0 ? (uint8_t) pattern.data[i % pattern.length] : 0;
+	if (offset + size <= SLOT_COUNT * backend->slot_bytes)
+		REQUIRE(pwrite(backend->slots_file, buffer, size, (off_t) offset) == (ssize_t) size);
+}
+
+static void
+send_block(Backend *backend, Input *input)
+{
+	BlockRequest block = {0};
+
+	block.span_count = (uint32_t) take_number(input) + 1;
+	block.slot = take_byte(input) % (SLOT_COUNT + 1);
+	block.group_width = take_byte(input) % 4 + 2;
+	block.time_width = take_byte(input) % 10;
+	block.time_base = (int64_t) take_number(input);
+
+	size_t slot = block.slot * backend->slot_bytes;
+	size_t count = MIN(block.span_count, BLOCK_SPANS);
+
+	fill_column(backend, input, slot, count * sizeof(uint32_t));
+	fill_column(backend, input, slot + SLOT_GROUPS_OFFSET, count * block.group_width);
+	fill_column(backend, input, slot + SLOT_TIMES_OFFSET, count * block.time_width);
+	request(backend, REQUEST_BLOCK, &block, sizeof(block));
+}
+
+static void
+name_chunks(Backend *backend, Input *input)
+{
+	ChunkName names[MAX_ITEMS] = {0};
+	size_t count = take_byte(input) % MAX_ITEMS + 1;
+
+	for (size_t i = 0; i < count; i++)
+	{
+		names[i].digest[0] = take_byte(input);
+		names[i].span_count = (uint32_t) take_number(input) + 1;
+		names[i].earliest = names[i].digest[0] < 128 ? TIME_NULL : (int64_t) take_number(input);
+		names[i].latest = names[i].digest[0] < 128 ? TIME_NULL : (int64_t) take_number(input);
+	}
+	request(backend, REQUEST_CHUNKS, names, count * sizeof(*names));
+}
+
+static void
+take_step(Backend *backends, Input *input)
+{
+	uint8_t step = take_byte(input);
+	Backend *backend = &backends[step >> 7];
+	MessageType type = step & 31;
+
+	if (!backend->is_connected)
+		connect_backend(backend);
+	if (step & 32)
+	{
+		Text payload = take_text(input);
+
+		request(backend, type, payload.data, payload.length);
+	}
+	else if (type == REQUEST_BEGIN)
+		begin(backend, input);
+	else if (type == REQUEST_ATTACH)
+		attach(backend, &backends[1 - (step >> 7)]);
+	else if (type == REQUEST_BASELINE || type == REQUEST_CURRENT || type == REQUEST_KEYS)
+		send_keyed(backend, input, type, type == REQUEST_KEYS ? 0 : sizeof(GroupRecord));
+	else if (type == REQUEST_BLOCK)
+		send_block(backend, input);
+	else if (type == REQUEST_CHUNKS)
+		name_chunks(backend, input);
+	else if (type == REQUEST_STATUS || type == REQUEST_JOBS)
+		request(backend, type, &settings, sizeof(settings));
+	else if (type < REPLY_DONE)
+		request(backend, type, NULL, 0);
+	else
+		hang_up(backend);
+}
+
+int
+LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	Backend backends[2] = {0};
+	Input input = {data, size};
+
+	if (host_budget.default_limit == 0)
+		sessions_init(0);
+	for (int steps = 0; steps < MAX_STEPS && input.left > 0; steps++)
+		take_step(backends, &input);
+	hang_up(&backends[0]);
+	hang_up(&backends[1]);
+	while (budget_reclaim(&host_budget))
+		;
+	REQUIRE(host_budget.used == 0 && host_budget.cached == 0);
+	return 0;
+}
