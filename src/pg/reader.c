@@ -10,6 +10,7 @@
 #include "utils/lsyscache.h"
 
 #include "pg/feeder.h"
+#include "pg/heap_page.h"
 #include "pg/packer.h"
 #include "pg/spill.h"
 #include "pg/unpacker.h"
@@ -40,6 +41,7 @@ typedef struct Reader
 	SpanSink *sink;
 	uint64 reading; /* its number, or 0 in a worker, which has a sink of its own */
 	Spill *spill;
+	PageReader *pages;
 } Reader;
 
 static Reading *reading;
@@ -196,6 +198,7 @@ start_reader(FunctionCallInfo fcinfo)
 	Reader *reader = palloc0(sizeof(*reader));
 
 	bind_arguments(&reader->row, plan.columns, fcinfo);
+	reader->pages = page_reader_create(fcinfo, &reader->row);
 	if (reading)
 	{
 		reader->reading = reading->number;
@@ -220,6 +223,8 @@ gputrace_read_transition(PG_FUNCTION_ARGS)
 		refuse_call();
 	reader->row.values = &fcinfo->args[1];
 	visit_row(reader->sink, &reader->row);
+	if (reader->pages)
+		page_reader_take_rest(reader->pages, visit_row, reader->sink);
 	PG_RETURN_POINTER(reader);
 }
 
