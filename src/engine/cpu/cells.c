@@ -180,9 +180,7 @@ static bool
 fill(const Command *pass, bool is_timeline)
 {
 	const CellArguments *arguments = &pass->arguments.cells;
-	const Tile *first = tile_at(arguments->tiles, 0);
-	const Tile *last = tile_at(arguments->tiles, pass->workgroups - 1);
-	size_t entry_bytes = (size_t) (last->first_mark + last->count - first->first_mark) * sizeof(Entry);
+	size_t entry_bytes = spans_in_tiles(arguments->tiles, pass->workgroups) * sizeof(Entry);
 	Buffer *scratch =
 		buffer_allocate(cpu_executor()->device, entry_bytes + pass->workgroups * sizeof(TileShares));
 

@@ -18,7 +18,7 @@ compare_stripe(void *context, size_t stripe)
 		if (comparisons)
 			comparisons[first + row] = result;
 	}
-	cpu_summarise(pointer_at(arguments->summary), marks, count, first, NULL);
+	cpu_summarise(pointer_at(arguments->summary), marks, count, first);
 	return true;
 }
 

@@ -11,9 +11,8 @@ FOR_EACH_KERNEL(DECLARE_KERNEL)
 /* Picks the widest vector instructions that this processor has, and returns their name. */
 const char *cpu_choose_instructions(void);
 
-/* Adds marks to a summary that other threads add to as well. Returns their best rank. groups may be NULL. */
-uint64_t cpu_summarise(Summary *summary, const uint32_t *marks, uint32_t count, uint64_t first_index,
-					   const uint32_t *groups);
+/* Adds groups' marks to a summary that other threads add to as well. */
+void cpu_summarise(Summary *summary, const uint32_t *marks, uint32_t count, uint64_t first_index);
 
 static inline void *
 pointer_at(uint64_t address)
@@ -28,6 +27,14 @@ static inline const Tile *
 tile_at(uint64_t tiles, size_t number)
 {
 	return (const Tile *) pointer_at(tiles) + number;
+}
+
+static inline size_t
+spans_in_tiles(uint64_t tiles, size_t count)
+{
+	const Tile *last = tile_at(tiles, count - 1);
+
+	return last->first_mark + last->count - tile_at(tiles, 0)->first_mark;
 }
 
 static inline uint32_t *

@@ -1,10 +1,25 @@
 /* Scoring and its summary: the two loops that see every span, built once for each width of vector. */
-#include "engine/cpu/kernels.h"
+#include "engine/cpu/quiet.h"
 
 #define INLINE static inline __attribute__((always_inline))
 
 /* Peers are fetched a strip at a time, so that the arithmetic is a plain loop over arrays in the L1 cache. */
 #define STRIP_SPANS 256u
+
+/* Picking out a tile's loud spans pays up to this many, and finding the ranges from this many spans a peer.
+ */
+#define MAX_LOUD_SPANS (TILE_SPANS / 4)
+#define MIN_SPANS_PER_PEER 16
+
+/* Some spans' marks. They are those of the listed rows, or if there is no list, of consecutive ones. */
+typedef struct Marked
+{
+	const uint32_t *marks;
+	uint32_t count;
+	uint64_t first_index;
+	const uint32_t *groups; /* may be NULL */
+	const uint32_t *rows;
+} Marked;
 
 typedef struct Reduction
 {
@@ -105,6 +120,7 @@ BUILD_FOR(avx512, "CPU (AVX-512)", __attribute__((target("avx512f,avx512vl,avx51
 #endif
 
 static const Instructions *instructions = &baseline;
+static LoudFinder find_loud = find_loud_rows;
 
 const char *
 cpu_choose_instructions(void)
@@ -114,67 +130,136 @@ cpu_choose_instructions(void)
 		instructions = &avx2;
 	if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
 		__builtin_cpu_supports("avx512bw"))
+	{
 		instructions = &avx512;
+		find_loud = find_loud_rows_avx512;
+	}
 #endif
 	return instructions->name;
 }
 
+static uint64_t
+index_of(const Marked *marked, uint32_t position)
+{
+	return marked->first_index + (marked->rows ? marked->rows[position] : position);
+}
+
 static void
-summarise_problems(Summary *summary, const uint32_t *marks, uint32_t count, uint64_t first_index,
-				   const uint32_t *groups)
+summarise_problems(Summary *summary, const Marked *marked)
 {
 	uint32_t problems[FLAG_COUNT] = {0};
 	uint64_t first_problem = 0;
 
-	for (uint32_t row = 0; row < count; row++)
+	for (uint32_t i = 0; i < marked->count; i++)
 	{
-		uint32_t flags = mark_flags(marks[row]);
+		uint32_t flags = mark_flags(marked->marks[i]);
 
 		if (flags == 0)
 			continue;
 		problems[__builtin_ctz(flags)]++;
 		if (first_problem == 0)
-			first_problem = problem_record(first_index + row, groups ? groups[row] : 0, flags);
+			first_problem =
+				problem_record(index_of(marked, i), marked->groups ? marked->groups[i] : 0, flags);
 	}
 	for (uint32_t flag = 0; flag < FLAG_COUNT; flag++)
 		ATOMIC_ADD(&summary->problems[flag], problems[flag]);
 	ATOMIC_MAX(&summary->first_problem, first_problem);
 }
 
-uint64_t
-cpu_summarise(Summary *summary, const uint32_t *marks, uint32_t count, uint64_t first_index,
-			  const uint32_t *groups)
+static uint64_t
+summarise(Summary *summary, const Marked *marked)
 {
-	Reduction found = instructions->reduce(marks, count);
-	uint64_t rank = rank_of(found.best_score, first_index + found.best_row);
+	Reduction found = instructions->reduce(marked->marks, marked->count);
+	uint64_t rank = rank_of(found.best_score, index_of(marked, found.best_row));
 
 	ATOMIC_MAX(&summary->best_rank, rank);
 	ATOMIC_ADD(&summary->above_threshold, found.above_threshold);
 	if (found.flags != 0)
 	{
 		__atomic_fetch_or(&summary->flags, found.flags, __ATOMIC_RELAXED);
-		summarise_problems(summary, marks, count, first_index, groups);
+		summarise_problems(summary, marked);
 	}
 	return rank;
+}
+
+void
+cpu_summarise(Summary *summary, const uint32_t *marks, uint32_t count, uint64_t first_index)
+{
+	summarise(summary, &(Marked){.marks = marks, .count = count, .first_index = first_index});
+}
+
+typedef struct ScorePass
+{
+	const ScoreArguments *arguments;
+	const QuietRange *ranges; /* NULL if every span is to be scored */
+} ScorePass;
+
+/* False, with nothing added, if they are too many. */
+static bool
+summarise_loud_spans(const ScorePass *pass, const Tile *tile)
+{
+	uint32_t rows[TILE_SPANS];
+	uint32_t durations[MAX_LOUD_SPANS];
+	uint32_t groups[MAX_LOUD_SPANS];
+	uint32_t marks[MAX_LOUD_SPANS];
+	uint32_t count = find_loud(pass->ranges, pass->arguments->last_peer, tile, rows);
+
+	if (count == 0 || count > MAX_LOUD_SPANS)
+		return count == 0;
+	for (uint32_t i = 0; i < count; i++)
+	{
+		durations[i] = ((const uint32_t *) pointer_at(tile->durations))[rows[i]];
+		groups[i] = ((const uint32_t *) pointer_at(tile->groups))[rows[i]];
+	}
+	instructions->score(
+		pass->arguments,
+		&(Tile){.durations = (uintptr_t) durations, .groups = (uintptr_t) groups, .count = count}, marks);
+	summarise(pointer_at(pass->arguments->summary), &(Marked){marks, count, tile->first_index, groups, rows});
+	return true;
 }
 
 static bool
 score_tile(void *context, size_t number)
 {
-	const ScoreArguments *arguments = context;
+	const ScorePass *pass = context;
+	const ScoreArguments *arguments = pass->arguments;
 	const Tile *tile = tile_at(arguments->tiles, number);
+	Summary *summary = pointer_at(arguments->summary);
+
+	if (pass->ranges && __atomic_load_n(&summary->above_threshold, __ATOMIC_RELAXED) > 0 &&
+		summarise_loud_spans(pass, tile))
+		return true;
+
 	_Alignas(64) uint32_t own_marks[TILE_SPANS];
 	uint32_t *marks = arguments->marks ? marks_of(arguments->marks, tile) : own_marks;
 	uint64_t *tile_ranks = pointer_at(arguments->tile_ranks);
 
 	instructions->score(arguments, tile, marks);
-	tile_ranks[tile->number] = cpu_summarise(pointer_at(arguments->summary), marks, tile->count,
-											 tile->first_index, pointer_at(tile->groups));
+	tile_ranks[tile->number] =
+		summarise(summary, &(Marked){marks, tile->count, tile->first_index, pointer_at(tile->groups), NULL});
 	return true;
 }
 
 bool
 cpu_score(const Command *pass)
 {
-	return pool_run(score_tile, (void *) &pass->arguments.score, pass->workgroups);
+	ScorePass scoring = {.arguments = &pass->arguments.score};
+	size_t peers = (size_t) scoring.arguments->last_peer + 1;
+	Buffer *ranges = NULL;
+
+	/* No node reads the marks or the tiles' ranks of a summary. */
+	if (scoring.arguments->marks == 0 && pass->workgroups > 1 &&
+		spans_in_tiles(scoring.arguments->tiles, pass->workgroups) >= peers * MIN_SPANS_PER_PEER)
+	{
+		ranges = buffer_allocate(cpu_executor()->device, 2 * peers * sizeof(QuietRange));
+		if (!ranges)
+			return false;
+		quiet_ranges_fill(ranges->host, scoring.arguments);
+		scoring.ranges = ranges->host;
+	}
+
+	bool is_done = pool_run(score_tile, &scoring, pass->workgroups);
+
+	buffer_free(&ranges);
+	return is_done;
 }
