@@ -102,6 +102,7 @@ groups_send(const Groups *groups, const Job *job, MessageType side)
 	for (uint32 group = 0; group < groups->keys.count; group++)
 		link_send_item(job->link, side, groups_at(groups, group), sizeof(GroupRecord),
 					   groups->keys.keys[group]);
+	link_flush(job->link);
 }
 
 void

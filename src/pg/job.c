@@ -1,6 +1,5 @@
 #include "pg/job.h"
 
-#include "core/sketch.h"
 #include "pg/found.h"
 #include "pg/settings.h"
 #include "pg/stored_type.h"
@@ -48,8 +47,10 @@ fetch_candidate(Job *job, Payload *payload)
 
 	EXPECT_OF_ENGINE(candidate.row < chunk->header.span_count);
 
-	int64 start_time = chunk_store_span(job->chunks, chunk, candidate.row, &span);
+	int64 start_time =
+		job->request.kind == JOB_ANOMALIES ? chunk_store_time(job->chunks, chunk, candidate.row) : TIME_NULL;
 
+	chunk_store_ids(job->chunks, chunk, candidate.row, &span);
 	found_put(job->found, &candidate, start_time, stored_text_to_server(span.ids[ID_TRACE]),
 			  stored_text_to_server(span.ids[ID_SPAN]));
 	MemoryContextSwitchTo(caller);
@@ -156,7 +157,7 @@ payload_aggregate(MessageType type, Payload *payload)
 	if (aggregate.row.sketch_size > 0)
 	{
 		aggregate.sketch = payload_bytes(payload, aggregate.row.sketch_size);
-		EXPECT_OF_ENGINE(!sketch_check((Sketch){aggregate.sketch, aggregate.row.sketch_size}));
+		EXPECT_OF_ENGINE(aggregate.row.sketch_size >= SKETCH_HEADER_BYTES);
 	}
 	return aggregate;
 }

@@ -290,11 +290,17 @@ add_frame(Link *link, MessageType type, const void *payload, size_t size)
 }
 
 void
+link_flush(Link *link)
+{
+	if (!flush(link, -1))
+		raise_loss();
+}
+
+void
 link_send(Link *link, MessageType type, const void *payload, size_t size)
 {
 	add_frame(link, type, payload, size);
-	if (!flush(link, -1))
-		raise_loss();
+	link_flush(link);
 }
 
 void
@@ -317,8 +323,7 @@ link_send_item(Link *link, MessageType type, const void *head, size_t head_size,
 	if ((size_t) link->outbox.len < PAGE_BYTES)
 		return;
 	CHECK_FOR_INTERRUPTS();
-	if (!flush(link, -1))
-		raise_loss();
+	link_flush(link);
 }
 
 Payload

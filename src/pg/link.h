@@ -36,6 +36,9 @@ void link_send(Link *link, MessageType type, const void *payload, size_t size);
 /* Adds to a list that goes in pages. An item's head, which may be empty, is followed by its key. */
 void link_send_item(Link *link, MessageType type, const void *head, size_t head_size, const uint8 *key);
 
+/* Sends what is left of such a list, so that the engine can start on it. */
+void link_flush(Link *link);
+
 /* Hands each page of results to the listener, until that has taken all of it; returns the reply. */
 Payload link_await(Link *link, Listener listener);
 

@@ -20,6 +20,7 @@ struct ChunkStore
 	size_t count;
 	size_t kept_bytes;
 	BufFile *file;
+	ToastSlices *toast;
 
 	/* The chunk last read from, which is fetched whole once its slices have cost as much as that would. */
 	const StoredChunk *current;
@@ -35,20 +36,12 @@ reject_chunk(const char *fault)
 }
 
 static void
-copy_slice(struct varlena *value, size_t offset, size_t size, void *into)
+copy_slice(ToastSlices *slices, struct varlena *value, size_t offset, size_t size, void *into)
 {
 	if (!VARATT_IS_EXTENDED(value))
-	{
 		memcpy(into, VARDATA(value) + offset, size);
-		return;
-	}
-
-	struct varlena *slice = detoast_attr_slice(value, (int32) offset, (int32) size);
-
-	if (VARSIZE_ANY_EXHDR(slice) != size)
+	else if (!toast_slices_copy(slices, value, offset, size, into))
 		reject_chunk("It is cut short.");
-	memcpy(into, VARDATA_ANY(slice), size);
-	pfree(slice);
 }
 
 /* Narrows a name's times to a range. False if nothing is left. */
@@ -83,7 +76,7 @@ trim(ChunkName *name, Datum range)
 }
 
 bool
-stored_chunk_describe(const Row *row, StoredChunk *chunk)
+stored_chunk_describe(const Row *row, ToastSlices *slices, StoredChunk *chunk)
 {
 	ChunkHeader *header = &chunk->header;
 	ChunkName *name = &chunk->name;
@@ -97,7 +90,7 @@ stored_chunk_describe(const Row *row, StoredChunk *chunk)
 	if (size < sizeof(*header))
 		reject_chunk("It is shorter than its header.");
 	*chunk = (StoredChunk){.value = (struct varlena *) DatumGetPointer(value)};
-	copy_slice(chunk->value, 0, sizeof(*header), header);
+	copy_slice(slices, chunk->value, 0, sizeof(*header), header);
 
 	const char *fault = chunk_check_header(header, size);
 
@@ -152,7 +145,7 @@ list_chunk(void *context, Row *row)
 	ChunkStore *store = context;
 	StoredChunk *chunk = group_array_at(&store->chunks, store->count, sizeof(*chunk));
 
-	if (!stored_chunk_describe(row, chunk))
+	if (!stored_chunk_describe(row, store->toast, chunk))
 		return;
 	keep_value(store, chunk);
 	store->count++;
@@ -164,6 +157,7 @@ chunk_store_read(const Source *source, ColumnSet columns)
 	ChunkStore *store = palloc0(sizeof(*store));
 
 	store->context = store->chunks.context = CurrentMemoryContext;
+	store->toast = toast_slices_open();
 	source_scan(source, columns, list_chunk, store);
 	return store;
 }
@@ -184,6 +178,7 @@ void
 chunk_store_close(ChunkStore *store)
 {
 	turn_to(store, NULL);
+	toast_slices_close(store->toast);
 	if (store->file)
 		BufFileClose(store->file);
 	store->file = NULL;
@@ -199,16 +194,6 @@ const StoredChunk *
 chunk_store_at(const ChunkStore *store, size_t number)
 {
 	return (const StoredChunk *) store->chunks.items + number;
-}
-
-/* A slice of a compressed value costs as much as all that comes before it. */
-static bool
-is_compressed(struct varlena *value)
-{
-	struct varatt_external pointer;
-
-	VARATT_EXTERNAL_GET_POINTER(pointer, value);
-	return VARATT_EXTERNAL_IS_COMPRESSED(pointer);
 }
 
 void
@@ -231,25 +216,34 @@ chunk_store_copy(ChunkStore *store, const StoredChunk *chunk, size_t offset, siz
 	}
 	turn_to(store, chunk);
 	if (!store->whole && VARATT_IS_EXTERNAL(chunk->value) &&
-		(++store->slices * SLICE_COST_BYTES > end || is_compressed(chunk->value)))
+		(++store->slices * SLICE_COST_BYTES > end || toast_is_compressed(chunk->value)))
 	{
 		MemoryContext caller = MemoryContextSwitchTo(store->context);
 
 		store->whole = detoast_attr(chunk->value);
 		MemoryContextSwitchTo(caller);
 	}
-	copy_slice(store->whole ? store->whole : chunk->value, offset, size, into);
+	copy_slice(store->toast, store->whole ? store->whole : chunk->value, offset, size, into);
 }
 
 int64
-chunk_store_span(ChunkStore *store, const StoredChunk *chunk, uint32 row, SpanIds *ids)
+chunk_store_time(ChunkStore *store, const StoredChunk *chunk, uint32 row)
+{
+	const ChunkHeader *header = &chunk->header;
+	uint8 time[sizeof(int64)] = {0};
+
+	chunk_store_copy(store, chunk, chunk_sections(header).times + (size_t) row * header->time_width,
+					 header->time_width, time);
+	return chunk_time(time, 0, header->time_width, header->time_base);
+}
+
+void
+chunk_store_ids(ChunkStore *store, const StoredChunk *chunk, uint32 row, SpanIds *ids)
 {
 	const ChunkHeader *header = &chunk->header;
 	ChunkSections at = chunk_sections(header);
 	uint32 bounds[2] = {row * header->id_stride, (row + 1) * header->id_stride};
-	uint8 time[sizeof(int64)] = {0};
 
-	chunk_store_copy(store, chunk, at.times + (size_t) row * header->time_width, header->time_width, time);
 	if (header->id_stride == 0)
 		chunk_store_copy(store, chunk, at.id_offsets + row * sizeof(uint32), sizeof(bounds), bounds);
 	if (bounds[0] > bounds[1] || bounds[1] > header->ids_size)
@@ -260,5 +254,4 @@ chunk_store_span(ChunkStore *store, const StoredChunk *chunk, uint32 row, SpanId
 	chunk_store_copy(store, chunk, at.ids + bounds[0], bounds[1] - bounds[0], record);
 	if (!ids_decode(record, bounds[1] - bounds[0], ids))
 		reject_chunk("Its ids are malformed.");
-	return chunk_time(time, 0, header->time_width, header->time_base);
 }

@@ -6,6 +6,7 @@
 #define GPUTRACE_STORED_CHUNKS_H
 
 #include "pg/source.h"
+#include "pg/toast_slices.h"
 
 typedef struct StoredChunk
 {
@@ -27,11 +28,12 @@ const StoredChunk *chunk_store_at(const ChunkStore *store, size_t number);
 
 void chunk_store_copy(ChunkStore *store, const StoredChunk *chunk, size_t offset, size_t size, void *into);
 
-/* Fetches one span's start time, and its ids as stored. They may point into the current context. */
-int64 chunk_store_span(ChunkStore *store, const StoredChunk *chunk, uint32 row, SpanIds *ids);
+/* These fetch a part of one span. Its ids come as stored, and may point into the current context. */
+int64 chunk_store_time(ChunkStore *store, const StoredChunk *chunk, uint32 row);
+void chunk_store_ids(ChunkStore *store, const StoredChunk *chunk, uint32 row, SpanIds *ids);
 
 /* Describes a source's row, without keeping its value. False if none of its spans can be wanted. */
-bool stored_chunk_describe(const Row *row, StoredChunk *chunk);
+bool stored_chunk_describe(const Row *row, ToastSlices *slices, StoredChunk *chunk);
 
 /* For what only damage on disk could bring about, since input is checked. */
 void __attribute__((noreturn)) reject_chunk(const char *fault);

@@ -42,13 +42,20 @@ plain_duration(uint32 bits)
 	return bits != DURATION_NULL && (bits & ~REAL_SIGN) > REAL_INFINITY ? DURATION_NULL - 1 : bits;
 }
 
+typedef struct Unpacker
+{
+	SpanSink *sink;
+	ToastSlices *slices;
+} Unpacker;
+
 static void
 unpack_chunk(void *context, Row *row)
 {
-	SpanSink *sink = context;
+	const Unpacker *unpacker = context;
+	SpanSink *sink = unpacker->sink;
 	StoredChunk chunk;
 
-	if (!stored_chunk_describe(row, &chunk))
+	if (!stored_chunk_describe(row, unpacker->slices, &chunk))
 		return;
 
 	const ChunkHeader *header = &chunk.header;
@@ -86,5 +93,8 @@ unpack_chunk(void *context, Row *row)
 void
 unpack_source(const Source *source, ColumnSet columns, SpanSink *sink)
 {
-	source_scan(source, columns, unpack_chunk, sink);
+	Unpacker unpacker = {sink, toast_slices_open()};
+
+	source_scan(source, columns, unpack_chunk, &unpacker);
+	toast_slices_close(unpacker.slices);
 }
