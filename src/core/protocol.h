@@ -12,6 +12,7 @@
 #define GPUTRACE_PROTOCOL_H
 
 #include "core/chunk.h"
+#include "core/sketch.h"
 
 /* Raise it with any change to this file or to layout.h. */
 #define PROTOCOL_VERSION 2
@@ -38,8 +39,8 @@
 
 typedef enum MessageType
 {
-	REQUEST_BEGIN,  /* JobRequest -> the same */
-	REQUEST_ATTACH, /* AttachRequest -> JobRequest, for a worker that adds spans to its leader's job */
+	REQUEST_BEGIN,    /* JobRequest -> the same */
+	REQUEST_ATTACH,   /* AttachRequest -> JobRequest, for a worker that adds spans to its leader's job */
 	REQUEST_BASELINE, /* GroupRecords, each followed by its key; not answered */
 	REQUEST_CURRENT,  /* the same, for the other side of a comparison */
 	REQUEST_BOUNDS,   /* a histogram's, as uint32_t; not answered */
@@ -232,6 +233,7 @@ typedef struct AggregateRow
 	double mean;
 	double stddev;
 	double error_rate;
+	double percentiles[USUAL_PERCENTILES]; /* if there is a sketch */
 	uint32_t sketch_size;
 	uint32_t padding;
 } AggregateRow;
@@ -347,6 +349,12 @@ static inline bool
 job_kind_scores(uint32_t kind)
 {
 	return kind <= JOB_HISTOGRAM || kind == JOB_ANALYZE;
+}
+
+static inline bool
+job_kind_aggregates(uint32_t kind)
+{
+	return kind == JOB_AGGREGATE || kind == JOB_ANALYZE;
 }
 
 static inline GroupRecord

@@ -127,6 +127,17 @@ sketch_percentiles(Sketch sketch, uint64_t count, const double *fractions, int f
 	}
 }
 
+void
+sketch_usual_percentiles(Sketch sketch, uint64_t count, double values[USUAL_PERCENTILES])
+{
+	static const double fractions[USUAL_PERCENTILES] = {0.5, 0.95, 0.99};
+
+	if (count > 0)
+		sketch_percentiles(sketch, count, fractions, USUAL_PERCENTILES, values);
+	else
+		values[0] = values[1] = values[2] = NAN;
+}
+
 /* Pooling spends its time here. Gaps come at random, so they are taken without a branch, as counts of 0. */
 uint64_t
 sketch_builder_merge(SketchBuilder *builder, Sketch sketch)
@@ -144,7 +155,7 @@ sketch_builder_merge(SketchBuilder *builder, Sketch sketch)
 
 		uint64_t count = number & ~gap_mask;
 
-		sketch_builder_add(builder, bucket, (int64_t) count);
+		sketch_builder_add(builder, bucket < SKETCH_BUCKETS ? bucket : 0, (int64_t) count);
 		total += count;
 		bucket += (uint32_t) (number & gap_mask) + (count != 0);
 		gap_mask = -(uint64_t) (number == 0);

@@ -2,7 +2,7 @@
  * The stored form of a group's durations: how many fall in each logarithmic bucket. docs/formats.md gives
  * the bytes. One set of durations has one encoding, however it was split and merged.
  *
- * Only sketch_check() may be given bytes that it has not passed.
+ * Bytes that sketch_check() has not passed give wrong answers, but no harm if they are as long as a header.
  */
 #ifndef GPUTRACE_SKETCH_H
 #define GPUTRACE_SKETCH_H
@@ -58,6 +58,10 @@ double sketch_bucket_value(Sketch sketch, uint32_t bucket);
 /* Estimates percentile_disc for rising fractions. The count is the sketch's own, and not 0. */
 void sketch_percentiles(Sketch sketch, uint64_t count, const double *fractions, int fraction_count,
 						double *values);
+
+/* The median, the 95th and the 99th. They are NaN if the count is 0. */
+#define USUAL_PERCENTILES 3
+void sketch_usual_percentiles(Sketch sketch, uint64_t count, double values[USUAL_PERCENTILES]);
 
 /* A negative count takes spans out again. */
 static inline void

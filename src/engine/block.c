@@ -98,7 +98,11 @@ fill(Block *block, Commands *commands, const Upload *upload, Mirror *columns)
 {
 	size_t size = block_bytes(block->count, block->has_times);
 
-	if (!mirror_reserve(commands->executor, columns, size) || !translate_spans(block, upload, columns->host))
+	if (upload->is_read_once && buffer_reserve(commands->executor->shared, &columns->device, size))
+		columns->host = columns->device->host;
+	else if (upload->is_read_once || !mirror_reserve(commands->executor, columns, size))
+		return false;
+	if (!translate_spans(block, upload, columns->host))
 		return false;
 	if (block->has_times && !translate_times(block, upload, (int64_t *) columns->host + block->count))
 		return false;

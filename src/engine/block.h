@@ -40,6 +40,7 @@ typedef struct Upload
 	const ChunkName *trim; /* or NULL */
 	uint32_t first_row;
 	bool keeps_times;
+	bool is_read_once; /* so the device may as well read it where the host wrote it */
 } Upload;
 
 Block *block_upload(Commands *commands, const Upload *upload);

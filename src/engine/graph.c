@@ -26,7 +26,7 @@ typedef struct Graph
 static bool
 aggregates(const Job *job)
 {
-	return job->request.kind == JOB_AGGREGATE || job->request.kind == JOB_ANALYZE;
+	return job_kind_aggregates(job->request.kind);
 }
 
 static bool

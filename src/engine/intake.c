@@ -148,35 +148,39 @@ is_valid_block(const Job *job, const Intake *intake, const BlockRequest *block)
 }
 
 bool
-intake_block(Job *job, Intake *intake, Progress *progress)
+intake_upload(const Job *job, const Connection *connection, Intake *intake)
 {
-	const Connection *connection = job->connection;
 	Upload upload = {.dictionary = &intake->dictionary,
 					 .trim = next_name(intake),
 					 .first_row = intake->rows_uploaded,
-					 .keeps_times = needs_times(job)};
+					 .keeps_times = needs_times(job),
+					 .is_read_once = !intake->admitted && !job_kind_aggregates(job->request.kind)};
 
 	if (connection->payload.count != sizeof(upload.request) ||
 		!is_valid_block(job, intake,
 						memcpy(&upload.request, connection->payload.items, sizeof(upload.request))))
 		return MALFORMED("a block");
 	upload.slot = connection->slots + upload.request.slot * connection->slot_bytes;
+	intake->commands.executor = job->executor;
+	intake->rows_uploaded += upload.trim ? upload.request.span_count : 0;
+	intake->uploaded = block_upload(&intake->commands, &upload);
+	return intake->uploaded != NULL;
+}
+
+bool
+intake_block(Job *job, Intake *intake, Progress *progress)
+{
+	const ChunkName *name = next_name(intake);
+	Block *block = intake->uploaded;
+
+	intake->uploaded = NULL;
 	progress->first_index = job->spans_read;
-
-	Block *block = block_upload(&job->commands, &upload);
-
-	if (!block)
-		return false;
 	if (intake->admitted)
 		intake->admitted->blocks[intake->admitted->block_count++] = block;
 	if (!graph_add(job, block, intake->chunk_number, !intake->admitted))
 		return false;
-	if (upload.trim)
-	{
-		intake->rows_uploaded += upload.request.span_count;
-		if (intake->rows_uploaded == upload.trim->span_count && !end_upload(job, intake))
-			return false;
-	}
+	if (name && intake->rows_uploaded == name->span_count && !end_upload(job, intake))
+		return false;
 	progress->chunks_taken = intake->taken;
 	return graph_advance(job);
 }
@@ -220,6 +224,9 @@ intake_finish(Job *job, const Intake *intake)
 void
 intake_free(Intake *intake)
 {
+	if (intake->uploaded)
+		block_free(intake->uploaded);
+	commands_free(&intake->commands);
 	vector_free(&intake->dictionary);
 	vector_free(&intake->names);
 	*intake = (Intake){0};

@@ -4,7 +4,7 @@
 
 #include "engine/job.h"
 
-/* It starts as all zeroes. The functions below need the job's lock, and read its connection's request. */
+/* It starts as all zeroes. */
 typedef struct Intake
 {
 	Vector dictionary; /* of the rows being read, or of the chunk being uploaded */
@@ -14,8 +14,15 @@ typedef struct Intake
 	uint32_t chunk_number; /* among all that the job has named */
 	uint32_t rows_uploaded;
 	Chunk *admitted; /* the one being uploaded, if it is to stay */
+
+	Commands commands;
+	Block *uploaded; /* and not yet the job's */
 } Intake;
 
+/* The first half of taking in a block. It needs no lock, so a job's workers can all be at it at once. */
+bool intake_upload(const Job *job, const Connection *connection, Intake *intake);
+
+/* These need the job's lock, and read its connection's request. */
 bool intake_groups(Job *job, Vector *side);
 bool intake_bounds(Job *job);
 bool intake_keys(Job *job, Intake *intake);

@@ -221,7 +221,8 @@ serve_within_job(Session *session)
 	Job *job = session->job;
 	MessageType type = session->connection.request.type;
 	Progress progress = {0};
-	bool is_done = job_lock(job, &session->connection) && work_on_job(session, &progress);
+	bool is_uploaded = type != REQUEST_BLOCK || intake_upload(job, &session->connection, &session->intake);
+	bool is_done = job_lock(job, &session->connection) && is_uploaded && work_on_job(session, &progress);
 
 	/* A failed step leaves the job half changed, so no other connection may go on with it. */
 	if (!is_done && !job->is_over)

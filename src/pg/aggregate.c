@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#include "core/sketch.h"
-
 static void
 put_measure(Call *call, double value)
 {
@@ -14,12 +12,6 @@ put_measure(Call *call, double value)
 static void
 put_group(Call *call, const Aggregate *group, double min, double max)
 {
-	static const double fractions[] = {0.5, 0.95, 0.99};
-	double percentiles[] = {NAN, NAN, NAN};
-	Sketch sketch = {group->sketch, group->row.sketch_size};
-
-	if (sketch.size > SKETCH_HEADER_BYTES)
-		sketch_percentiles(sketch, sketch_count(sketch), fractions, lengthof(fractions), percentiles);
 	put_key(call, group->key);
 	put_count(call, group->row.count);
 	put_count(call, group->row.invalid_count);
@@ -28,9 +20,9 @@ put_group(Call *call, const Aggregate *group, double min, double max)
 	put_measure(call, group->row.error_rate);
 	put_measure(call, min);
 	put_measure(call, max);
-	for (size_t i = 0; i < lengthof(percentiles); i++)
-		put_measure(call, percentiles[i]);
-	put_bytes(call, sketch.bytes, sketch.size);
+	for (int i = 0; i < USUAL_PERCENTILES; i++)
+		put_measure(call, group->sketch ? group->row.percentiles[i] : NAN);
+	put_bytes(call, group->sketch, group->row.sketch_size);
 	put_row(call);
 }
 

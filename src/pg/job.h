@@ -49,7 +49,7 @@ typedef struct Aggregate
 {
 	AggregateRow row;
 	const uint8 *key;
-	const uint8 *sketch; /* checked; NULL unless the request wants sketches */
+	const uint8 *sketch; /* NULL unless the request wants sketches */
 } Aggregate;
 
 Aggregate payload_aggregate(MessageType type, Payload *payload);

@@ -158,6 +158,7 @@ aggregate_of(Pooling *pooling, const Pool *pool, bool has_sketches)
 
 		group.sketch = sketch.bytes;
 		group.row.sketch_size = (uint32) sketch.size;
+		sketch_usual_percentiles(sketch, sketch_count(sketch), group.row.percentiles);
 	}
 	return group;
 }

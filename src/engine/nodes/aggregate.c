@@ -2,12 +2,16 @@
 
 #include "core/sketch.h"
 #include "engine/nodes/memo.h"
+#include "engine/pool.h"
 
 /* A cell's sum of 34-bit squares holds this many. */
 #define MAX_ROUND_SPANS (UINT64_C(1) << 29)
 
 /* A first guess at a group's cells: eight doublings of its duration. */
 #define USUAL_CELLS_PER_GROUP 512
+
+#define PAGE_GROUPS ((size_t) 4096)
+#define GROUPS_PER_ITEM ((size_t) 64)
 
 /* Adds up to a round's spans to the table, and counts those that it tried. */
 static bool
@@ -115,36 +119,67 @@ aggregate_resident(Job *job, AggregateNode *node)
 	return is_done;
 }
 
-static bool
-write_group(Job *job, const Total *total, const uint8_t *key)
+/* A page of groups, in key order, whose rows the pool's threads work out. */
+typedef struct Page
 {
-	AggregateRow row = total_row(total);
-	size_t key_bytes = key_size(key);
+	const Totals *totals;
+	const KeyedGroup *groups;
+	size_t count;
+	bool wants_sketches;
+	AggregateRow *rows;
+} Page;
 
-	if (!job->request.wants_sketches)
-		row.sketch_size = 0;
+static bool
+describe_groups(void *context, size_t item)
+{
+	const Page *page = context;
 
-	uint8_t *item =
-		connection_result(job->connection, RESULT_AGGREGATES, sizeof(row) + key_bytes + row.sketch_size);
-
-	if (!item)
-		return false;
-	memcpy(item, &row, sizeof(row));
-	memcpy(item + sizeof(row), key, key_bytes);
-	if (row.sketch_size > 0)
+	for (size_t i = item * GROUPS_PER_ITEM; i < MIN((item + 1) * GROUPS_PER_ITEM, page->count); i++)
 	{
-		uint8_t *sketch = memcpy(item + sizeof(row) + key_bytes, total->sketch, row.sketch_size);
+		const Total *total = total_of(page->totals, page->groups[i].group);
 
+		page->rows[i] = total_row(total);
+		if (!page->wants_sketches)
+			continue;
 		if (total->count > 0)
-			sketch_set_extremes(sketch, total->min, total->max);
+			sketch_set_extremes(total->sketch, total->min, total->max);
+		page->rows[i].sketch_size = (uint32_t) total->sketch_size;
+		sketch_usual_percentiles((Sketch){total->sketch, total->sketch_size}, total->count,
+								 page->rows[i].percentiles);
 	}
-	return connection_drain(job->connection);
+	return true;
+}
+
+static bool
+write_page(Job *job, Page *page)
+{
+	if (!pool_run(describe_groups, page, (page->count + GROUPS_PER_ITEM - 1) / GROUPS_PER_ITEM))
+		return false;
+	for (size_t i = 0; i < page->count; i++)
+	{
+		const AggregateRow *row = &page->rows[i];
+		size_t key_bytes = key_size(page->groups[i].key);
+		uint8_t *item = connection_result(job->connection, RESULT_AGGREGATES,
+										  sizeof(*row) + key_bytes + row->sketch_size);
+
+		if (!item)
+			return false;
+		memcpy(item, row, sizeof(*row));
+		memcpy(item + sizeof(*row), page->groups[i].key, key_bytes);
+		if (row->sketch_size > 0)
+			memcpy(item + sizeof(*row) + key_bytes, total_of(page->totals, page->groups[i].group)->sketch,
+				   row->sketch_size);
+		if (!connection_drain(job->connection))
+			return false;
+	}
+	return true;
 }
 
 bool
 aggregate_write(Job *job, const AggregateNode *node)
 {
 	Vector listed = {0};
+	Vector rows = {0};
 	bool is_written = true;
 
 	for (uint32_t number = 0; is_written && number < node->totals.groups.count; number++)
@@ -153,13 +188,14 @@ aggregate_write(Job *job, const AggregateNode *node)
 
 		is_written = !total_of(&node->totals, number) || VECTOR_PUSH(&listed, group);
 	}
-
-	KeyedGroup *groups = listed.items;
-
-	key_space_sort(job->keys, groups, listed.count);
-	for (size_t i = 0; is_written && i < listed.count; i++)
-		is_written = write_group(job, total_of(&node->totals, groups[i].group), groups[i].key);
+	is_written = is_written && vector_cover(&rows, MIN(listed.count, PAGE_GROUPS), sizeof(AggregateRow));
+	key_space_sort(job->keys, listed.items, listed.count);
+	for (size_t first = 0; is_written && first < listed.count; first += PAGE_GROUPS)
+		is_written = write_page(job, &(Page){&node->totals, (const KeyedGroup *) listed.items + first,
+											 MIN(listed.count - first, PAGE_GROUPS),
+											 job->request.wants_sketches, rows.items});
 	vector_free(&listed);
+	vector_free(&rows);
 	return is_written;
 }
 

@@ -205,7 +205,11 @@ approximate(const mp_limb_t *limbs, int count)
 AggregateRow
 total_row(const Total *total)
 {
-	AggregateRow row = {total->count, total->invalid_count, NAN, NAN, NAN, (uint32_t) total->sketch_size, 0};
+	AggregateRow row = {.count = total->count,
+						.invalid_count = total->invalid_count,
+						.mean = NAN,
+						.stddev = NAN,
+						.error_rate = NAN};
 	mp_limb_t spread[SQUARES_LIMBS];
 	mp_limb_t squared_sum[2 * SUM_LIMBS];
 
