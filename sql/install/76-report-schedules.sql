@@ -24,6 +24,8 @@ DECLARE
 BEGIN
     IF obstacle IS NULL THEN
         PERFORM cron.unschedule(j.jobid) FROM cron.job j WHERE j.jobname = job_name AND j.username = current_user;
+    ELSIF report.schedule IS NOT NULL THEN
+        RAISE WARNING 'could not remove the job "%", because %', job_name, obstacle;
     END IF;
 
     IF wanted = 'none' THEN
