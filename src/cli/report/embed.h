@@ -6,6 +6,6 @@
 
 #define EMBED(name, file)                                                                                    \
 	__asm__(".pushsection .rodata\n" #name ": .incbin \"src/cli/report/" file "\"\n.byte 0\n.popsection");   \
-	extern const char name[] __attribute__((visibility("hidden")))
+	extern const char(name)[] __attribute__((visibility("hidden")))
 
 #endif

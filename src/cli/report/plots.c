@@ -252,6 +252,7 @@ plot_history(const Document *document, Row group)
 	begin_svg("The operation in each recent window");
 	if (shows_errors)
 	{
+		history.value.most = fmin(next_tick((Scale){1, 10, true}, history.value.most), 1);
 		for (int half = 0; half <= 2; half++)
 			draw_level(&history, history.value.most * half / 2, phrase_share(history.value.most * half / 2));
 		draw_line(&history, "median", "error_rate", window_length);

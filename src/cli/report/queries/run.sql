@@ -1,9 +1,12 @@
 -- Report $1, with the run of the window that holds $2, or else its latest. The other queries, too, name the owner,
 -- because a superuser sees every role's reports.
 SELECT r.source, r.measure, u.status, u.span_count, u.group_count, u.error,
-       CASE r.baseline WHEN 'trailing' THEN 'the' || substr(r.baseline_length::text, 2) || ' before'
-                       WHEN 'last week' THEN 'the same time last week'
-                       ELSE r.baseline END AS baseline,
+       CASE r.baseline
+           WHEN 'trailing'
+               THEN 'the' || replace(replace(substr(r.baseline_length::text, 2), 'min', 'minute'), 'sec', 'second') || ' before'
+           WHEN 'last week' THEN 'the same time last week'
+           ELSE r.baseline
+       END AS baseline,
        to_json(u.window_start) #>> '{}' AS window_start, to_json(u.window_end) #>> '{}' AS window_end,
        replace(to_char(u.window_start, 'YYYY-MM-DD HH24:MI:SS "to" ') || to_char(u.window_end, 'YYYY-MM-DD HH24:MI:SS TZ'),
                ':00 ', ' ') AS period,
