@@ -1,0 +1,67 @@
+"""A scheduled report's run: an hour of spans against a week of hourly profiles."""
+
+from harness import TABLE, Bench, repeat
+from postgres import Connection
+from spans import FIRST_START, Shape, postgres_spans
+
+ORDER = 76
+
+HOURS = 7 * 24
+
+# The hours of the baseline that are read from spans. The others are copies, which cost as much to pool.
+HOURS_READ = 4
+
+# With fewer, an operation's profile would be smaller than a real one.
+LEAST_HOURLY_SPANS = 60_000
+
+SLOWED = "GET /30"
+LAST_HOUR = f"{FIRST_START} + interval '{HOURS_READ} hours'"
+RUN = f"SELECT status, error FROM gputrace_run_report('bench', {LAST_HOUR})"
+
+
+def spans_table(bench: Bench, hour: Shape) -> str:
+    """Each trace's first span is the parent of its others. One operation is slow in the last hour."""
+    week = Shape(hour.spans * HOURS, by_minute=True)
+    queries = [f"""
+        SELECT start_time, is_error, trace_id, span_id, service, operation,
+            duration * CASE WHEN operation = '{SLOWED}' AND {i == HOURS_READ} THEN 100 ELSE 1 END AS duration,
+            nullif(first_value(span_id) OVER (PARTITION BY trace_id ORDER BY start_time), span_id) AS parent_span_id
+        FROM ({postgres_spans(week, i * hour.spans, (i + 1) * hour.spans)}) spans ORDER BY start_time"""
+               for i in range(HOURS_READ + 1)]
+
+    def fill(connection: Connection, to: str) -> None:
+        bench.tables.insert(connection, to, queries)
+        connection.run(f"CREATE INDEX ON {to} (start_time)")
+
+    return bench.tables.provide(f"{hour.name}_reported", fill)
+
+
+def define_report(connection: Connection, table: str) -> int:
+    """Returns how many profiles its baseline has."""
+    connection.run(f"""
+        SET timezone = UTC;
+        SELECT gputrace_drop_report(name) FROM gputrace_reports;
+        SELECT gputrace_create_report('bench', '{table}', schedule => 'none');
+        {RUN};
+        DELETE FROM gputrace_internal.findings;
+        INSERT INTO gputrace_internal.profiles
+        SELECT report_id, window_start - back * interval '1 hour', true, service, operation, profile
+        FROM generate_series({HOURS_READ}, {HOURS - 1}, {HOURS_READ}) back, gputrace_internal.profiles
+        WHERE window_start < {LAST_HOUR} ORDER BY 2""")
+    connection.run("VACUUM (ANALYZE) gputrace_internal.profiles")
+    return int(connection.value(f"SELECT count(*) FROM gputrace_report_profiles WHERE window_start < {LAST_HOUR}"))
+
+
+def run(bench: Bench) -> None:
+    hour = Shape(max(bench.full.spans // HOURS, LEAST_HOURLY_SPANS) // 1000 * 1000)
+    with bench.server.connect() as connection:
+        profiles = define_report(connection, spans_table(bench, hour))
+
+    for executor in bench.executors:
+        with bench.server.connect(executor) as connection:
+            times, rows = repeat(lambda keep_rows: connection.run(RUN, keep_rows))
+            rows += connection.run("SELECT operation FROM gputrace_report_findings ORDER BY cost DESC LIMIT 1").rows
+        ours = bench.record(hour, "a report's run", f"{executor}, {TABLE}", times, note=f"against {profiles:,} profiles")
+        bench.at_most(f"a report against a week of hourly profiles, {executor}", ours, 2000)
+        if rows != [("regressed", None), (SLOWED,)]:
+            bench.results.add_failure(f"the report on {executor} should have found {SLOWED}, but gave {rows}")
