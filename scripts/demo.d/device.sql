@@ -1,4 +1,4 @@
--- Ends every demo, in the same connection, since gputrace_last_run() is a connection's own.
+-- Follows each demo's analyses in the same connection, since gputrace_last_run() is a connection's own.
 
 \set ECHO none
 \echo '== What ran the last query\n'
