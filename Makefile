@@ -1,9 +1,11 @@
-EXTENSION = gputrace
-EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" gputrace.control)
+EXTENSION = gputrace gputrace_cluster
+version_of = $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(1).control)
+EXTVERSION := $(call version_of,gputrace)
+CLUSTER_VERSION := $(call version_of,gputrace_cluster)
 
 MODULE_big = gputrace
 OBJS = $(patsubst %.c,%.o,$(wildcard src/core/*.c src/pg/*.c))
-DATA_built = build/gputrace--$(EXTVERSION).sql
+DATA_built = build/gputrace--$(EXTVERSION).sql build/gputrace_cluster--$(CLUSTER_VERSION).sql
 EXTRA_CLEAN = build/obj build/bin $(OBJS:.o=.d)
 
 # Every step of a score is one IEEE operation: a fused multiply-add would change its bits.
@@ -27,7 +29,9 @@ PGXS := $(shell $(PG_CONFIG) --pgxs)
 override with_llvm = no
 include $(PGXS)
 
-$(DATA_built): $(sort $(wildcard sql/install/*.sql))
+build/gputrace--$(EXTVERSION).sql: $(sort $(wildcard sql/install/*.sql))
+build/gputrace_cluster--$(CLUSTER_VERSION).sql: $(sort $(wildcard sql/cluster/*.sql))
+$(DATA_built):
 	@mkdir -p $(@D)
 	cat $^ >$@
 
