@@ -33,3 +33,5 @@ quietly() {
 . "$top/scripts/lib/packages.sh"
 # shellcheck source=scripts/lib/sandbox.sh
 . "$top/scripts/lib/sandbox.sh"
+# shellcheck source=scripts/lib/cluster.sh
+. "$top/scripts/lib/cluster.sh"

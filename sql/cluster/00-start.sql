@@ -23,7 +23,7 @@ COMMENT ON SCHEMA gputrace_cluster_internal IS 'gputrace_cluster''s own parts, w
 
 -- Domains, because PL/Proxy names a built-in type without its schema, for a shard's search path to resolve.
 CREATE DOMAIN gputrace_cluster_internal.shard AS integer;
-CREATE DOMAIN gputrace_cluster_internal.request AS jsonb; -- work, source, time_zone, and the work's own arguments
+CREATE DOMAIN gputrace_cluster_internal.request AS jsonb; -- id, work, source, time_zone, and the work's own arguments
 
 -- What crosses the network.
 CREATE TYPE gputrace_cluster_internal.key AS (service text, operation text);

@@ -32,7 +32,10 @@ BEGIN ATOMIC
     SELECT anomaly::text, NULL
     FROM asked, @extschema@.gputrace_anomalies(
         source, groups, threshold, duration_mode, duration_weight, error_weight, deviation_floor, min_baseline_count, top) anomaly
-    WHERE request ->> 'work' = 'anomalies';
+    WHERE request ->> 'work' = 'anomalies'
+    UNION ALL
+    SELECT current_setting('gputrace_cluster.last_answered', true), NULL
+    WHERE request ->> 'work' = 'last answered';
 END;
 
 -- An error goes back as a row, so that the coordinator learns whose it is and leaves no other shard at work.
@@ -45,15 +48,18 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' SET 
 AS $$
 DECLARE
     shard CONSTANT integer := shards[1];
+    id CONSTANT text := request ->> 'id';
     failure gputrace_cluster_internal.failure;
 BEGIN
     IF cardinality(shards) > 1 THEN
         RAISE duplicate_object USING MESSAGE = format('it has the same connection string as shard %s', shards[2]);
-    ELSIF request ->> 'work' NOT IN ('nothing', 'moments', 'aggregate', 'profile', 'summary', 'anomalies') THEN
+    ELSIF request ->> 'work' NOT IN ('moments', 'aggregate', 'profile', 'summary', 'anomalies', 'last answered') THEN
         RAISE feature_not_supported USING MESSAGE = 'its gputrace_cluster is older than the coordinator''s';
     END IF;
+    -- From here to the handler, every name must carry its schema.
     PERFORM set_config('timezone', request ->> 'time_zone', true), set_config('search_path', path, true);
     RETURN QUERY SELECT shard, w.fields, w.bytes, failure FROM gputrace_cluster_internal.work(request, baseline) w;
+    PERFORM pg_catalog.set_config('gputrace_cluster.last_answered', id, false);
 EXCEPTION WHEN OTHERS OR query_canceled THEN
     GET STACKED DIAGNOSTICS failure.sqlstate = RETURNED_SQLSTATE, failure.message = MESSAGE_TEXT,
         failure.detail = PG_EXCEPTION_DETAIL, failure.hint = PG_EXCEPTION_HINT;

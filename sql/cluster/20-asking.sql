@@ -52,15 +52,21 @@ BEGIN
     RAISE USING ERRCODE = failure.sqlstate, MESSAGE = message;
 END $$;
 
--- PL/Proxy's own errors name only a database, and shards' databases may all have one name. So try each shard alone.
-CREATE FUNCTION gputrace_cluster_internal.raise_if_unreachable(cluster text, shards integer[]) RETURNS void
+-- PL/Proxy's own errors name a database at most, and shards' databases may all have one name. So ask each shard
+-- alone what it answered last: PL/Proxy has kept the connections of those that did answer.
+CREATE FUNCTION gputrace_cluster_internal.raise_for_culprit(cluster text, request_id text, cause text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = error AS $$
 DECLARE
     shard integer;
+    silent integer[];
 BEGIN
-    FOREACH shard IN ARRAY shards LOOP
+    FOREACH shard IN ARRAY gputrace_cluster_internal.shards_of(cluster) LOOP
         BEGIN
-            PERFORM FROM gputrace_cluster_internal.call_shards(cluster, ARRAY[shard], '{"work": "nothing"}', NULL);
+            PERFORM FROM gputrace_cluster_internal.call_shards(cluster, ARRAY[shard], '{"work": "last answered"}', NULL)
+            WHERE fields = request_id;
+            IF NOT FOUND THEN
+                silent := silent || shard;
+            END IF;
         EXCEPTION
             WHEN invalid_schema_name OR undefined_function THEN
                 PERFORM gputrace_cluster_internal.raise(cluster, shard, (
@@ -69,6 +75,10 @@ BEGIN
                 PERFORM gputrace_cluster_internal.raise(cluster, shard, ('08006', 'it cannot be reached', rtrim(SQLERRM, E'\n'), ''));
         END;
     END LOOP;
+    IF silent IS NOT NULL THEN
+        RAISE connection_failure USING DETAIL = rtrim(cause, E'\n'), MESSAGE = format(
+            'shard%s %s of "%s": no answer came', CASE WHEN cardinality(silent) > 1 THEN 's' END, array_to_string(silent, ', '), cluster);
+    END IF;
 END $$;
 
 -- The replies of every shard, or an error.
@@ -78,7 +88,8 @@ RETURNS SETOF gputrace_cluster_internal.reply
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET extra_float_digits = 3 AS $$
 DECLARE
     shards CONSTANT integer[] := gputrace_cluster_internal.shards_of(cluster);
-    request CONSTANT jsonb := arguments || jsonb_build_object('work', work, 'source', source, 'time_zone', current_setting('timezone'));
+    request CONSTANT jsonb := arguments || jsonb_build_object(
+        'id', gen_random_uuid(), 'work', work, 'source', source, 'time_zone', current_setting('timezone'));
     reply gputrace_cluster_internal.reply;
 BEGIN
     BEGIN
@@ -87,7 +98,7 @@ BEGIN
             RETURN NEXT reply;
         END LOOP;
     EXCEPTION WHEN OTHERS THEN
-        PERFORM gputrace_cluster_internal.raise_if_unreachable(cluster, shards);
+        PERFORM gputrace_cluster_internal.raise_for_culprit(cluster, request ->> 'id', SQLERRM);
         RAISE;
     END;
     IF (reply.failure).sqlstate IS NOT NULL THEN
