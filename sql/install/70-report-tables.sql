@@ -32,6 +32,7 @@ CREATE TABLE gputrace_internal.reports (
     threshold double precision NOT NULL,
     noise_floor double precision,
     measure text NOT NULL,
+    cluster text, -- whose shards hold the source, if this server does not
     findings_window timestamptz, -- the latest window that has had its say on the findings
     UNIQUE (owner, name)
 );
@@ -149,7 +150,7 @@ CREATE POLICY own ON gputrace_internal.reports USING (owner = gputrace_internal.
 -- No role may choose an id: it could take the one that another role is about to draw.
 GRANT SELECT, DELETE,
     INSERT (name, source, schemas, time_zone, window_length, delay, baseline, baseline_length, retention,
-            first_window, drift, threshold, noise_floor, measure),
+            first_window, drift, threshold, noise_floor, measure, cluster),
     UPDATE (source, schemas, delay, retention, schedule, drift, threshold, noise_floor, measure, findings_window)
     ON gputrace_internal.reports TO PUBLIC;
 GRANT SELECT, DELETE,

@@ -9,7 +9,8 @@ SELECT r.owner, r.name, r.source, r.schemas, r.time_zone, justify_hours(r.window
        greatest(r.first_window,
                 (SELECT max(u.window_start) + r.window_length FROM gputrace_internal.runs u
                  WHERE u.report_id = r.id AND u.started_at >= u.window_start + r.window_length + r.delay))
-           + r.window_length + r.delay AS next_due
+           + r.window_length + r.delay AS next_due,
+       r.cluster
 FROM gputrace_internal.reports r;
 
 CREATE VIEW @extschema@.gputrace_report_runs WITH (security_invoker) AS

@@ -58,8 +58,17 @@ DECLARE
     -- Unless pg_temp is named it comes first, and a temporary table could stand in for the source.
     path CONSTANT text := (SELECT string_agg(quote_ident(s), ', ' ORDER BY n)
                            FROM unnest(report.schemas || 'pg_temp'::name) WITH ORDINALITY AS u (s, n));
+    is_sharded CONSTANT boolean := report.cluster IS NOT NULL AND during IS NOT NULL;
 BEGIN
+    -- Without the extension, a function of that name would be somebody else's.
+    IF is_sharded AND NOT EXISTS (SELECT FROM pg_extension WHERE extname = 'gputrace_cluster') THEN
+        RAISE undefined_object USING MESSAGE = 'a report over a cluster needs the extension gputrace_cluster';
+    END IF;
     PERFORM pg_catalog.set_config('timezone', report.time_zone, true), pg_catalog.set_config('search_path', path, true);
+    IF is_sharded THEN
+        RETURN QUERY SELECT * FROM @extschema@.gputrace_cluster_profile(report.cluster, source, report.measure, since, until);
+        RETURN;
+    END IF;
     IF during IS NOT NULL THEN
         source := @extschema@.gputrace_window(source, since, until);
     END IF;

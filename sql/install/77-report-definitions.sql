@@ -48,7 +48,7 @@ CREATE FUNCTION @extschema@.gputrace_create_report(
     baseline text DEFAULT 'trailing', baseline_length interval DEFAULT NULL, pinned text DEFAULT NULL,
     retention interval DEFAULT '30 days', since timestamptz DEFAULT NULL, schedule text DEFAULT 'auto',
     drift double precision DEFAULT 0.05, threshold double precision DEFAULT 5, noise_floor double precision DEFAULT NULL,
-    measure text DEFAULT 'auto', schemas name[] DEFAULT current_schemas(false))
+    measure text DEFAULT 'auto', schemas name[] DEFAULT current_schemas(false), cluster text DEFAULT NULL)
 RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 #variable_conflict use_variable
@@ -79,17 +79,18 @@ BEGIN
     END IF;
     SELECT name, source, schemas, current_setting('timezone'), gputrace_internal.in_seconds(window_length),
            gputrace_internal.in_seconds(delay), baseline, gputrace_internal.in_seconds(baseline_length),
-           gputrace_internal.in_seconds(retention), drift, threshold, noise_floor, measure
+           gputrace_internal.in_seconds(retention), drift, threshold, noise_floor, measure, cluster
     INTO report.name, report.source, report.schemas, report.time_zone, report.window_length, report.delay, report.baseline,
-         report.baseline_length, report.retention, report.drift, report.threshold, report.noise_floor, report.measure;
+         report.baseline_length, report.retention, report.drift, report.threshold, report.noise_floor, report.measure,
+         report.cluster;
     report.first_window := date_bin(
         report.window_length, coalesce(since, clock_timestamp() - report.delay - report.window_length), monday);
     PERFORM gputrace_internal.check_report(report);
 
     INSERT INTO gputrace_internal.reports AS r (name, source, schemas, time_zone, window_length, delay, baseline,
-        baseline_length, retention, first_window, drift, threshold, noise_floor, measure)
+        baseline_length, retention, first_window, drift, threshold, noise_floor, measure, cluster)
     VALUES (name, source, schemas, report.time_zone, report.window_length, report.delay, baseline,
-        report.baseline_length, report.retention, report.first_window, drift, threshold, noise_floor, measure)
+        report.baseline_length, report.retention, report.first_window, drift, threshold, noise_floor, measure, cluster)
     RETURNING r.* INTO report;
     IF baseline = 'pinned' THEN
         PERFORM gputrace_internal.pin_baseline(report, pinned);
