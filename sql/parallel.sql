@@ -74,6 +74,14 @@ CREATE TEMP TABLE temporary AS SELECT * FROM spans WHERE id <= 1000;
 SELECT span_count FROM gputrace_score_summary('temporary', 'baseline');
 ROLLBACK;
 
+-- The setting that forces whole queries into a worker loses no spans.
+BEGIN;
+SELECT set_config(name, 'on', true) FROM pg_settings WHERE name IN ('force_parallel_mode', 'debug_parallel_query');
+\set unsplittable 'SELECT n AS operation, n AS duration, false AS is_error FROM generate_series(1, 30) n'
+SELECT (SELECT span_count FROM gputrace_score_summary(:'unsplittable')) AS scored,
+       (SELECT span_count FROM gputrace_pack(:'unsplittable')) AS packed;
+COMMIT;
+
 -- A worker's error is the call's, and the next call is right.
 SELECT refusal($$SELECT * FROM gputrace_aggregate('SELECT *, 1 / (id - 140000) AS duration FROM spans')$$);
 SELECT span_count FROM gputrace_score_summary('spans', 'baseline');

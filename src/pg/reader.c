@@ -16,6 +16,7 @@
 #include "pg/unpacker.h"
 
 #define PLAN_SETTING "gputrace.read_plan"
+#define FORCED_PARALLEL_SETTING (PG_VERSION_NUM >= 160000 ? "debug_parallel_query" : "force_parallel_mode")
 
 typedef struct ReadPlan
 {
@@ -89,6 +90,9 @@ run_aggregate(const Source *source, Reading *own)
 	char plan[2 * sizeof(ReadPlan) + 1] = {0};
 	int guc_level = NewGUCNestLevel();
 
+	/* It would run the whole aggregate in a worker, and so never call the serial function. */
+	set_config_option(FORCED_PARALLEL_SETTING, "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
+					  false);
 	hex_encode((const char *) &own->plan, sizeof(ReadPlan), plan);
 	PG_TRY();
 	{
