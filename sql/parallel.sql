@@ -6,7 +6,7 @@ CREATE TABLE spans AS SELECT * FROM random_spans(150000, 500, 100);
 CREATE TABLE baseline AS SELECT * FROM random_groups(500, 110);
 CREATE TABLE scores AS SELECT * FROM plain_score('spans', 'baseline');
 CREATE TABLE groups AS SELECT * FROM plain_aggregate('spans');
-ANALYZE;
+ANALYZE spans;
 
 SET max_parallel_workers_per_gather = 2;
 SET parallel_setup_cost = 0;

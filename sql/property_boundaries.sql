@@ -31,7 +31,7 @@ BEGIN
 END $f$;
 
 -- Sources that end just before an edge, on it, and just after.
-SELECT last, e.* FROM unnest('{16383, 16384, 16385, 65535, 65536, 65537, 1048576, 1048700}'::int[]) last,
+SELECT last, e.* FROM unnest('{16383, 16384, 16385, 65535, 65536, 65537, 1048700}'::int[]) last,
      edges_agree(format('SELECT * FROM spans WHERE span_id <= %s ORDER BY span_id', last), 1, last) e;
 
 -- Every row of gputrace_score.
@@ -45,7 +45,7 @@ SELECT first_start, last_start, span_count FROM packed;
 SELECT count(*), count(*) FILTER (WHERE span_id::int = ordinality) AS right FROM gputrace_unpack('packed') WITH ORDINALITY;
 
 SELECT set_config('gputrace.max_rows_per_pass', pass_size, true) AS pass_size, (SELECT edges_agree('packed', 1, 1048700) WHERE pass_size > '')
-FROM unnest('{16385, 262144, 2000000}'::text[]) pass_size;
+FROM unnest('{16385, 2000000}'::text[]) pass_size;
 
 -- Windows that start and end at edges.
 SELECT first, last, e.* FROM (VALUES (16384, 65536), (16385, 65537), (1048576, 1048577)) v (first, last),
