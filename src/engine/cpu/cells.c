@@ -11,7 +11,8 @@
 #define REGIONS (1u << REGION_BITS)
 
 /* How far ahead a slot is prefetched. */
-#define LOOKAHEAD 8u
+#define LOOKAHEAD 24u
+#define CACHE_LINE_BYTES 64u
 
 typedef struct Entry
 {
@@ -83,6 +84,7 @@ sort_tile(void *context, size_t number)
 	uint32_t next[REGIONS] = {0};
 	uint64_t keys[TILE_SPANS];
 	uint8_t regions[TILE_SPANS];
+	uint16_t sorted_rows[TILE_SPANS];
 
 	if (!filling->is_timeline)
 		note_extremes(filling->arguments, tile);
@@ -95,11 +97,20 @@ sort_tile(void *context, size_t number)
 	for (uint32_t region = 0; region < REGIONS; region++)
 	{
 		starts[region + 1] = starts[region] + next[region];
-		next[region] = starts[region];
+		next[region] = starts[region] - starts[0];
 	}
 	for (uint32_t row = 0; row < count; row++)
-		filling->entries[next[regions[row]]++] =
-			(Entry){keys[row], durations[row] | (groups[row] & GROUP_ERROR), marks ? marks[row] : 0};
+		sorted_rows[next[regions[row]]++] = (uint16_t) row;
+
+	/* Entries go out to memory, which takes one stream of them far faster than one for each region. */
+	Entry *entries = filling->entries + starts[0];
+
+	for (uint32_t i = 0; i < count; i++)
+	{
+		uint32_t row = sorted_rows[i];
+
+		entries[i] = (Entry){keys[row], durations[row] | (groups[row] & GROUP_ERROR), marks ? marks[row] : 0};
+	}
 	return true;
 }
 
@@ -141,6 +152,13 @@ add_entry(Cell *cell, Entry entry, bool is_timeline)
 	}
 }
 
+static void
+prefetch_bytes(const void *start, size_t size)
+{
+	for (size_t offset = 0; offset < size; offset += CACHE_LINE_BYTES)
+		__builtin_prefetch((const uint8_t *) start + offset, 0, 2);
+}
+
 static bool
 fill_region(void *context, size_t region)
 {
@@ -154,9 +172,14 @@ fill_region(void *context, size_t region)
 
 	for (uint32_t tile = 0; tile < filling->tile_count; tile++)
 	{
+		uint32_t start = filling->shares[tile].starts[region];
 		uint32_t end = filling->shares[tile].starts[region + 1];
 
-		for (uint32_t at = filling->shares[tile].starts[region]; at < end; at++)
+		for (uint32_t at = start; at < MIN(start + LOOKAHEAD, end); at++)
+			__builtin_prefetch(&table[cell_hash(entries[at].key) >> (32 - slot_bits)], 1);
+		if (tile + 1 < filling->tile_count)
+			prefetch_bytes(&entries[filling->shares[tile + 1].starts[region]], sizeof(Entry) * 4 * LOOKAHEAD);
+		for (uint32_t at = start; at < end; at++)
 		{
 			if (at + LOOKAHEAD < end)
 				__builtin_prefetch(&table[cell_hash(entries[at + LOOKAHEAD].key) >> (32 - slot_bits)], 1);
