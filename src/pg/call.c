@@ -101,7 +101,14 @@ put_bytes(Call *call, const void *bytes, size_t size)
 {
 	struct varlena *value = NULL;
 
-	if (bytes)
+	/* A row stores it in this form anyway. */
+	if (bytes && VARHDRSZ_SHORT + size <= VARATT_SHORT_MAX)
+	{
+		value = (struct varlena *) call->short_values[call->column];
+		SET_VARSIZE_SHORT(value, VARHDRSZ_SHORT + size);
+		memcpy(VARDATA_SHORT(value), bytes, size);
+	}
+	else if (bytes)
 	{
 		value = MemoryContextAlloc(call->row_context, VARHDRSZ + size);
 		SET_VARSIZE(value, VARHDRSZ + size);

@@ -33,6 +33,7 @@ typedef struct Call
 	int column;
 	Datum values[MAX_RESULT_COLUMNS];
 	bool nulls[MAX_RESULT_COLUMNS];
+	char short_values[MAX_RESULT_COLUMNS][VARATT_SHORT_MAX + 1];
 } Call;
 
 extern Run last_run;
