@@ -66,6 +66,10 @@ SELECT agree('TABLE received', 'TABLE whole');
 -- A sum may need more than 64 bits: 2^40 ms is 2^80 units.
 SELECT mean = 2.0 ^ 40 AS wide FROM gputrace_profile_summary(stored(ms => 1099511627776)::gputrace_group_profile);
 
+-- Beyond 126 bits, the sketch gives the mean.
+SELECT near(mean, 2e38, 0.01) AS vast FROM gputrace_profile_summary(
+    (SELECT profile FROM gputrace_profile('SELECT 1 AS operation, n * 1e38 AS duration, false AS is_error FROM generate_series(1, 3) n')));
+
 CREATE FUNCTION fault_of(input text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     detail text;

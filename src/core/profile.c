@@ -234,9 +234,21 @@ profile_check(const uint8_t *bytes, size_t size, bool (*is_valid_text)(Text text
 	return NULL;
 }
 
+static double
+mean_of_sketch(Sketch sketch, double count)
+{
+	double mean = 0;
+
+	for (SketchCursor cursor = sketch_cursor(sketch); sketch_next(&cursor);)
+		mean += sketch_bucket_value(sketch, cursor.bucket) * ((double) cursor.count / count);
+	return mean;
+}
+
 double
 profile_mean(const Profile *profile, ProfileSum sum)
 {
+	if (sum == SUM_TIME && profile->sums[sum] == SUM_LARGEST)
+		return mean_of_sketch(profile->sketch, profile_count(profile, SUM_SPANS));
 	return (double) profile->sums[sum] / profile_count(profile, SUM_SPANS) /
 		   (sum < SUM_TIME ? 1 : TIME_SCALE);
 }
