@@ -84,6 +84,20 @@ SELECT trace_id, span_id, sum(ms)::real AS duration FROM charges GROUP BY 1, 2;
 SELECT agree($$SELECT trace_id::int, span_id::int, duration FROM gputrace_own_time('trees') ORDER BY 1, 2$$,
              'TABLE plain_own_time ORDER BY 1, 2');
 
+-- With the leader idle, parallel workers read all of it. Each numbers the groups in its own order.
+CREATE FUNCTION reader() RETURNS integer LANGUAGE internal PARALLEL SAFE AS 'pg_backend_pid';
+BEGIN;
+SET LOCAL parallel_setup_cost = 0;
+SET LOCAL min_parallel_table_scan_size = 0;
+SET LOCAL parallel_leader_participation = off;
+CREATE TABLE by_workers AS SELECT * FROM gputrace_own_time(format(
+    'SELECT *, span_id = 3 AS is_error, (reader() <> %s) || '' '' || trace_id AS operation FROM trees', pg_backend_pid()));
+COMMIT;
+SELECT agree('SELECT trace_id::int, span_id::int, parent_span_id::int, service::int, operation, start_time, is_error, duration
+              FROM by_workers ORDER BY 1, 2',
+             $$SELECT trace_id, span_id, parent_span_id, service, 'true ' || trace_id, start_time, span_id = 3, p.duration
+               FROM trees JOIN plain_own_time p USING (trace_id, span_id) ORDER BY 1, 2$$);
+
 -- A million children of 1 ms, 2 ms apart, leave their parent half of its 2,000,000 ms. They are too many for
 -- one batch, so the 5,000 traces of one span each have to be parted from them.
 SELECT duration, count(*) FROM gputrace_own_time($$

@@ -121,25 +121,19 @@ make_room(Partitions *partitions, Partition *partition, size_t size)
 	*partition->page = (RecordPage){.older = older, .room = room};
 }
 
-Record *
-partitions_add(Partitions *partitions, uint32 hash, size_t size)
+void *
+partitions_add(Partitions *partitions, Record header)
 {
-	Partition *partition = &partitions->partitions[(hash >> partitions->shift) % PARTITION_COUNT];
+	Partition *partition = &partitions->partitions[(header.hash >> partitions->shift) % PARTITION_COUNT];
 
-	size = TYPEALIGN(8, size);
-	if (unlikely(!partition->page || partition->page->room - partition->page->used < size))
-		make_room(partitions, partition, size);
+	if (unlikely(!partition->page || partition->page->room - partition->page->used < header.size))
+		make_room(partitions, partition, header.size);
 	if (partition->count++ == 0)
-		partition->first_hash = hash;
-	partition->has_several_hashes |= hash != partition->first_hash;
-	partition->size += size;
-
-	char *start = partition->page->records + partition->page->used;
-
-	partition->page->used += size;
-	memset(start + size - 8, 0, 8);
-	*(Record *) start = (Record){hash, (uint32) size};
-	return (Record *) start;
+		partition->first_hash = header.hash;
+	partition->has_several_hashes |= header.hash != partition->first_hash;
+	partition->size += header.size;
+	partition->page->used += header.size;
+	return partition->page->records + partition->page->used - header.size;
 }
 
 /* Takes the partition's next page, for the caller to free, or returns NULL. */
@@ -193,7 +187,7 @@ deal_again(const Partitions *partitions, Partition *partition)
 
 		for (const Record *record = (const Record *) page->records; record < end;
 			 record = record_next(record))
-			memcpy(partitions_add(smaller, record->hash, record->size), record, record->size);
+			memcpy(partitions_add(smaller, *record), record, record->size);
 	}
 	return smaller;
 }

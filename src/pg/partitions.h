@@ -30,8 +30,8 @@ typedef struct PartitionVisitor
 /* They belong to the current memory context and resource owner. */
 Partitions *partitions_create(void);
 
-/* Returns room for the record, with its header filled in. */
-Record *partitions_add(Partitions *partitions, uint32 hash, size_t size);
+/* Returns room for the record, which the caller writes, header and all. */
+void *partitions_add(Partitions *partitions, Record header);
 
 /* Visits every record, those of one hash in the same batch, and frees the partitions. */
 void partitions_drain(Partitions *partitions, PartitionVisitor visitor);

@@ -12,6 +12,7 @@
 #include "pg/feeder.h"
 #include "pg/heap_page.h"
 #include "pg/packer.h"
+#include "pg/span_records.h"
 #include "pg/spill.h"
 #include "pg/unpacker.h"
 
@@ -184,6 +185,8 @@ make_sink(const SinkRecipe *recipe, Outlet *outlet)
 			return feeder_attach(recipe, outlet);
 		case SINK_PACKER:
 			return packer_create(outlet);
+		case SINK_RECORDER:
+			return span_records_attach(recipe, outlet);
 	}
 	refuse_call();
 }

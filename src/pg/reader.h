@@ -16,6 +16,12 @@ typedef struct SpanSink
 	void (*finish)(struct SpanSink *sink);
 } SpanSink;
 
+/* For a sink that holds nothing back. */
+static inline void
+sink_finish_nothing(SpanSink *sink)
+{
+}
+
 /* The first member of each kind of outlet. A record is aligned, and is still the caller's afterwards. */
 typedef struct Outlet
 {
@@ -25,7 +31,8 @@ typedef struct Outlet
 typedef enum SinkKind
 {
 	SINK_FEEDER,
-	SINK_PACKER
+	SINK_PACKER,
+	SINK_RECORDER
 } SinkKind;
 
 /* What a worker needs to make a sink like its leader's. */

@@ -21,16 +21,11 @@ put_span(SpanSink *sink, const Span *span)
 	put_row(call);
 }
 
-static void
-do_nothing(SpanSink *sink)
-{
-}
-
 SpanSink *
 span_rows_create(Call *call)
 {
 	SpanRows *rows = palloc(sizeof(*rows));
 
-	*rows = (SpanRows){{put_span, do_nothing}, call};
+	*rows = (SpanRows){{put_span, sink_finish_nothing}, call};
 	return &rows->sink;
 }

@@ -2,34 +2,23 @@
 
 #include "common/pg_prng.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
-#include "pg/keys.h"
-#include "pg/partitions.h"
 #include "pg/span_rows.h"
-
-typedef struct SpanRecord
-{
-	Record record; /* with the hash of its trace id */
-	int64 start;
-	uint32 duration;
-	uint32 group;
-	uint32 id_lengths[IDS_PER_SPAN]; /* or KEY_NULL_LENGTH */
-	char ids[];
-} SpanRecord;
 
 struct TraceStore
 {
-	SpanSink sink;
 	KeyTable *keys;
 	Host host;
-	Partitions *partitions;
-	uint64 count;
-	Links links;
+	SpanRecords records;
 	Measure measure;
 	TimeVisitor visitor;
 };
+
+typedef struct Stream
+{
+	SpanSink sink;
+	KeyTable *keys;
+	TimeVisitor visitor;
+} Stream;
 
 static void *
 allocate(size_t size)
@@ -58,87 +47,21 @@ traces_have_columns(const Source *source)
 	return true;
 }
 
-static inline TraceSpan
-trace_span_of(const TraceStore *store, const Span *span)
-{
-	return (TraceSpan){{span->ids[ID_TRACE], span->ids[ID_SPAN], span->ids[ID_PARENT]},
-					   span->start_time,
-					   span->duration,
-					   keys_intern(store->keys, span->service, span->operation) |
-						   (span->is_error ? GROUP_ERROR : 0)};
-}
-
-static void
-store_span(SpanSink *sink, const Span *source_span)
-{
-	TraceStore *store = (TraceStore *) sink;
-	TraceSpan span = trace_span_of(store, source_span);
-	const Text *ids = span.ids;
-
-	/* A span of no trace needs no company, so its number spreads such spans evenly. */
-	uint64 hash = ids[ID_TRACE].data
-					  ? XXH3_64bits_withSeed(ids[ID_TRACE].data, ids[ID_TRACE].length, store->host.seed)
-					  : store->count;
-	SpanRecord *record = (SpanRecord *) partitions_add(store->partitions, (uint32) hash,
-													   offsetof(SpanRecord, ids) + ids[ID_TRACE].length +
-														   ids[ID_SPAN].length + ids[ID_PARENT].length);
-	char *end = record->ids;
-
-	record->start = span.start;
-	record->duration = span.duration;
-	record->group = span.group;
-	for (int i = 0; i < IDS_PER_SPAN; i++)
-	{
-		record->id_lengths[i] = ids[i].data ? ids[i].length : KEY_NULL_LENGTH;
-		if (ids[i].data)
-			memcpy(end, ids[i].data, ids[i].length);
-		end += ids[i].length;
-	}
-	store->count++;
-	if (store->links != LINKS_PARENTS && ids[ID_TRACE].data && ids[ID_SPAN].data &&
-		trace_span_has_start(&span))
-		store->links = ids[ID_PARENT].length > 0 ? LINKS_PARENTS : LINKS_IDS;
-}
-
-static void
-load_span(const SpanRecord *record, TraceSpan *span)
-{
-	const char *id = record->ids;
-
-	span->start = record->start;
-	span->duration = record->duration;
-	span->group = record->group;
-	for (int i = 0; i < IDS_PER_SPAN; i++)
-	{
-		span->ids[i] =
-			record->id_lengths[i] == KEY_NULL_LENGTH ? (Text){0} : (Text){id, record->id_lengths[i]};
-		id += span->ids[i].length;
-	}
-}
-
-static void
-finish_nothing(SpanSink *sink)
-{
-}
-
 TraceStore *
 traces_read(const Source *source, KeyTable *keys)
 {
 	ColumnSet columns = source_choose_spans(source, SHOWN_COLUMNS, 0);
 	TraceStore *store = palloc(sizeof(*store));
 
-	*store = (TraceStore){.sink = {store_span, finish_nothing},
-						  .keys = keys,
-						  .host = backend_host(),
-						  .partitions = partitions_create()};
-	read_spans_in_order(source, columns, &store->sink);
+	*store = (TraceStore){.keys = keys, .host = backend_host()};
+	store->records = span_records_read(source, columns, keys, store->host.seed);
 	return store;
 }
 
 bool
 traces_have_links(const TraceStore *store, Links links)
 {
-	return store->count == 0 || store->links >= links;
+	return store->records.count == 0 || store->records.links >= links;
 }
 
 static void
@@ -162,7 +85,7 @@ measure_batch(void *context, const Record *record, uint32 count)
 	for (uint32 i = 0; i < count; i++, record = record_next(record))
 	{
 		CHECK_FOR_INTERRUPTS();
-		load_span((const SpanRecord *) record, &spans[i]);
+		span_record_load(record, &spans[i]);
 	}
 
 	const OwnTime *times = store->measure == MEASURE_OWN_TIME ? own_time_compute(&traces) : NULL;
@@ -181,25 +104,28 @@ traces_measure(TraceStore *store, Measure measure, TimeVisitor visitor)
 {
 	store->measure = measure;
 	store->visitor = visitor;
-	partitions_drain(store->partitions, (PartitionVisitor){admit_batch, measure_batch, store,
-														   sizeof(TraceSpan) + OWN_TIME_BYTES_PER_SPAN});
+	partitions_drain(
+		store->records.partitions,
+		(PartitionVisitor){admit_batch, measure_batch, store, sizeof(TraceSpan) + OWN_TIME_BYTES_PER_SPAN});
 	pfree(store);
 }
 
 static void
-pass_span_on(SpanSink *sink, const Span *source_span)
+pass_span_on(SpanSink *sink, const Span *read)
 {
-	TraceStore *store = (TraceStore *) sink;
-	TraceSpan span = trace_span_of(store, source_span);
+	const Stream *stream = (const Stream *) sink;
+	uint32 group = keys_intern(stream->keys, read->service, read->operation);
+	TraceSpan span = {
+		{read->ids[ID_TRACE]}, read->start_time, read->duration, group | (read->is_error ? GROUP_ERROR : 0)};
 	OwnTime time = own_time_alone(&span);
 
-	store->visitor.visit(store->visitor.context, &span, &time);
+	stream->visitor.visit(stream->visitor.context, &span, &time);
 }
 
 void
 traces_stream(const Source *source, KeyTable *keys, TimeVisitor visitor)
 {
-	TraceStore store = {.sink = {pass_span_on, finish_nothing}, .keys = keys, .visitor = visitor};
+	Stream stream = {{pass_span_on, sink_finish_nothing}, keys, visitor};
 
-	read_spans_in_order(source, source_choose_spans(source, 0, WITH(TRACE_ID)), &store.sink);
+	read_spans_in_order(source, source_choose_spans(source, 0, WITH(TRACE_ID)), &stream.sink);
 }

@@ -2,9 +2,8 @@
 #ifndef GPUTRACE_TRACES_H
 #define GPUTRACE_TRACES_H
 
-#include "pg/source.h"
+#include "pg/span_records.h"
 
-#include "core/key_table.h"
 #include "core/profile.h"
 
 /* The span and its ids last only for the visit, which may run in a short-lived memory context. */
@@ -16,13 +15,6 @@ typedef struct TimeVisitor
 
 /* Spans that have been read, in memory and in a temporary file. */
 typedef struct TraceStore TraceStore;
-
-typedef enum Links
-{
-	LINKS_NONE,
-	LINKS_IDS,    /* a trace id, a span id and a start time */
-	LINKS_PARENTS /* those and a parent's id */
-} Links;
 
 /* Whether the source has the columns that own time needs. Packed spans always have. */
 bool traces_have_columns(const Source *source);

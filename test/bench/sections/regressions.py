@@ -19,8 +19,8 @@ LEAST_SPANS_AN_HOUR = 60_000
 
 # The rival finds the same own times, for traces that are well formed. It is spared returning their ids.
 OWN_TIME = Work(
-    "own time", (TEXT, TEXT, 1e-6),
-    "SELECT service, count(*), sum(duration::float8) FROM gputrace_own_time('{spans}') GROUP BY 1",
+    "own time", (TEXT, 1e-8),
+    "SELECT count(*), sum(duration::float8) FROM gputrace_own_time('{spans}')",
     """
     WITH edges AS (
         SELECT p.trace_id, p.span_id, c.service <> p.service AS crosses, p.duration - c.duration AS gap,
@@ -32,10 +32,9 @@ OWN_TIME = Work(
         FROM (SELECT *, max(start + duration) OVER (PARTITION BY trace_id, span_id ORDER BY start
             ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS reached FROM edges) ordered
         GROUP BY 1, 2)
-    SELECT service, count(*), sum(coalesce(own.gap / 2, duration - coalesce(own.covered, 0)) + coalesce(above.gap, 0))
+    SELECT count(*), sum(coalesce(own.gap / 2, duration - coalesce(own.covered, 0)) + coalesce(above.gap, 0))
     FROM {spans} s LEFT JOIN parents own USING (trace_id, span_id)
-        LEFT JOIN parents above ON above.trace_id = s.trace_id AND above.span_id = s.parent_span_id
-    GROUP BY 1""")
+        LEFT JOIN parents above ON above.trace_id = s.trace_id AND above.span_id = s.parent_span_id""")
 
 # The operation that the current hour has slowed.
 SLOWED = "GET /30"
