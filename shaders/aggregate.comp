@@ -3,9 +3,6 @@
 //
 // Atomics on one address run one at a time, and one busy operation puts most spans in a few cells. So the
 // workgroup keeps a small table of its own. A slot goes to the first cell that asks, and busy cells ask first.
-//
-// Other spans go to the global table, where the cost is by request, and atomics of neighbouring lanes on one
-// cell are a single request. So a lane only finds its span's cell, and three lanes then add a word each.
 
 #include "common.glsl"
 #include "cells.glsl"
@@ -21,15 +18,6 @@ shared uint local_counts[LOCAL_SLOTS]; // errors in the top half
 shared uint local_sums[LOCAL_SLOTS];
 shared uint local_low_squares[LOCAL_SLOTS];
 shared uint local_high_squares[LOCAL_SLOTS];
-
-// Each lane's slot in the global table, and its span's low bits with is_error above. Turns use the two in turn.
-shared uvec2 handed_over[2][WORKGROUP_SIZE];
-shared uint span_count;
-
-// After its key, a cell is three words: count with errors above it, sum, and squares.
-ARRAY(CellWords, coherent, uint64_t, 8);
-#define CELL_WORDS 4u
-#define SUMMED_WORDS 3u
 
 uint
 local_offset(uint group)
@@ -49,9 +37,8 @@ add_to_table(uint64_t key, uint count, uint errors, uint sum, uint64_t squares)
 		atomicAdd(TABLE[slot].extra, squares);
 }
 
-// False if its slot belongs to another cell.
-bool
-add_locally(uint duration, uint group, uint errors)
+void
+add_span(uint duration, uint group, uint errors)
 {
 	uint bucket = duration >> SKETCH_SHIFT;
 	uint below = below_bucket(duration);
@@ -62,48 +49,15 @@ add_locally(uint duration, uint group, uint errors)
 	uint tag = (group + 1u) << BUCKET_HIGH_BITS | bucket >> LOCAL_BITS;
 	uint owner = atomicCompSwap(local_tags[slot], 0u, tag);
 
-	if (owner != 0u && owner != tag)
-		return false;
-	atomicAdd(local_counts[slot], 1u | errors << 16);
-	atomicAdd(local_sums[slot], below);
-	atomicAdd(local_low_squares[slot], below_bucket(uint(square)));
-	atomicAdd(local_high_squares[slot], uint(square >> SKETCH_SHIFT));
-	return true;
-}
-
-// Returns what is to be handed over.
-uvec2
-take_span(uint duration, uint word)
-{
-	uint group = word & GROUP_MASK;
-
-	if (duration < REAL_INFINITY)
+	if (owner == 0u || owner == tag)
 	{
-		if (~duration > RUNS[group].inverted_min)
-			atomicMax(RUNS[group].inverted_min, ~duration);
-		if (duration > RUNS[group].max)
-			atomicMax(RUNS[group].max, duration);
+		atomicAdd(local_counts[slot], 1u | errors << 16);
+		atomicAdd(local_sums[slot], below);
+		atomicAdd(local_low_squares[slot], below_bucket(uint(square)));
+		atomicAdd(local_high_squares[slot], uint(square >> SKETCH_SHIFT));
 	}
-	if (add_locally(duration, group, word >> 31))
-		return uvec2(NO_SLOT, 0u);
-	return uvec2(slot_of(aggregate_key(duration, group)), below_bucket(duration) | (word & GROUP_ERROR));
-}
-
-void
-add_handed_over(uint turn)
-{
-	[[unroll]] for (uint step = 0u; step < SUMMED_WORDS; step++)
-	{
-		uint task = step * WORKGROUP_SIZE + LANE;
-		uvec2 span = handed_over[turn][task / SUMMED_WORDS];
-		uint word = task % SUMMED_WORDS;
-		uint below = below_bucket(span.y);
-		uint64_t sum = uint64_t(below) * (word == 2u ? below : 1u);
-
-		if (span.x != NO_SLOT)
-			atomicAdd(CellWords(arguments.table).at[span.x * CELL_WORDS + 1u + word],
-					  word == 0u ? packUint2x32(uvec2(1u, span.y >> 31)) : sum);
-	}
+	else
+		add_to_table(aggregate_key(duration, group), 1u, errors, below, square);
 }
 
 void
@@ -120,9 +74,8 @@ void
 main()
 {
 	Tile tile = THIS_TILE;
+	uint count = STATUS.full != 0u ? 0u : tile.count;
 
-	if (LANE == 0u)
-		span_count = STATUS.full != 0u ? 0u : tile.count;
 	for (uint slot = LANE; slot < LOCAL_SLOTS; slot += WORKGROUP_SIZE)
 	{
 		local_tags[slot] = 0u;
@@ -132,17 +85,22 @@ main()
 		local_high_squares[slot] = 0u;
 	}
 	barrier();
-	for (uint first = 0u, turn = 0u; first < span_count; first += WORKGROUP_SIZE, turn ^= 1u)
+	for (uint row = LANE; row < count; row += WORKGROUP_SIZE)
 	{
-		uint row = first + LANE;
-		uvec2 span = uvec2(NO_SLOT, 0u);
+		uint duration = Words(tile.durations).at[row];
+		uint word = Words(tile.groups).at[row];
+		uint group = word & GROUP_MASK;
 
-		if (row < span_count)
-			span = take_span(Words(tile.durations).at[row], Words(tile.groups).at[row]);
-		handed_over[turn][LANE] = span;
-		barrier();
-		add_handed_over(turn);
+		if (duration < REAL_INFINITY)
+		{
+			if (~duration > RUNS[group].inverted_min)
+				atomicMax(RUNS[group].inverted_min, ~duration);
+			if (duration > RUNS[group].max)
+				atomicMax(RUNS[group].max, duration);
+		}
+		add_span(duration, group, word >> 31);
 	}
+	barrier();
 	for (uint slot = LANE; slot < LOCAL_SLOTS; slot += WORKGROUP_SIZE)
 		if (local_tags[slot] != 0u)
 			flush_slot(slot);

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #define MAX_QUEUE_FAMILIES 32
-#define NEEDED_SHARED_BYTES 25600
+#define NEEDED_SHARED_BYTES 20480
 #define NEEDED_SUBGROUP_OPERATIONS                                                                           \
 	(VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT)
 
