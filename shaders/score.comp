@@ -11,6 +11,10 @@ ARRAY(Marks, writeonly, uint, 4);
 // Loads that a lane has in flight at once. With one, the kernel waits on memory's latency and not its speed.
 #define UNROLL 4u
 
+shared bool skips_quiet_spans;
+shared uint loud_count;
+shared uint loud_rows[MAX_LOUD_SPANS];
+
 // One 16-byte load, where reading the structure would be three.
 Peer
 peer_of(uint group)
@@ -20,28 +24,38 @@ peer_of(uint group)
 	return Peer(real_of(words.x), real_of(words.y), packDouble2x32(words.zw));
 }
 
-void
-main()
+uint
+mark_span(uint duration, uint group)
 {
-	Tile tile = THIS_TILE;
-	LaneSummary lane = summary_begin();
+	return score_span(duration, group, peer_of(group), arguments.weights, arguments.two_sided);
+}
 
+// Rows beyond the tile's end repeat its last.
+void
+load_spans(Tile tile, uint first, out uint durations[UNROLL], out uint groups[UNROLL])
+{
+	[[unroll]] for (uint i = 0u; i < UNROLL; i++)
+	{
+		uint row = min(first + i * WORKGROUP_SIZE, tile.count - 1u);
+
+		durations[i] = Words(tile.durations).at[row];
+		groups[i] = Words(tile.groups).at[row];
+	}
+}
+
+void
+score_all_spans(Tile tile, inout LaneSummary lane)
+{
 	for (uint first = LANE; first < tile.count; first += UNROLL * WORKGROUP_SIZE)
 	{
 		uint durations[UNROLL];
 		uint groups[UNROLL];
 
-		[[unroll]] for (uint i = 0u; i < UNROLL; i++)
-		{
-			uint row = min(first + i * WORKGROUP_SIZE, tile.count - 1u);
-
-			durations[i] = Words(tile.durations).at[row];
-			groups[i] = Words(tile.groups).at[row];
-		}
+		load_spans(tile, first, durations, groups);
 		[[unroll]] for (uint i = 0u; i < UNROLL; i++)
 		{
 			uint row = first + i * WORKGROUP_SIZE;
-			uint mark = score_span(durations[i], groups[i], peer_of(groups[i]), arguments.weights, arguments.two_sided);
+			uint mark = mark_span(durations[i], groups[i]);
 
 			if (row < tile.count)
 			{
@@ -51,6 +65,61 @@ main()
 			}
 		}
 	}
+}
+
+// Counts them all, also those that the list has no room for.
+void
+list_loud_spans(Tile tile)
+{
+	for (uint first = LANE; first < tile.count; first += UNROLL * WORKGROUP_SIZE)
+	{
+		uint durations[UNROLL];
+		uint groups[UNROLL];
+
+		load_spans(tile, first, durations, groups);
+		[[unroll]] for (uint i = 0u; i < UNROLL; i++)
+		{
+			uint row = first + i * WORKGROUP_SIZE;
+			uint range = Words(arguments.quiet_ranges).at[quiet_place(groups[i], arguments.last_peer)];
+
+			if (is_loud(durations[i], range) && row < tile.count)
+				loud_rows[atomicAdd(loud_count, 1u) % MAX_LOUD_SPANS] = row;
+		}
+	}
+}
+
+void
+score_loud_spans(Tile tile, inout LaneSummary lane)
+{
+	for (uint i = LANE; i < loud_count; i += WORKGROUP_SIZE)
+	{
+		uint row = loud_rows[i];
+
+		summary_add(lane, row, mark_span(Words(tile.durations).at[row], Words(tile.groups).at[row]));
+	}
+}
+
+void
+main()
+{
+	Tile tile = THIS_TILE;
+
+	// Quiet spans cannot matter once another tile has met an anomaly; see src/engine/nodes/quiet.h.
+	if (LANE == 0u)
+	{
+		skips_quiet_spans = arguments.quiet_ranges != 0u && Summaries(arguments.summary).at[0].above_threshold != 0u;
+		loud_count = 0u;
+	}
+
+	LaneSummary lane = summary_begin();
+
+	if (skips_quiet_spans)
+		list_loud_spans(tile);
+	barrier();
+	if (skips_quiet_spans && loud_count <= MAX_LOUD_SPANS)
+		score_loud_spans(tile, lane);
+	else
+		score_all_spans(tile, lane);
 
 	uint64_t rank = summary_end(lane, arguments.summary, tile.first_index, tile.groups);
 

@@ -36,14 +36,13 @@ summary_begin()
 	return LaneSummary(0u, LANE, 0u, 0u, NO_ROW, 0u);
 }
 
-// A lane's rows start at its own number and rise, so keeping the first of equal scores keeps the lowest row.
 void
 summary_add(inout LaneSummary lane, uint row, uint mark)
 {
 	uint score = mark_score(mark);
 	uint flags = mark_flags(mark);
 
-	if (score > lane.best_score)
+	if (score > lane.best_score || (score == lane.best_score && row < lane.best_row))
 	{
 		lane.best_score = score;
 		lane.best_row = row;

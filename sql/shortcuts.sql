@@ -52,11 +52,15 @@ SELECT span_count FROM gputrace_score_summary('part_1');
 SELECT pg_stat_get_xact_tuples_returned('part_1'::regclass) - :before AS rows_returned;
 COMMIT;
 
--- The cpu executor skips quiet spans once a batch has met an anomaly, so from its second tile on.
+-- Quiet spans are skipped once a batch has met an anomaly: at best from its second tile of 16,384 spans on.
 DROP TABLE spans;
 CREATE TABLE spans AS SELECT * FROM random_spans(36000, 60, 700);
 CREATE TABLE baseline AS SELECT * FROM random_groups(60, 710);
 UPDATE baseline SET duration_stddev = 1 WHERE duration_stddev = 0;
+-- A tile with over 2,048 loud spans is scored whole, so most of those with a problem move to sound groups.
+UPDATE spans s SET service = service_of(0), operation = operation_of(0)
+WHERE id % 8 > 0 AND NOT EXISTS (SELECT FROM baseline b WHERE b.operation = s.operation AND is_measure(duration_mean)
+                                 AND is_measure(duration_stddev) AND is_rate(error_rate));
 CREATE TABLE packed AS SELECT * FROM gputrace_pack('SELECT * FROM spans ORDER BY id');
 CREATE FUNCTION summary_agrees(policy text) RETURNS text LANGUAGE plpgsql AS $$
 BEGIN

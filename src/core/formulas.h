@@ -125,6 +125,21 @@ score_span(uint32_t duration, uint32_t group, Peer peer, Weights weights, uint32
 	return mark_of(score, distance, missing != 0u ? missing : unusable, weights.threshold);
 }
 
+/* Rotating a group's word brings its error down to the lowest bit. */
+FORMULA uint32_t
+quiet_place(uint32_t group, uint32_t last_peer)
+{
+	uint32_t place = group << 1 | group >> 31;
+
+	return place < 2u * last_peer ? place : 2u * last_peer;
+}
+
+FORMULA bool
+is_loud(uint32_t duration, uint32_t range)
+{
+	return (duration >> QUIET_SHIFT) - (range & ((1u << QUIET_SHIFT) - 1u)) >= range >> QUIET_SHIFT;
+}
+
 FORMULA Comparison
 compare_pair(Pair pair, Weights weights)
 {

@@ -42,6 +42,13 @@
 /* A rank is a score above an inverted index: the greater wins, and of equal scores the lower index. */
 #define RANK_INDEX_BITS 33u
 
+/* A quiet range is in terms of a duration's top 16 bits: the least in its low half, and how many in its high.
+ */
+#define QUIET_SHIFT 16u
+
+/* Picking out a tile's loud spans pays up to this many. */
+#define MAX_LOUD_SPANS 2048u
+
 /* A sketch's bucket is a duration's exponent and the top six bits of its fraction. */
 #define SKETCH_SHIFT 17u
 #define SKETCH_BUCKETS (REAL_INFINITY >> SKETCH_SHIFT)
@@ -169,6 +176,7 @@ SHARED_STRUCT(ScoreArguments)
 	uint64_t summary;
 	uint64_t marks; /* 0 if no node reads them */
 	uint64_t tile_ranks;
+	uint64_t quiet_ranges; /* 0 unless only the summary is wanted, and not even the tiles' ranks */
 	Weights weights;
 	uint32_t last_peer; /* an empty one, which stands for every group beyond */
 	uint32_t two_sided;

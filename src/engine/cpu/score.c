@@ -1,15 +1,10 @@
 /* Scoring and its summary: the two loops that see every span, built once for each width of vector. */
-#include "engine/cpu/quiet.h"
+#include "engine/cpu/loud.h"
 
 #define INLINE static inline __attribute__((always_inline))
 
 /* Peers are fetched a strip at a time, so that the arithmetic is a plain loop over arrays in the L1 cache. */
 #define STRIP_SPANS 256u
-
-/* Picking out a tile's loud spans pays up to this many, and finding the ranges from this many spans a peer.
- */
-#define MAX_LOUD_SPANS (TILE_SPANS / 4)
-#define MIN_SPANS_PER_PEER 16
 
 /* Some spans' marks. They are those of the listed rows, or if there is no list, of consecutive ones. */
 typedef struct Marked
@@ -188,21 +183,15 @@ cpu_summarise(Summary *summary, const uint32_t *marks, uint32_t count, uint64_t 
 	summarise(summary, &(Marked){.marks = marks, .count = count, .first_index = first_index});
 }
 
-typedef struct ScorePass
-{
-	const ScoreArguments *arguments;
-	const QuietRange *ranges; /* NULL if every span is to be scored */
-} ScorePass;
-
 /* False, with nothing added, if they are too many. */
 static bool
-summarise_loud_spans(const ScorePass *pass, const Tile *tile)
+summarise_loud_spans(const ScoreArguments *arguments, const Tile *tile)
 {
 	uint32_t rows[TILE_SPANS];
 	uint32_t durations[MAX_LOUD_SPANS];
 	uint32_t groups[MAX_LOUD_SPANS];
 	uint32_t marks[MAX_LOUD_SPANS];
-	uint32_t count = find_loud(pass->ranges, pass->arguments->last_peer, tile, rows);
+	uint32_t count = find_loud(arguments, tile, rows);
 
 	if (count == 0 || count > MAX_LOUD_SPANS)
 		return count == 0;
@@ -212,22 +201,21 @@ summarise_loud_spans(const ScorePass *pass, const Tile *tile)
 		groups[i] = ((const uint32_t *) pointer_at(tile->groups))[rows[i]];
 	}
 	instructions->score(
-		pass->arguments,
-		&(Tile){.durations = (uintptr_t) durations, .groups = (uintptr_t) groups, .count = count}, marks);
-	summarise(pointer_at(pass->arguments->summary), &(Marked){marks, count, tile->first_index, groups, rows});
+		arguments, &(Tile){.durations = (uintptr_t) durations, .groups = (uintptr_t) groups, .count = count},
+		marks);
+	summarise(pointer_at(arguments->summary), &(Marked){marks, count, tile->first_index, groups, rows});
 	return true;
 }
 
 static bool
 score_tile(void *context, size_t number)
 {
-	const ScorePass *pass = context;
-	const ScoreArguments *arguments = pass->arguments;
+	const ScoreArguments *arguments = context;
 	const Tile *tile = tile_at(arguments->tiles, number);
 	Summary *summary = pointer_at(arguments->summary);
 
-	if (pass->ranges && __atomic_load_n(&summary->above_threshold, __ATOMIC_RELAXED) > 0 &&
-		summarise_loud_spans(pass, tile))
+	if (arguments->quiet_ranges && __atomic_load_n(&summary->above_threshold, __ATOMIC_RELAXED) > 0 &&
+		summarise_loud_spans(arguments, tile))
 		return true;
 
 	_Alignas(64) uint32_t own_marks[TILE_SPANS];
@@ -243,23 +231,5 @@ score_tile(void *context, size_t number)
 bool
 cpu_score(const Command *pass)
 {
-	ScorePass scoring = {.arguments = &pass->arguments.score};
-	size_t peers = (size_t) scoring.arguments->last_peer + 1;
-	Buffer *ranges = NULL;
-
-	/* No node reads the marks or the tiles' ranks of a summary. */
-	if (scoring.arguments->marks == 0 && pass->workgroups > 1 &&
-		spans_in_tiles(scoring.arguments->tiles, pass->workgroups) >= peers * MIN_SPANS_PER_PEER)
-	{
-		ranges = buffer_allocate(cpu_executor()->device, 2 * peers * sizeof(QuietRange));
-		if (!ranges)
-			return false;
-		quiet_ranges_fill(ranges->host, scoring.arguments);
-		scoring.ranges = ranges->host;
-	}
-
-	bool is_done = pool_run(score_tile, &scoring, pass->workgroups);
-
-	buffer_free(&ranges);
-	return is_done;
+	return pool_run(score_tile, (void *) &pass->arguments.score, pass->workgroups);
 }

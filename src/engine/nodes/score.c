@@ -2,6 +2,11 @@
 
 #include <float.h>
 
+#include "engine/nodes/quiet.h"
+
+/* Finding quiet ranges pays from about this many spans a peer. */
+#define MIN_SPANS_PER_PEER 32
+
 static Peer
 peer_of(const GroupRecord *group, const ScorePolicy *policy)
 {
@@ -40,6 +45,22 @@ score_open(Job *job, ScoreNode *node)
 	return true;
 }
 
+static bool
+add_quiet_ranges(Job *job, ScoreNode *node)
+{
+	size_t peers = (size_t) node->last_peer + 1;
+	size_t size = 2 * peers * sizeof(uint32_t);
+
+	if (job->request.kind != JOB_SCORE_SUMMARY || node->quiet_ranges.device ||
+		job->spans_read < MAX(peers * MIN_SPANS_PER_PEER, (size_t) 2 * TILE_SPANS))
+		return true;
+	if (!mirror_reserve(job->executor, &node->quiet_ranges, size))
+		return false;
+	quiet_ranges_fill(node->quiet_ranges.host, node->peers.host, peers, &job->request.scoring);
+	commands_upload(&job->commands, &node->quiet_ranges, size);
+	return true;
+}
+
 bool
 score_record(Job *job, ScoreNode *node, const Batch *batch)
 {
@@ -51,15 +72,20 @@ score_record(Job *job, ScoreNode *node, const Batch *batch)
 	if (job->request.kind != JOB_SCORE_SUMMARY &&
 		!buffer_reserve(marks_arena, &node->marks, batch->span_count * sizeof(uint32_t)))
 		return false;
+	if (!add_quiet_ranges(job, node))
+		return false;
 	commands_zero(&job->commands, node->summary.device, sizeof(Summary));
-	batch_add_passes(job, batch, KERNEL_SCORE,
-					 (KernelArguments){.score = {.peers = node->peers.device->address,
-												 .summary = node->summary.device->address,
-												 .marks = node->marks ? node->marks->address : 0,
-												 .tile_ranks = node->tile_ranks->address,
-												 .weights = job->request.scoring.weights,
-												 .last_peer = node->last_peer,
-												 .two_sided = job->request.scoring.two_sided != 0}});
+	batch_add_passes(
+		job, batch, KERNEL_SCORE,
+		(KernelArguments){
+			.score = {.peers = node->peers.device->address,
+					  .summary = node->summary.device->address,
+					  .marks = node->marks ? node->marks->address : 0,
+					  .tile_ranks = node->tile_ranks->address,
+					  .quiet_ranges = node->quiet_ranges.device ? node->quiet_ranges.device->address : 0,
+					  .weights = job->request.scoring.weights,
+					  .last_peer = node->last_peer,
+					  .two_sided = job->request.scoring.two_sided != 0}});
 	return true;
 }
 
@@ -93,6 +119,7 @@ void
 score_free(ScoreNode *node)
 {
 	mirror_free(&node->peers);
+	mirror_free(&node->quiet_ranges);
 	mirror_free(&node->summary);
 	buffer_free(&node->marks);
 	buffer_free(&node->tile_ranks);

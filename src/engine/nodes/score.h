@@ -11,6 +11,7 @@ typedef struct ScoreNode
 	uint32_t *baseline_places; /* by group, up to last_peer; each is the place plus one */
 
 	/* Of the latest batch. */
+	Mirror quiet_ranges;
 	Mirror summary;
 	Buffer *marks;
 	Buffer *tile_ranks;
