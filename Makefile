@@ -6,7 +6,7 @@ CLUSTER_VERSION := $(call version_of,gputrace_cluster)
 MODULE_big = gputrace
 OBJS = $(patsubst %.c,%.o,$(wildcard src/core/*.c src/pg/*.c))
 DATA_built = build/gputrace--$(EXTVERSION).sql build/gputrace_cluster--$(CLUSTER_VERSION).sql
-EXTRA_CLEAN = build/obj build/bin $(OBJS:.o=.d)
+EXTRA_CLEAN = build/obj build/bin build/dist $(OBJS:.o=.d)
 
 # Every step of a score is one IEEE operation: a fused multiply-add would change its bits.
 EXACT_CFLAGS = -ffp-contract=off
@@ -38,4 +38,4 @@ $(DATA_built):
 -include $(OBJS:.o=.d)
 
 # Each part adds its own prerequisites to all, install and uninstall.
-include $(wildcard src/*/*.mk test/*.mk test/*/*.mk)
+include $(wildcard packaging/*.mk src/*/*.mk test/*.mk test/*/*.mk)

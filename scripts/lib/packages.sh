@@ -19,14 +19,14 @@ apt_get() {
 # A PostgreSQL from elsewhere brings its own server and headers, so none of Debian's is needed.
 postgres_is_debians() {
 	local bindir
-	bindir=$("${PG_CONFIG:-pg_config}" --bindir 2>/dev/null) || return 0
+	bindir=$("${pg_config:?}" --bindir 2>/dev/null) || return 0
 	[[ $bindir == /usr/lib/postgresql/* ]]
 }
 
 # The major version that is installed, else the one that apt offers. Empty if apt has no lists yet.
 postgres_major() {
 	local bindir
-	if bindir=$("${PG_CONFIG:-pg_config}" --bindir 2>/dev/null); then
+	if bindir=$("${pg_config:?}" --bindir 2>/dev/null); then
 		basename "$(dirname "$bindir")"
 	else
 		{ apt-cache depends postgresql 2>/dev/null || true; } | sed -n 's/.*Depends: postgresql-\([0-9]*\)$/\1/p'

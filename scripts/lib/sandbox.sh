@@ -59,12 +59,17 @@ copy_tree() {
 	chmod -R u+w,a+rX "$2"
 }
 
-copy_postgres() {
+# copy_sources TO: the checkout without its build, for a build that must not take the place of that one.
+copy_sources() {
+	copy_tree "${top:?}" "$1" --exclude=./.git --exclude=./build --exclude='*.o' --exclude='*.so'
+}
+
+# copy_files ROOT: of PG_CONFIG's tree, what a server and its clients need.
+copy_files() {
 	local root=$1 bindir pkglibdir sharedir program
 	bindir=$("$pg_config" --bindir)
 	pkglibdir=$("$pg_config" --pkglibdir)
 	sharedir=$("$pg_config" --sharedir)
-	[ -x "$bindir/postgres" ] || die "$bindir has no PostgreSQL server; install it, or set PG_CONFIG"
 
 	# Programs are picked by name, since the directory may be /usr/bin.
 	mkdir -p "$root$bindir"
@@ -73,14 +78,39 @@ copy_postgres() {
 	done
 	copy_tree "$pkglibdir" "$root$pkglibdir" --exclude=bitcode --exclude='llvmjit*' --exclude='*.a'
 	copy_tree "$sharedir" "$root$sharedir" --exclude=man --exclude=doc
+}
+
+# copy_conda_environment PREFIX ROOT: its programs have their folder written into them when they are installed.
+copy_conda_environment() {
+	have micromamba || die "$1 is a conda environment, and there is no micromamba to copy it"
+	micromamba env export --explicit -p "$1" >"$sandbox/conda-packages.txt"
+	quietly micromamba create -y --always-copy -p "$2$1" --override-channels -c conda-forge \
+		-f "$sandbox/conda-packages.txt" || die "could not copy $1"
+	(cd "$1" && find . -type f -name 'gputrace*' -exec cp --parents -t "$2$1" {} +)
+}
+
+copy_postgres() {
+	local root=$1 bindir harness
+	bindir=$("$pg_config" --bindir)
+	[ -x "$bindir/postgres" ] || die "$bindir has no PostgreSQL server; install it, or set PG_CONFIG"
+	if [ -d "${bindir%/*}/conda-meta" ]; then
+		copy_conda_environment "${bindir%/*}" "$root"
+	else
+		copy_files "$root"
+	fi
 	chmod -R a+rX "$root"
 
 	# The copy's own pg_config is about to come first on PATH, and it knows no headers.
 	pg_config=$(command -v "$pg_config")
 	export PATH=$root$bindir:$PATH
-	sandbox_pgxs=$root$pkglibdir/pgxs
+	sandbox_pgxs=$root$("$pg_config" --pkglibdir)/pgxs
 	export PG_REGRESS=$sandbox_pgxs/src/test/regress/pg_regress
-	export PERL5LIB=$sandbox_pgxs/src/test/perl${PERL5LIB:+:$PERL5LIB}
+
+	# conda-forge's builds lack the TAP harness, and that of another version drives them as well.
+	for harness in "$sandbox_pgxs/src/test/perl" /usr/lib/postgresql/*/lib/pgxs/src/test/perl; do
+		[ ! -d "$harness/PostgreSQL" ] || break
+	done
+	export PERL5LIB=$harness${PERL5LIB:+:$PERL5LIB}
 }
 
 sandbox_create() {

@@ -24,6 +24,19 @@ check() {
 	fi
 }
 
+# stage NAME COMMAND...: runs a script that ends with "N passed, N failed", and adds its counts to ours.
+stage() {
+	local name=$1 closing='^([0-9]+) passed, ([0-9]+) failed$' start=$SECONDS status=0 good=0 bad=0 log
+	shift
+	log=$(mktemp)
+	echo "== $name"
+	"$@" 2>&1 | tee "$log" | sed -uE "/$closing/d" || status=$?
+	read -r good bad < <(sed -nE "s/$closing/\1 \2/p" "$log" | tail -n 1) || true
+	rm "$log"
+	[ "$status" -eq 0 ] || [ "${bad:-0}" -gt 0 ] || bad=1
+	tally "$name" "${good:-0}" "${bad:-0}" "${good:-0} checks, $((SECONDS - start)) s"
+}
+
 # Succeeds if something ran and nothing failed.
 tally_finish() {
 	echo "$passed passed, $failed failed"
