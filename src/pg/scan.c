@@ -1,8 +1,8 @@
 /* Runs the queries that read sources. */
 #include "pg/source.h"
 
+#include "access/xact.h"
 #include "executor/spi.h"
-#include "utils/guc.h"
 
 typedef struct Receiver
 {
@@ -19,12 +19,14 @@ static void
 execute(const char *query, int cursor_options, DestReceiver *destination)
 {
 	MemoryContext caller = CurrentMemoryContext;
-	int guc_level = NewGUCNestLevel();
+	bool was_read_only = XactReadOnly;
 	SPIExecuteOptions options = {.read_only = true, .dest = destination};
 
-	/* Read-only SPI takes the caller's snapshot, but would still let a volatile function write. */
-	set_config_option("transaction_read_only", "on", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
-					  false);
+	/*
+	 * Read-only SPI takes the caller's snapshot, but would still let a volatile function write. From version
+	 * 16 on, a function may not save and restore this as a setting. After an error, the rollback restores it.
+	 */
+	XactReadOnly = true;
 	SPI_connect();
 
 	int status =
@@ -35,7 +37,7 @@ execute(const char *query, int cursor_options, DestReceiver *destination)
 	if (status < 0)
 		elog(ERROR, "could not read a source: %s", SPI_result_code_string(status));
 	SPI_finish();
-	AtEOXact_GUC(true, guc_level);
+	XactReadOnly = was_read_only;
 	MemoryContextSwitchTo(caller);
 }
 
