@@ -1,6 +1,7 @@
 #include "pg/source.h"
 
 #include "access/relation.h"
+#include "catalog/namespace.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/analyze.h"
 #include "parser/parser.h"
@@ -30,10 +31,21 @@ add_column(Source *source, const char *name, const char *reference, Oid type, bo
 			source->known[known] = column;
 }
 
+/* From version 16 on, regclass no longer says when it is the schema that is missing. */
+static Oid
+find_relation(const char *name)
+{
+	List *parts = textToQualifiedNameList(cstring_to_text(name));
+
+	if (list_length(parts) > 1)
+		return RangeVarGetRelid(makeRangeVarFromNameList(parts), NoLock, false);
+	return DatumGetObjectId(DirectFunctionCall1(regclassin, CStringGetDatum(name)));
+}
+
 static void
 open_relation(Source *source, const char *name)
 {
-	Oid oid = DatumGetObjectId(DirectFunctionCall1(regclassin, CStringGetDatum(name)));
+	Oid oid = find_relation(name);
 	Relation relation = try_relation_open(oid, AccessShareLock);
 
 	if (!relation)
