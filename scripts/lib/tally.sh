@@ -24,17 +24,25 @@ check() {
 	fi
 }
 
+closing_line='^([0-9]+) passed, ([0-9]+) failed$'
+
+# tally_log NAME FILE STATUS [REMARK]: adds the counts that end a script's output. To have none is a failure.
+tally_log() {
+	local good bad
+	read -r good bad < <(sed -nE "s/$closing_line/\1 \2/p" "$2" | tail -n 1) || good=0 bad=1
+	[ "$3" -eq 0 ] || [ "$bad" -gt 0 ] || bad=1
+	tally "$1" "$good" "$bad" "$good checks${4:+, $4}"
+}
+
 # stage NAME COMMAND...: runs a script that ends with "N passed, N failed", and adds its counts to ours.
 stage() {
-	local name=$1 closing='^([0-9]+) passed, ([0-9]+) failed$' start=$SECONDS status=0 good=0 bad=0 log
+	local name=$1 start=$SECONDS status=0 log
 	shift
 	log=$(mktemp)
 	echo "== $name"
-	"$@" 2>&1 | tee "$log" | sed -uE "/$closing/d" || status=$?
-	read -r good bad < <(sed -nE "s/$closing/\1 \2/p" "$log" | tail -n 1) || true
+	"$@" 2>&1 | tee "$log" | sed -uE "/$closing_line/d" || status=$?
+	tally_log "$name" "$log" "$status" "$((SECONDS - start)) s"
 	rm "$log"
-	[ "$status" -eq 0 ] || [ "${bad:-0}" -gt 0 ] || bad=1
-	tally "$name" "${good:-0}" "${bad:-0}" "${good:-0} checks, $((SECONDS - start)) s"
 }
 
 # Succeeds if something ran and nothing failed.
