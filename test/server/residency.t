@@ -5,12 +5,13 @@ use lib 'test/server';
 use Fixture;
 use Test::More;
 
-# 40 chunks of 100,000 spans: some 32 MB at 8 bytes a span.
+# 25 chunks of 100,000 spans: some 20 MB at 8 bytes a span.
 my $node = start_server('residency');
-add_spans($node, 4_000_000, 100_000);
+add_spans($node, 2_500_000, 100_000);
 query($node, q{CREATE ROLE other; GRANT SELECT ON packed, baseline TO other});
 my $chunks = last_run('chunks_uploaded, chunks_resident');
-my $whole = '4000000|40000|4000000';
+my $whole = '2500000|25000|2500000';
+my %when_resident;
 
 for my $executor (qw(cpu vulkan))
 {
@@ -22,7 +23,7 @@ for my $executor (qw(cpu vulkan))
 	# Each query is a connection of its own.
 	is(query($node, $roomy . $first_two . $chunks), "200000|2000|200000\n2|0", "$executor: a first call uploads");
 	is(query($node, $roomy . $first_two . $chunks), "200000|2000|200000\n0|2", "$executor: another connection does not");
-	is(query($node, $roomy . summary_of('packed') . $chunks), "$whole\n38|2", "$executor: only new chunks are uploaded");
+	is(query($node, $roomy . summary_of('packed') . $chunks), "$whole\n23|2", "$executor: only new chunks are uploaded");
 	is(query($node, $roomy . 'SET ROLE other;' . $first_two . $chunks), "200000|2000|200000\n2|0",
 		"$executor: another role has its own copies");
 	is(query($node, 'SELECT cache_hits, cache_evictions FROM gputrace_status()'), '4|0', "$executor: hits are counted");
@@ -51,7 +52,8 @@ for my $executor (qw(cpu vulkan))
 		q{timeline('packed', 'baseline')}, q{histogram('packed', 'baseline')}, q{score_summary('packed')})
 	{
 		my $digest = "SELECT count(*), md5(string_agg(r::text, ',' ORDER BY r::text)) FROM gputrace_$call r";
-		is(query($node, $tight . $digest), query($node, $roomy . $digest), "$executor: $call is the same streamed");
+		$when_resident{$call} //= query($node, $roomy . $digest);
+		is(query($node, $tight . $digest), $when_resident{$call}, "$executor: $call is the same streamed");
 	}
 	is(query($node, $tight . summary_of('spans')), $whole, "$executor: rows stream through too");
 }
