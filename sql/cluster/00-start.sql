@@ -30,8 +30,9 @@ CREATE TYPE gputrace_cluster_internal.key AS (service text, operation text);
 CREATE TYPE gputrace_cluster_internal.moments AS (
     service text, operation text, span_count bigint, invalid_count bigint, duration_mean float8, duration_stddev float8,
     error_rate float8);
-CREATE TYPE gputrace_cluster_internal.extent AS (
-    moments gputrace_cluster_internal.moments, duration_min float8, duration_max float8);
+CREATE TYPE gputrace_cluster_internal.aggregate AS (
+    service text, operation text, span_count bigint, invalid_count bigint, duration_mean float8, duration_stddev float8,
+    error_rate float8, duration_min float8, duration_max float8);
 CREATE TYPE gputrace_cluster_internal.summary AS (
     span_count bigint, anomaly_count bigint, invalid_count bigint, max_score real, max_span_index bigint,
     max_trace_id text, max_span_id text, flags integer, problems text[]);

@@ -14,8 +14,8 @@ BEGIN ATOMIC
     FROM asked, @extschema@.gputrace_aggregate(source)
     WHERE request ->> 'work' = 'moments'
     UNION ALL
-    SELECT ROW(ROW(service, operation, span_count, invalid_count, duration_mean, duration_stddev, error_rate),
-               duration_min, duration_max)::text, duration_sketch::text
+    SELECT ROW(service, operation, span_count, invalid_count, duration_mean, duration_stddev, error_rate, duration_min,
+               duration_max)::text, duration_sketch::text
     FROM asked, @extschema@.gputrace_aggregate(source)
     WHERE request ->> 'work' = 'aggregate'
     UNION ALL

@@ -3,8 +3,7 @@
 
 CREATE FUNCTION gputrace_cluster_internal.shard_groups(cluster text, source text) RETURNS text
 LANGUAGE sql STABLE
-RETURN format('SELECT ((e).moments).*, (e).duration_min, (e).duration_max, bytes::%s AS duration_sketch'
-              ' FROM (SELECT fields::gputrace_cluster_internal.extent AS e, bytes'
+RETURN format('SELECT (a).*, bytes::%s AS duration_sketch FROM (SELECT fields::gputrace_cluster_internal.aggregate AS a, bytes'
               ' FROM gputrace_cluster_internal.ask(%L, ''aggregate'', %L) OFFSET 0) s',
               '@extschema@.gputrace_sketch', cluster, source);
 

@@ -19,7 +19,7 @@ SHARDS = 4
 CANNOT_BE_SHARDS = 3
 
 # Making the spans is most of this section's time.
-MOST_SPANS = 48_000_000
+MOST_SPANS = 64_000_000
 
 # What a shard sends for a group is of one size, but for its sketch, which fills until it has the buckets that the
 # group's durations span.
@@ -123,13 +123,16 @@ def store_baselines(coordinator: Connection, shards: list[Connection], shape: Sh
 
 def time_question(bench: Bench, coordinator: Connection, shards: list[Connection], question: Question, shape: Shape,
                   processes: int) -> None:
-    # Asking each shard warms it, and says what the cluster must answer.
+    each = f"{processes} process{'es' * (processes > 1)}"
+
+    # This says what the cluster must answer, and what the shards lose by sharing a host.
     for shard in shards:
         shard.send(of_shard(question, shape))
-    parts = [float(shard.receive().rows[0][0] or "nan") for shard in shards]
+    replies = [shard.receive() for shard in shards]
+    bench.record(shape, question.name, f"{SHARDS} shards of {each} with no coordinator", [max(reply.ms for reply in replies)])
+    parts = [float(reply.rows[0][0] or "nan") for reply in replies]
     expected = max(parts) if question is TOP else sum(parts)
 
-    each = f"{processes} process{'es' * (processes > 1)}"
     times, _ = repeat(lambda keep_rows: shards[0].run(of_shard(question, shape)))
     one = bench.record(shape, question.name, f"one shard of {each} on its quarter", times)
     times, rows = repeat(lambda keep_rows: coordinator.run(of_cluster(question, shape, "direct")))
@@ -169,7 +172,8 @@ def run(bench: Bench) -> None:
         store_baselines(coordinator, shards, tenth)
 
         for question in QUESTIONS:
-            time_question(bench, coordinator, shards, question, full, processes)
+            # A profile is read by one process, which would take too long for all the spans.
+            time_question(bench, coordinator, shards, question, tenth if question is REGRESSIONS else full, processes)
         # Connecting is not counted.
         coordinator.run(of_cluster(SUMMARY, tenth, "counted"))
         for question in QUESTIONS:
