@@ -78,6 +78,16 @@ is "a source's times are in the coordinator's zone" "
 	SET timezone = 'Asia/Tokyo';
 	SELECT span_count FROM gputrace_cluster_score_summary('traces', \$\$SELECT * FROM spans WHERE start_time < '2024-05-01 19:01'\$\$)" 20
 
+everywhere "
+	CREATE FUNCTION process() RETURNS text PARALLEL SAFE LANGUAGE plpgsql
+	AS 'BEGIN RETURN (SELECT backend_type FROM pg_stat_get_activity(pg_backend_pid())); END';
+	ALTER TABLE spans SET (parallel_workers = 2);
+	ALTER ROLE postgres SET parallel_setup_cost = 0; ALTER ROLE postgres SET parallel_leader_participation = off"
+is 'shards read with parallel workers' "
+	SELECT operation, span_count FROM gputrace_cluster_aggregate('traces', 'SELECT *, process() AS operation, 1 AS service FROM spans')" \
+	'parallel worker|2398'
+everywhere 'ALTER ROLE postgres RESET ALL'
+
 # A report over the cluster, and one over the same spans here.
 define="since => '2024-05-01 10:30+00', window_length => '30 min', baseline_length => '30 min', schedule => 'none'"
 strict_psql >/dev/null <<END

@@ -79,6 +79,15 @@ status=0
 [[ $(<"$TMPDIR/cancelled") =~ 'ERROR:  57014: canceling statement due to user request'.*2400$ ]] || status=1
 verdict "$status" 'and the session goes on' "$(<"$TMPDIR/cancelled")"
 
+# The shard's end of the session's connection is frozen between two calls, so no cancel moves it.
+strict_psql -c "ALTER SERVER traces OPTIONS (ADD query_timeout '5')"
+serving="SELECT pid FROM pg_stat_activity WHERE query LIKE '%.answer(%' AND pid <> pg_backend_pid() ORDER BY backend_start DESC LIMIT 1"
+says 'one that is frozen' "$count
+	\\! psql -XAt -h $(shard_host 1) -c \"$serving\" | tee $TMPDIR/frozen | xargs kill -STOP
+	SET statement_timeout = 3000; $(ask spans)" $'^2400\n.*ERROR:  08006: shard 1 of "traces": no answer came\nDETAIL: [^\n]*query timeout'
+kill -CONT "$(<"$TMPDIR/frozen")"
+strict_psql -c 'ALTER SERVER traces OPTIONS (DROP query_timeout)'
+
 on_shard 1 -c 'CREATE OR REPLACE VIEW slow AS SELECT spans.* FROM spans, pg_sleep(2), pg_terminate_backend(pg_backend_pid())'
 says 'a shard whose connection ends' "$(ask slow) $count" '^ERROR:  08006: shards? [0-9, ]*1[0-9, ]* of "traces": no answer came.*2400$'
 
