@@ -26,7 +26,11 @@ shards_start() {
 	local shard
 	shard_count=$1
 	for ((shard = 0; shard < shard_count; shard++)); do
-		(server_start "shard$shard" "${@:2}")
+		server_start "shard$shard" "${@:2}" &
+	done
+	# A shard that did not start has said why, and fails the next step.
+	wait
+	for ((shard = 0; shard < shard_count; shard++)); do
 		on_shard "$shard" -c 'CREATE EXTENSION gputrace_cluster CASCADE'
 	done
 }
