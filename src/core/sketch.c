@@ -112,7 +112,8 @@ sketch_percentiles(Sketch sketch, uint64_t count, const double *fractions, int f
 
 	for (int i = 0; i < fraction_count; i++)
 	{
-		uint64_t position = (uint64_t) ceil(fractions[i] * (double) count);
+		/* A double may round the count down. */
+		uint64_t position = fractions[i] == 1 ? count : (uint64_t) ceil(fractions[i] * (double) count);
 
 		if (position <= 1)
 			values[i] = real_of(sketch_min(sketch));
