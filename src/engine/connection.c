@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define HUNG_UP(error) FAIL(ERROR_CANCELLED, "the connection to the backend failed (error %d)", error)
+#define HUNG_UP(error) FAIL(ERROR_CANCELLED, "Its socket failed (error %d).", error)
 
 Connection
 connection_open(int socket)
@@ -128,7 +128,13 @@ send_bytes(const Connection *connection, const void *bytes, size_t size)
 		ssize_t sent = send(connection->socket, (const uint8_t *) bytes + done, size - done, MSG_NOSIGNAL);
 
 		if (sent < 0 && errno != EINTR)
-			return HUNG_UP(errno);
+		{
+			int error = errno;
+
+			/* Whatever came next, the report of this too, would be taken for the rest of a result. */
+			shutdown(connection->socket, SHUT_RDWR);
+			return HUNG_UP(error);
+		}
 		done += (size_t) MAX(sent, 0);
 	}
 	return true;

@@ -58,7 +58,7 @@ job_begin(const JobRequest *request)
 		return NULL;
 	pthread_mutex_init(&job->lock, NULL);
 	job->request = *request;
-	job->failure = (ErrorReport){ERROR_CANCELLED, "the job was dropped"};
+	job->failure = (ErrorReport){ERROR_CANCELLED, "The job was dropped."};
 	job->started_ms = clock_ms();
 	job->executor = job->commands.executor = executor;
 	job->result.executor = executor->kind;
@@ -166,7 +166,7 @@ bool
 job_run(Job *job)
 {
 	if (job->is_over || connection_is_abandoned(job->connection))
-		return FAIL(ERROR_CANCELLED, "the job was dropped");
+		return FAIL(ERROR_CANCELLED, "The job was dropped.");
 	return commands_run(&job->commands);
 }
 

@@ -266,7 +266,7 @@ static void __attribute__((noreturn)) raise_report(ErrorReport report)
 								 "Lower gputrace.memory_limit to what the machine can give."},
 		[ERROR_LIMIT_EXCEEDED] = {ERRCODE_PROGRAM_LIMIT_EXCEEDED, NULL, NULL},
 		[ERROR_NO_JOB] = {ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE, NULL, NULL},
-		[ERROR_CANCELLED] = {ERRCODE_CONNECTION_FAILURE, NULL, NULL},
+		[ERROR_CANCELLED] = {ERRCODE_CONNECTION_FAILURE, "lost the connection to the gputrace engine", NULL},
 	};
 
 	EXPECT_OF_ENGINE(report.kind < lengthof(kinds));
@@ -375,7 +375,8 @@ link_open(MessageType type, const void *request, size_t size, size_t slot_bytes,
 	{
 		connect_afresh(link);
 		add_frame(link, type, request, size);
-		if (!flush(link, link->slots_file) || !receive(link, &frame, reply))
+		if (!flush(link, link->slots_file) || !receive(link, &frame, reply) ||
+			(frame.type == REPLY_ERROR && report_in(*reply).kind == ERROR_CANCELLED))
 		{
 			if (++losses == MAX_LOST_CONNECTIONS)
 				raise_loss();
