@@ -124,9 +124,27 @@ make_slots(Link *link)
 	link->slots = slots;
 }
 
-uint8 *
-link_slot(const Link *link, unsigned slot)
+/* A page that the kernel refused at its first use would end the backend, and so restart the cluster. */
+static void
+reserve_slots(Link *link)
 {
+	while (fallocate(link->slots_file, 0, 0, (off_t) (SLOT_COUNT * link->slot_bytes)) != 0 &&
+		   errno != EOPNOTSUPP)
+	{
+		if (errno != EINTR)
+			ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY),
+					errmsg("could not reserve shared memory for the gputrace engine: %m"));
+		CHECK_FOR_INTERRUPTS();
+	}
+	close_file(&link->slots_file);
+}
+
+/* A job over resident chunks never comes here, and pays for no pages. */
+uint8 *
+link_slot(Link *link, unsigned slot)
+{
+	if (link->slots_file >= 0)
+		reserve_slots(link);
 	return link->slots + slot * link->slot_bytes;
 }
 
@@ -388,7 +406,6 @@ link_open(MessageType type, const void *request, size_t size, size_t slot_bytes,
 		else
 			raise_report(report_in(*reply));
 	}
-	close_file(&link->slots_file);
 	link->generation = frame.generation;
 	return link;
 }

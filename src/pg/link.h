@@ -28,7 +28,7 @@ Link *link_open(MessageType type, const void *request, size_t size, size_t slot_
 /* After a conversation's last reply: keeps the socket for the next. */
 void link_rest(Link *link);
 
-uint8 *link_slot(const Link *link, unsigned slot);
+uint8 *link_slot(Link *link, unsigned slot);
 
 /* The engine may not owe a reply, or both sides could wait to send. */
 void link_send(Link *link, MessageType type, const void *payload, size_t size);
