@@ -15,7 +15,7 @@
 #include "core/sketch.h"
 
 /* Raise it with any change to this file or to layout.h. */
-#define PROTOCOL_VERSION 2
+#define PROTOCOL_VERSION 3
 
 /* The descriptors that the engine starts with. */
 #define ENGINE_LISTENER_FD 3
@@ -166,7 +166,9 @@ typedef struct JobRequest
 
 typedef struct AttachRequest
 {
+	uint64_t generation;
 	Owner leader;
+	uint32_t padding;
 } AttachRequest;
 
 /* NULL is NaN for a measure, and negative for the count. */

@@ -80,23 +80,23 @@ job_begin(const JobRequest *request)
 }
 
 Job *
-job_attach(const Owner *leader)
+job_attach(const AttachRequest *request)
 {
 	pthread_mutex_lock(&registry_lock);
 
 	Job *job = jobs;
 
 	/* A job that has failed is still found, so that the worker reports the cause. */
-	while (job && job->request.owner.pid != leader->pid)
+	while (job && job->generation != request->generation)
 		job = job->next;
 	if (job && job->request.is_parallel && job->phase == PHASE_READING &&
-		memcmp(&job->request.owner, leader, sizeof(*leader)) == 0)
+		memcmp(&job->request.owner, &request->leader, sizeof(Owner)) == 0)
 		job->references++;
 	else
 		job = NULL;
 	pthread_mutex_unlock(&registry_lock);
 	if (!job)
-		failure_record(ERROR_NO_JOB, "the worker's leader is not reading a source");
+		failure_record(ERROR_NO_JOB, "The engine no longer has the job that a parallel worker came to join.");
 	return job;
 }
 

@@ -61,8 +61,8 @@ typedef struct Job
 
 Job *job_begin(const JobRequest *request);
 
-/* The leader's innermost job, if it is reading in parallel. */
-Job *job_attach(const Owner *leader);
+/* The job of that generation, if it is that leader's and is reading in parallel. */
+Job *job_attach(const AttachRequest *request);
 void job_release(Job *job);
 
 /* Fails, but still takes the lock, if the job is over. */

@@ -108,8 +108,7 @@ serve_attach(Session *session)
 {
 	AttachRequest request;
 
-	return take_payload(session, &request, sizeof(request)) &&
-		   join_job(session, job_attach(&request.leader), false);
+	return take_payload(session, &request, sizeof(request)) && join_job(session, job_attach(&request), false);
 }
 
 static bool

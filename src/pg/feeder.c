@@ -180,7 +180,7 @@ SpanSink *
 feeder_attach(const SinkRecipe *recipe, Outlet *outlet)
 {
 	JobKind kind = (JobKind) recipe->parameters[0];
-	AttachRequest request = {recipe->leader};
+	AttachRequest request = {.generation = recipe->parameters[1], .leader = recipe->leader};
 	Payload reply;
 
 	return feeder_create(

@@ -89,7 +89,8 @@ job_feed(Job *job, Outlet *found)
 		if (job_kind_scores(kind))
 			await_readiness(job);
 		read_spans(job->spans, job->columns, feeder_create(job->link, kind, found, (MarkVisitor){0}),
-				   (SinkRecipe){.kind = SINK_FEEDER, .parameters = {kind}}, found);
+				   (SinkRecipe){.kind = SINK_FEEDER, .parameters = {kind, link_generation(job->link)}},
+				   found);
 		return;
 	}
 	job->found = found;

@@ -148,6 +148,12 @@ link_slot(Link *link, unsigned slot)
 	return link->slots + slot * link->slot_bytes;
 }
 
+uint64
+link_generation(const Link *link)
+{
+	return link->generation;
+}
+
 double
 link_waited_ms(const Link *link)
 {
@@ -283,7 +289,7 @@ static void __attribute__((noreturn)) raise_report(ErrorReport report)
 		[ERROR_OUT_OF_MEMORY] = {ERRCODE_OUT_OF_MEMORY, "the gputrace engine is out of memory",
 								 "Lower gputrace.memory_limit to what the machine can give."},
 		[ERROR_LIMIT_EXCEEDED] = {ERRCODE_PROGRAM_LIMIT_EXCEEDED, NULL, NULL},
-		[ERROR_NO_JOB] = {ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE, NULL, NULL},
+		[ERROR_NO_JOB] = {ERRCODE_CONNECTION_FAILURE, "lost the connection to the gputrace engine", NULL},
 		[ERROR_CANCELLED] = {ERRCODE_CONNECTION_FAILURE, "lost the connection to the gputrace engine", NULL},
 	};
 

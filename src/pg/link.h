@@ -42,6 +42,7 @@ void link_flush(Link *link);
 /* Hands each page of results to the listener, until that has taken all of it; returns the reply. */
 Payload link_await(Link *link, Listener listener);
 
+uint64 link_generation(const Link *link);
 double link_waited_ms(const Link *link);
 
 /* These take from the front, and raise an error if the engine sent too little. */

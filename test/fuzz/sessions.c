@@ -137,7 +137,7 @@ begin(Backend *backend, Input *input)
 static void
 attach(Backend *backend, const Backend *leader)
 {
-	AttachRequest attachment = {.leader = owner};
+	AttachRequest attachment = {.generation = leader->generation, .leader = owner};
 
 	make_slots(backend, leader->slot_bytes == SLOT_BYTES(true));
 	request(backend, REQUEST_ATTACH, &attachment, sizeof(attachment));
