@@ -25,7 +25,6 @@
 
 #define TICK_MS 500
 #define IDLE_SLAB_MS 30000
-#define RETRY_DEVICE_MS 60000
 
 /* Time for the jobs on a lost device to send their errors. */
 #define LAST_WORDS_MS 1000
@@ -101,7 +100,6 @@ housekeeper_main(void *program)
 {
 	struct stat started = {0};
 	struct stat installed;
-	double busy_at_ms = clock_ms();
 
 	(void) stat(program, &started);
 	while (!is_leaving)
@@ -113,16 +111,12 @@ housekeeper_main(void *program)
 				;
 			malloc_trim(0);
 		}
-		if (jobs_count() > 0)
-			busy_at_ms = clock_ms();
-		else if (sessions_saw_newer_backend() ||
-				 (stat(program, &installed) == 0 && !is_same_file(&started, &installed)))
+		if (jobs_count() == 0 && (sessions_saw_newer_backend() ||
+								  (stat(program, &installed) == 0 && !is_same_file(&started, &installed))))
 		{
 			engine_log("leaving, because a new build is installed");
 			is_leaving = true;
 		}
-		else if (watchdog_open_has_failed() && clock_ms() - busy_at_ms > RETRY_DEVICE_MS)
-			is_leaving = true;
 	}
 	_exit(EXIT_SUCCESS);
 }

@@ -7,7 +7,6 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Watch *watches;
 static atomic_bool device_is_lost;
-static atomic_bool open_has_failed;
 
 double
 clock_ms(void)
@@ -63,16 +62,4 @@ bool
 watchdog_device_is_lost(void)
 {
 	return device_is_lost;
-}
-
-void
-watchdog_note_open_failed(void)
-{
-	open_has_failed = true;
-}
-
-bool
-watchdog_open_has_failed(void)
-{
-	return open_has_failed;
 }

@@ -25,10 +25,6 @@ void watch_end(Watch *watch);
 void watchdog_note_device_lost(void);
 bool watchdog_device_is_lost(void);
 
-/* A device that failed to open gets another chance in a new engine, once this one has long been idle. */
-void watchdog_note_open_failed(void);
-bool watchdog_open_has_failed(void);
-
 bool watchdog_sees_hang(void);
 
 double clock_ms(void);

@@ -1,4 +1,5 @@
 /* Lists the Vulkan devices once, and opens each the first time that it is wanted. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -7,17 +8,31 @@
 
 #define MAX_DEVICES 32
 
+/* Of a second. */
+#define MAX_RETRY_DOUBLINGS 6
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static bool is_listed;
+static Retry listing;
 static Device devices[MAX_DEVICES];
 static uint32_t device_count;
 static ErrorReport why_none = {ERROR_NO_DEVICE, "the Vulkan loader found no device"};
 static _Atomic(Budget *) chosen_budget;
 
+/* A shortage or a driver's error may pass: the next call tries again, and later ones ever more rarely. */
+static void
+put_off(Retry *retry)
+{
+	if (last_failure()->kind == ERROR_NO_DEVICE)
+		retry->at_ms = INFINITY;
+	else if (retry->failures > 0)
+		retry->at_ms = clock_ms() + (1000 << MIN(retry->failures - 1, MAX_RETRY_DOUBLINGS));
+	retry->failures++;
+}
+
 static void
 list_devices(void)
 {
-	VkInstance instance;
+	static VkInstance instance;
 	VkPhysicalDevice found[MAX_DEVICES];
 	uint32_t count = MAX_DEVICES;
 
@@ -32,10 +47,12 @@ list_devices(void)
 				devices[device_count].physical = found[device_count];
 				device_describe(&devices[device_count]);
 			}
+			listing.at_ms = INFINITY;
 			return;
 		}
 	}
 	why_none = *last_failure();
+	put_off(&listing);
 }
 
 /* Takes the lock. */
@@ -44,9 +61,8 @@ begin_looking(Watch *watch)
 {
 	pthread_mutex_lock(&lock);
 	watch_begin(watch, DRIVER_OPEN_SECONDS);
-	if (!is_listed)
+	if (clock_ms() >= listing.at_ms)
 		list_devices();
-	is_listed = true;
 }
 
 static void
@@ -59,18 +75,19 @@ end_looking(Watch *watch)
 static bool
 is_usable(Device *device)
 {
-	if (device->state != DEVICE_UNOPENED)
+	if (device->state != DEVICE_UNOPENED || clock_ms() < device->opening.at_ms)
 		return device->state == DEVICE_OPEN;
 	device->report.is_usable = device_open(device) && executor_self_test(&device->executor);
-	device->state = device->report.is_usable ? DEVICE_OPEN : DEVICE_UNUSABLE;
-	if (!device->report.is_usable)
+	if (device->report.is_usable)
+	{
+		device->state = DEVICE_OPEN;
+		device->report.problem[0] = '\0';
+	}
+	else
 	{
 		memcpy(device->report.problem, last_failure()->message, sizeof(device->report.problem));
 		engine_log("device \"%s\" is unusable: %s", device->report.name, device->report.problem);
-
-		/* A shortage or a driver's error may pass, and only a new engine can try again. */
-		if (last_failure()->kind != ERROR_NO_DEVICE)
-			watchdog_note_open_failed();
+		put_off(&device->opening);
 	}
 	return device->report.is_usable;
 }

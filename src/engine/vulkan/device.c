@@ -112,8 +112,8 @@ batch_spans(const Executor *executor)
 	}
 }
 
-bool
-device_open(Device *device)
+static bool
+create_device(Device *device)
 {
 	float priority = 1;
 	VkDeviceQueueCreateInfo queue = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
@@ -136,8 +136,17 @@ device_open(Device *device)
 								  .shared = &device->shared_arena,
 								  .batch_spans = batch_spans,
 								  .run = device_run};
-	if (!VK_TRY(CreateDevice, device->physical, &info, NULL, &device->handle))
+	if (!VK_MAKE(device->handle, CreateDevice, device->physical, &info, NULL))
 		return false;
 	device_open_memory(device);
-	return device_open_queue(device) && device_open_pipelines(device);
+	pthread_mutex_init(&device->turn_lock, NULL);
+	pthread_cond_init(&device->turn_changed, NULL);
+	return true;
+}
+
+bool
+device_open(Device *device)
+{
+	return (device->handle || create_device(device)) && device_open_queue(device) &&
+		   device_open_pipelines(device);
 }

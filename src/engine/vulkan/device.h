@@ -63,11 +63,19 @@ typedef enum DeviceState
 	DEVICE_UNUSABLE
 } DeviceState;
 
+/* When something that failed, perhaps for a passing shortage, is tried again. It starts as all zeroes. */
+typedef struct Retry
+{
+	unsigned failures;
+	double at_ms;
+} Retry;
+
 typedef struct Device
 {
 	Executor executor; /* first, so that each is the other */
 	DeviceReport report;
 	DeviceState state;
+	Retry opening;
 	VkPhysicalDevice physical;
 	VkPhysicalDeviceType type;
 	uint32_t queue_family;
@@ -96,11 +104,18 @@ typedef struct Device
 #define VK_TRY(function, ...) vulkan_check(vk.function(__VA_ARGS__), "vk" #function)
 bool vulkan_check(VkResult result, const char *function);
 
-/* Fills in vk. */
+/* The same for a function whose last argument gets a handle, unless there is one. A failure leaves none. */
+#define VK_MAKE(handle, function, ...)                                                                       \
+	((handle) != VK_NULL_HANDLE || VK_TRY(function, __VA_ARGS__, &(handle)) ||                               \
+	 ((handle) = VK_NULL_HANDLE, false))
+
+/* Fills in vk, and makes the instance unless there is one. */
 bool loader_open(VkInstance *instance);
 
 /* Fills in the report, and marks a device that lacks something as unusable. */
 void device_describe(Device *device);
+
+/* After a failure it may be called again, and goes on from the step that failed. */
 bool device_open(Device *device);
 
 void device_open_memory(Device *device);

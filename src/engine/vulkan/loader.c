@@ -45,8 +45,11 @@ loader_open(VkInstance *instance)
 
 	if (!create)
 		return FAIL(ERROR_NO_DEVICE, LOADER_NAME " is not a Vulkan loader");
-	if (!vulkan_check(create(&info, NULL, instance), "vkCreateInstance"))
+	if (!*instance && !vulkan_check(create(&info, NULL, instance), "vkCreateInstance"))
+	{
+		*instance = VK_NULL_HANDLE;
 		return false;
+	}
 
 	bool has_all = true;
 

@@ -26,8 +26,8 @@ open_pipeline(Device *device, Kernel kernel)
 	if (!VK_TRY(CreateShaderModule, device->handle, &modules[kernel], NULL, &info.stage.module))
 		return false;
 
-	bool is_open = VK_TRY(CreateComputePipelines, device->handle, VK_NULL_HANDLE, 1, &info, NULL,
-						  &device->pipelines[kernel]);
+	bool is_open = VK_MAKE(device->pipelines[kernel], CreateComputePipelines, device->handle, VK_NULL_HANDLE,
+						   1, &info, NULL);
 
 	vk.DestroyShaderModule(device->handle, info.stage.module, NULL);
 	return is_open;
@@ -41,10 +41,10 @@ device_open_pipelines(Device *device)
 									   .pushConstantRangeCount = 1,
 									   .pPushConstantRanges = &range};
 
-	if (!VK_TRY(CreatePipelineLayout, device->handle, &info, NULL, &device->layout))
+	if (!VK_MAKE(device->layout, CreatePipelineLayout, device->handle, &info, NULL))
 		return false;
 	for (Kernel kernel = 0; kernel < KERNEL_COUNT; kernel++)
-		if (!open_pipeline(device, kernel))
+		if (!device->pipelines[kernel] && !open_pipeline(device, kernel))
 			return false;
 	return true;
 }

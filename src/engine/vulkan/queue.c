@@ -16,14 +16,12 @@ device_open_queue(Device *device)
 										  .commandBufferCount = 1};
 	VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
 
-	pthread_mutex_init(&device->turn_lock, NULL);
-	pthread_cond_init(&device->turn_changed, NULL);
 	vk.GetDeviceQueue(device->handle, device->queue_family, 0, &device->queue);
-	if (!VK_TRY(CreateCommandPool, device->handle, &pool, NULL, &device->command_pool))
+	if (!VK_MAKE(device->command_pool, CreateCommandPool, device->handle, &pool, NULL))
 		return false;
 	buffer.commandPool = device->command_pool;
-	return VK_TRY(AllocateCommandBuffers, device->handle, &buffer, &device->command_buffer) &&
-		   VK_TRY(CreateFence, device->handle, &fence, NULL, &device->fence);
+	return VK_MAKE(device->command_buffer, AllocateCommandBuffers, device->handle, &buffer) &&
+		   VK_MAKE(device->fence, CreateFence, device->handle, &fence, NULL);
 }
 
 static void
