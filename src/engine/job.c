@@ -7,7 +7,8 @@
 
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static Job *jobs; /* newest first */
-static uint64_t last_generation;
+static bool is_closed;
+static atomic_uint_fast64_t last_generation;
 static atomic_size_t job_count;
 
 static bool
@@ -34,6 +35,25 @@ destroy(Job *job)
 	key_space_release(job->keys);
 	pthread_mutex_destroy(&job->lock);
 	memory_free(job);
+}
+
+static bool
+register_job(Job *job)
+{
+	pthread_mutex_lock(&registry_lock);
+
+	bool is_open = !is_closed;
+
+	if (is_open)
+	{
+		job->generation = ++last_generation;
+		job->references = 1;
+		job->next = jobs;
+		jobs = job;
+		job_count++;
+	}
+	pthread_mutex_unlock(&registry_lock);
+	return is_open || FAIL(ERROR_OLD_ENGINE, "the engine is leaving, because a new build is installed");
 }
 
 Job *
@@ -64,18 +84,11 @@ job_begin(const JobRequest *request)
 	job->result.executor = executor->kind;
 	(void) snprintf(job->result.device, sizeof(job->result.device), "%s", executor->name);
 	job->keys = request->is_packed ? key_space_shared(&request->owner) : key_space_private();
-	if (!job->keys)
+	if (!job->keys || !register_job(job))
 	{
 		destroy(job);
 		return NULL;
 	}
-	pthread_mutex_lock(&registry_lock);
-	job->generation = ++last_generation;
-	job->references = 1;
-	job->next = jobs;
-	jobs = job;
-	job_count++;
-	pthread_mutex_unlock(&registry_lock);
 	return job;
 }
 
@@ -168,6 +181,23 @@ job_run(Job *job)
 	if (job->is_over || connection_is_abandoned(job->connection))
 		return FAIL(ERROR_CANCELLED, "The job was dropped.");
 	return commands_run(&job->commands);
+}
+
+bool
+jobs_close_if_idle(void)
+{
+	pthread_mutex_lock(&registry_lock);
+
+	bool is_idle = is_closed = jobs == NULL;
+
+	pthread_mutex_unlock(&registry_lock);
+	return is_idle;
+}
+
+uint64_t
+jobs_begun(void)
+{
+	return last_generation;
 }
 
 size_t

@@ -76,6 +76,10 @@ bool job_count_group(Job *job, uint32_t group);
 /* Runs the commands so far, unless the job has been dropped. */
 bool job_run(Job *job);
 
+/* If no job is running, refuses all further ones, so that their backends wait for the next engine. */
+bool jobs_close_if_idle(void);
+
+uint64_t jobs_begun(void);
 size_t jobs_count(void);
 bool jobs_report(Vector *reports);
 

@@ -25,11 +25,10 @@
 
 #define TICK_MS 500
 #define IDLE_SLAB_MS 30000
+#define IDLE_HEAP_MS (4 * TICK_MS)
 
-/* Time for the jobs on a lost device to send their errors. */
+/* Time for the last jobs to send their results or errors, before the engine leaves. */
 #define LAST_WORDS_MS 1000
-
-static atomic_bool is_leaving;
 
 static void
 leave_at_once(int signal_number)
@@ -94,30 +93,42 @@ is_same_file(const struct stat *a, const struct stat *b)
 	return a->st_ino == b->st_ino && a->st_mtime == b->st_mtime && a->st_size == b->st_size;
 }
 
+/* Gives back to the host what jobs have freed: slabs once they are idle, and the rest once the engine is. */
+static void
+trim_memory(void)
+{
+	static uint64_t jobs_seen;
+	static int idle_ms;
+	bool has_trimmed = false;
+
+	while (arenas_trim(NULL, IDLE_SLAB_MS))
+		has_trimmed = true;
+	idle_ms = jobs_count() > 0 || jobs_begun() != jobs_seen ? 0 : MIN(idle_ms, IDLE_HEAP_MS) + TICK_MS;
+	jobs_seen = jobs_begun();
+	if (has_trimmed || idle_ms == IDLE_HEAP_MS)
+		malloc_trim(0);
+}
+
 /* Does what may call the driver, and so may hang, away from the thread that has to notice. */
 static void *
 housekeeper_main(void *program)
 {
 	struct stat started = {0};
 	struct stat installed;
+	bool is_outdated = false;
 
 	(void) stat(program, &started);
-	while (!is_leaving)
+	while (!is_outdated || !jobs_close_if_idle())
 	{
 		(void) poll(NULL, 0, TICK_MS);
-		if (arenas_trim(NULL, IDLE_SLAB_MS))
-		{
-			while (arenas_trim(NULL, IDLE_SLAB_MS))
-				;
-			malloc_trim(0);
-		}
-		if (jobs_count() == 0 && (sessions_saw_newer_backend() ||
-								  (stat(program, &installed) == 0 && !is_same_file(&started, &installed))))
-		{
-			engine_log("leaving, because a new build is installed");
-			is_leaving = true;
-		}
+		trim_memory();
+		is_outdated = sessions_saw_newer_backend() ||
+					  (stat(program, &installed) == 0 && !is_same_file(&started, &installed));
 	}
+	engine_log("leaving, because a new build is installed");
+
+	/* A job's last reply is sent after it has ended. */
+	(void) poll(NULL, 0, LAST_WORDS_MS);
 	_exit(EXIT_SUCCESS);
 }
 
