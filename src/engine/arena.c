@@ -91,19 +91,19 @@ take_free(Arena *arena, size_t size)
 
 /* A small share of the limit, so that slabs half in use cannot add up to much of it. */
 static size_t
-slab_size_for(const Arena *arena, size_t size)
+usual_slab_size(const Arena *arena)
 {
 	size_t slab_size = arena->usual_slab_size;
 
 	while (slab_size > MEBIBYTE && slab_size > budget_limit(arena->budget) / 16)
 		slab_size /= 2;
-	return MAX(slab_size, (size + MEBIBYTE - 1) / MEBIBYTE * MEBIBYTE);
+	return slab_size;
 }
 
 static Buffer *
-take_new_slab(Arena *arena, size_t size)
+take_new_slab(Arena *arena, size_t size, size_t least_slab_size)
 {
-	size_t slab_size = slab_size_for(arena, size);
+	size_t slab_size = MAX(least_slab_size, (size + MEBIBYTE - 1) / MEBIBYTE * MEBIBYTE);
 
 	if (!budget_try_charge(arena->budget, slab_size))
 		return NULL;
@@ -129,19 +129,35 @@ take_new_slab(Arena *arena, size_t size)
 	return NULL;
 }
 
-Buffer *
-buffer_allocate(Arena *arena, size_t size)
+static Buffer *
+take_any(Arena *arena, size_t size)
 {
-	size = (MAX(size, 1) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-	for (;;)
+	do
 	{
 		Buffer *buffer = take_free(arena, size);
 
 		if (!buffer)
-			buffer = take_new_slab(arena, size);
-		if (buffer || size > budget_limit(arena->budget) || !budget_reclaim(arena->budget))
+			buffer = take_new_slab(arena, size, usual_slab_size(arena));
+		if (buffer || size > budget_share(arena->budget))
 			return buffer;
-	}
+	} while (budget_reclaim(arena->budget));
+	return take_new_slab(arena, size, 0);
+}
+
+Buffer *
+buffer_allocate(Arena *arena, size_t size)
+{
+	/* Free room in a slab may lie in the part of the budget that is closed to this role. */
+	if (!budget_charge(arena->budget, 0))
+		return NULL;
+
+	Buffer *buffer = take_any(arena, (MAX(size, 1) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT);
+
+	if (!buffer)
+		return NULL;
+	buffer->account = working_for;
+	account_add(working_for, arena->budget, buffer->size);
+	return buffer;
 }
 
 static void
@@ -167,6 +183,7 @@ buffer_free(Buffer **buffer)
 
 	Arena *arena = freed->arena;
 
+	account_subtract(freed->account, arena->budget, freed->size);
 	pthread_mutex_lock(&arena->lock);
 	if (freed->after && freed->after->is_free)
 	{

@@ -29,6 +29,7 @@ typedef struct Buffer
 
 	/* The arena's own. Free stretches of a slab are Buffers too. */
 	Arena *arena;
+	Account *account;
 	struct Buffer *before, *after;
 	struct Buffer *previous_free, *next_free;
 	bool is_free;

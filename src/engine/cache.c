@@ -27,7 +27,7 @@ cache_limit(const Budget *budget)
 {
 	size_t limit = budget_limit(budget);
 
-	return limit / 4 * (limit < 64 * MEBIBYTE ? 1 : limit < 256 * MEBIBYTE ? 2 : 3);
+	return budget_share(budget) / 4 * (limit < 64 * MEBIBYTE ? 1 : limit < 256 * MEBIBYTE ? 2 : 3);
 }
 
 static Chunk **

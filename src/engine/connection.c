@@ -31,6 +31,7 @@ connection_rest(Connection *connection)
 	{
 		munmap((void *) connection->slots, SLOT_COUNT * connection->slot_bytes);
 		budget_refund(&host_budget, SLOT_COUNT * connection->slot_bytes);
+		account_subtract(connection->slots_account, &host_budget, SLOT_COUNT * connection->slot_bytes);
 	}
 	connection->slots = NULL;
 	connection->generation = 0;
@@ -117,6 +118,8 @@ connection_map_slots(Connection *connection, bool with_times)
 	}
 	connection->slots = slots;
 	connection->slot_bytes = SLOT_BYTES(with_times);
+	connection->slots_account = working_for;
+	account_add(working_for, &host_budget, size);
 	return true;
 }
 

@@ -18,6 +18,7 @@ typedef struct Connection
 
 	const uint8_t *slots;
 	size_t slot_bytes;
+	Account *slots_account;
 } Connection;
 
 /* Takes over the socket. */

@@ -1,13 +1,30 @@
 #include "engine/memory.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "engine/host.h"
 
-/* Before each allocation lies its size, padded to keep malloc's alignment. */
-#define PREFIX_BYTES 16
+/* What is kept for other roles, within these bounds an eighth of the limit. The least holds a small job. */
+#define LEAST_RESERVE (4 * MEBIBYTE)
+#define GREATEST_RESERVE (256 * MEBIBYTE)
+
+/* It lies before each allocation, and its size keeps malloc's alignment. */
+typedef struct Prefix
+{
+	size_t size;
+	Account *account;
+} Prefix;
+
+struct Account
+{
+	uint32_t role;
+	atomic_size_t held[2]; /* on devices, and on the host */
+	Account *next;
+};
 
 Budget host_budget;
+_Thread_local Account *working_for;
 static Reclaimer reclaim;
 static atomic_size_t configured_limit;
 
@@ -33,6 +50,50 @@ budget_limit(const Budget *budget)
 	return limit == 0 ? budget->default_limit : MIN(limit, budget->greatest_limit);
 }
 
+size_t
+budget_share(const Budget *budget)
+{
+	size_t limit = budget_limit(budget);
+
+	return limit - MIN(MAX(limit / 8, LEAST_RESERVE), MIN(limit, GREATEST_RESERVE));
+}
+
+Account *
+account_of(uint32_t role)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static Account *accounts;
+
+	pthread_mutex_lock(&lock);
+
+	Account *account = accounts;
+
+	while (account && account->role != role)
+		account = account->next;
+	if (!account && (account = malloc(sizeof(*account))) != NULL)
+	{
+		*account = (Account){.role = role, .next = accounts};
+		accounts = account;
+	}
+	pthread_mutex_unlock(&lock);
+	if (!account)
+		failure_record(ERROR_OUT_OF_MEMORY, "The host is out of memory.");
+	return account;
+}
+
+void
+account_add(Account *account, const Budget *budget, size_t size)
+{
+	if (account)
+		account->held[budget == &host_budget] += size;
+}
+
+void
+account_subtract(Account *account, const Budget *budget, size_t size)
+{
+	account_add(account, budget, -size);
+}
+
 bool
 budget_reclaim(Budget *budget)
 {
@@ -43,15 +104,19 @@ bool
 budget_try_charge(Budget *budget, size_t size)
 {
 	size_t limit = budget_limit(budget);
+	bool is_greedy = working_for && working_for->held[budget == &host_budget] + size > limit / 2;
+	size_t allowed = is_greedy ? budget_share(budget) : limit;
 	size_t used = budget->used;
 
 	do
 	{
-		if (size > limit || used > limit - size)
-			return FAIL(ERROR_MEMORY_LIMIT,
-						"The engine needs %zu kB more %s memory, and running jobs hold %zu of its %zu MB.",
-						size / 1024 + 1, budget == &host_budget ? "host" : "device", used / MEBIBYTE,
-						limit / MEBIBYTE);
+		/* How much others hold is not this role's to know. */
+		if (size > allowed || used > allowed - size)
+			return FAIL(
+				ERROR_MEMORY_LIMIT,
+				"It has no room for %zu kB more in its %zu MB of %s memory, of which one role may have %zu.",
+				size / 1024 + 1, limit / MEBIBYTE, budget == &host_budget ? "host" : "device",
+				budget_share(budget) / MEBIBYTE);
 	} while (!atomic_compare_exchange_weak(&budget->used, &used, used + size));
 	return true;
 }
@@ -60,7 +125,7 @@ bool
 budget_charge(Budget *budget, size_t size)
 {
 	while (!budget_try_charge(budget, size))
-		if (size > budget_limit(budget) || !reclaim(budget))
+		if (size > budget_share(budget) || !reclaim(budget))
 			return false;
 	return true;
 }
@@ -74,20 +139,21 @@ budget_refund(Budget *budget, size_t size)
 void *
 memory_allocate(size_t size)
 {
-	size = MIN(size, SIZE_MAX / 2) + PREFIX_BYTES;
+	size = MIN(size, SIZE_MAX / 2) + sizeof(Prefix);
 	if (!budget_charge(&host_budget, size))
 		return NULL;
 
-	uint8_t *memory = malloc(size);
+	Prefix *prefix = malloc(size);
 
-	if (!memory)
+	if (!prefix)
 	{
 		budget_refund(&host_budget, size);
 		failure_record(ERROR_OUT_OF_MEMORY, "The host refused the engine %zu bytes.", size);
 		return NULL;
 	}
-	memcpy(memory, &size, sizeof(size));
-	return memory + PREFIX_BYTES;
+	*prefix = (Prefix){size, working_for};
+	account_add(working_for, &host_budget, size);
+	return prefix + 1;
 }
 
 /* An overflow becomes a size that no budget has. */
@@ -110,14 +176,14 @@ memory_allocate_zeroed(size_t count, size_t size)
 void
 memory_free(void *memory)
 {
-	size_t size;
-
 	if (!memory)
 		return;
-	memory = (uint8_t *) memory - PREFIX_BYTES;
-	memcpy(&size, memory, sizeof(size));
-	budget_refund(&host_budget, size);
-	free(memory);
+
+	Prefix *prefix = (Prefix *) memory - 1;
+
+	account_subtract(prefix->account, &host_budget, prefix->size);
+	budget_refund(&host_budget, prefix->size);
+	free(prefix);
 }
 
 static void *

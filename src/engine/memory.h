@@ -1,7 +1,8 @@
 /*
  * Keeps the engine within gputrace.memory_limit. The host has a budget, and so has each GPU with memory of
  * its own. Whatever grows with the data is charged to one; when a charge does not fit, cached things make
- * way.
+ * way. The last part of each budget is closed to a role that holds more than half of it, so that others can
+ * still work.
  */
 #ifndef GPUTRACE_MEMORY_H
 #define GPUTRACE_MEMORY_H
@@ -23,6 +24,18 @@ typedef struct Budget
 
 extern Budget host_budget;
 
+/* What is held for one role: by its jobs, and in its resident chunks. It lasts as long as the engine. */
+typedef struct Account Account;
+
+Account *account_of(uint32_t role);
+
+/* Whose work this thread is doing, or NULL. */
+extern _Thread_local Account *working_for;
+
+/* A budget counts whole slabs and an account its buffers, so each is told on its own. These accept NULL. */
+void account_add(Account *account, const Budget *budget, size_t size);
+void account_subtract(Account *account, const Budget *budget, size_t size);
+
 /* Frees something charged to the budget. False if there is nothing left to free. */
 typedef bool (*Reclaimer)(Budget *budget);
 
@@ -32,6 +45,10 @@ void memory_init(Reclaimer reclaimer);
 void memory_set_limit(size_t limit);
 
 size_t budget_limit(const Budget *budget);
+
+/* The part of the limit that one role may have. */
+size_t budget_share(const Budget *budget);
+
 bool budget_reclaim(Budget *budget);
 
 /* The first never reclaims, so it may be called under any lock. Both record a failure. */

@@ -3,14 +3,15 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "engine/failure.h"
 #include "engine/host.h"
+#include "engine/memory.h"
 
 typedef struct Task
 {
 	struct Task *next;
 	bool (*work)(void *context, size_t item);
 	void *context;
+	Account *account;
 	size_t count;
 	atomic_size_t next_item;
 	atomic_bool has_failed;
@@ -103,6 +104,7 @@ helper_main(void *unused)
 		task->helpers++;
 		helpers_busy++;
 		pthread_mutex_unlock(&lock);
+		working_for = task->account;
 		work_on(task);
 		pthread_mutex_lock(&lock);
 		helpers_busy--;
@@ -145,7 +147,11 @@ pool_run(bool (*work)(void *context, size_t item), void *context, size_t count)
 {
 	/* Waking the helpers takes as long as a few items do. */
 	bool is_shared = count > 4 && pool_threads() > 1;
-	Task task = {.work = work, .context = context, .count = count, .helpers_left = PTHREAD_COND_INITIALIZER};
+	Task task = {.work = work,
+				 .context = context,
+				 .account = working_for,
+				 .count = count,
+				 .helpers_left = PTHREAD_COND_INITIALIZER};
 
 	if (is_shared)
 		publish(&task);

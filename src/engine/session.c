@@ -79,6 +79,7 @@ leave_job(Session *session)
 	intake_free(&session->intake);
 	job_release(session->job);
 	session->job = NULL;
+	working_for = NULL;
 }
 
 static bool
@@ -100,7 +101,8 @@ serve_begin(Session *session)
 	if (!take_payload(session, &request, sizeof(request)))
 		return false;
 	apply_settings(&request.settings);
-	return join_job(session, job_begin(&request), true);
+	working_for = account_of(request.owner.role);
+	return working_for && join_job(session, job_begin(&request), true);
 }
 
 static bool
@@ -108,7 +110,10 @@ serve_attach(Session *session)
 {
 	AttachRequest request;
 
-	return take_payload(session, &request, sizeof(request)) && join_job(session, job_attach(&request), false);
+	if (!take_payload(session, &request, sizeof(request)))
+		return false;
+	working_for = account_of(request.leader.role);
+	return working_for && join_job(session, job_attach(&request), false);
 }
 
 static bool
