@@ -23,6 +23,7 @@ DATABASE = "gputrace_soak"
 LARGE_SHARE = 0.1
 CANCEL_SHARE = 0.1
 HANG_SECONDS = 300
+HEAP_TRIM_SECONDS = 3  # an idle engine gives its heap back after 2
 ENGINE_LOST = ("08006", "55000")
 
 # What may be kept for reuse: by malloc and the driver in the engine, by malloc and the catalog caches in a backend.
@@ -121,6 +122,7 @@ class Soak:
         while self.observer.value("SELECT connections FROM gputrace_status()") != str(len(self.clients) + 1):
             time.sleep(0.01)
         held = int(self.observer.value("SELECT memory_when_emptied()"))
+        time.sleep(HEAP_TRIM_SECONDS)
         return process_usage(self.engine_pid()) | {"bytes held": held}, backends
 
     def compare(self, who: str, before: list[Usage], after: list[Usage]) -> None:
