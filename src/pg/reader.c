@@ -6,6 +6,8 @@
 #include "pg/reader.h"
 
 #include "access/parallel.h"
+#include "nodes/execnodes.h"
+#include "tcop/tcopprot.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 
@@ -31,6 +33,7 @@ typedef struct Reading
 {
 	ReadPlan plan;
 	uint64 number;
+	const char *query;
 	SpanSink *sink;
 	Spills *spills;
 	struct Reading *outer; /* the one whose source made this call */
@@ -86,7 +89,7 @@ read_spans_in_order(const Source *source, ColumnSet columns, SpanSink *sink)
 }
 
 static void
-run_aggregate(const Source *source, Reading *own)
+run_aggregate(Reading *own)
 {
 	char plan[2 * sizeof(ReadPlan) + 1] = {0};
 	int guc_level = NewGUCNestLevel();
@@ -101,8 +104,7 @@ run_aggregate(const Source *source, Reading *own)
 		is_setting_plan = true;
 		set_config_option(PLAN_SETTING, plan, PGC_SUSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
 		is_setting_plan = false;
-		source_run(psprintf("SELECT gputrace_internal.read_spans(%s) FROM %s",
-							source_select_list(source, own->plan.columns), source->from));
+		source_run(own->query);
 	}
 	PG_FINALLY();
 	{
@@ -128,10 +130,12 @@ read_spans(const Source *source, ColumnSet columns, SpanSink *sink, SinkRecipe r
 	own->plan.recipe.leader = (Owner){(uint32) MyProcPid, MyDatabaseId, GetUserId()};
 	own->plan.columns = columns;
 	own->number = ++last_reading;
+	own->query = psprintf("SELECT gputrace_internal.read_spans(%s) FROM %s",
+						  source_select_list(source, columns), source->from);
 	own->sink = sink;
 	own->spills = spills_begin(&own->plan.files);
 	own->outer = reading;
-	run_aggregate(source, own);
+	run_aggregate(own);
 	sink->finish(sink);
 	spills_end(own->spills, outlet);
 }
@@ -191,13 +195,25 @@ make_sink(const SinkRecipe *recipe, Outlet *outlet)
 	refuse_call();
 }
 
+/*
+ * A function in the source could catch an error that left the sink half changed, and then go on with it. SPI
+ * does not copy the text of a query that it runs once, so its address tells ours from any that a function
+ * runs.
+ */
+static bool
+is_own_query(const AggState *aggregate)
+{
+	return aggregate->ss.ps.state->es_sourceText == (reading ? reading->query : debug_query_string);
+}
+
 static Reader *
 start_reader(FunctionCallInfo fcinfo)
 {
 	MemoryContext state_context;
 	ReadPlan plan;
 
-	if (AggCheckCallContext(fcinfo, &state_context) != AGG_CONTEXT_AGGREGATE)
+	if (AggCheckCallContext(fcinfo, &state_context) != AGG_CONTEXT_AGGREGATE ||
+		!is_own_query(castNode(AggState, fcinfo->context)))
 		refuse_call();
 	find_plan(&plan);
 
