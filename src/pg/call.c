@@ -11,7 +11,10 @@ static void
 end_call(const Call *call)
 {
 	if (call->run.job_count > 0)
+	{
 		last_run = call->run;
+		last_run.role = GetUserId();
+	}
 	if (call->omissions.len > 0)
 		ereport(WARNING, errcode(ERRCODE_WARNING),
 				errmsg("%s met data that it could not use", get_func_name(call->fcinfo->flinfo->fn_oid)),

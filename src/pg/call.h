@@ -20,6 +20,7 @@ typedef struct Run
 	JobResult jobs;
 	int job_count;
 	double read_ms;
+	Oid role;
 } Run;
 
 typedef struct Call

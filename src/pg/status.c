@@ -18,6 +18,20 @@ ask_engine(MessageType type)
 	return reply;
 }
 
+/* Even a count of spans says something of the rows that a role has read. */
+static bool
+may_see_work_of(Oid role)
+{
+	return has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS) || has_privs_of_role(GetUserId(), role);
+}
+
+/* A figure that follows what all roles have read. */
+static void
+put_shared_count(Call *call, uint64 count)
+{
+	put_datum(call, Int64GetDatum((int64) count), !may_see_work_of(ROLE_PG_READ_ALL_STATS));
+}
+
 /* A driver's words are in no known encoding. Empty is NULL. */
 static void
 put_ascii(Call *call, char *text, size_t capacity)
@@ -51,7 +65,7 @@ SET_FUNCTION(gputrace_devices)
 
 SET_FUNCTION(gputrace_last_run)
 {
-	if (last_run.job_count == 0)
+	if (last_run.job_count == 0 || !may_see_work_of(last_run.role))
 		return;
 	put_string(call, executor_name(last_run.jobs.executor));
 	put_ascii(call, last_run.jobs.device, sizeof(last_run.jobs.device));
@@ -71,15 +85,15 @@ SET_FUNCTION(gputrace_status)
 
 	PAYLOAD_TAKE(&reply, &status);
 	put_int32(call, (int32) status.pid);
-	put_count(call, status.host_memory);
+	put_shared_count(call, status.host_memory);
 	put_count(call, status.host_memory_limit);
-	put_count(call, status.device_memory);
+	put_shared_count(call, status.device_memory);
 	put_count(call, status.device_memory_limit);
-	put_count(call, status.resident_chunks);
-	put_count(call, status.resident_bytes);
-	put_count(call, status.cache_hits);
-	put_count(call, status.cache_misses);
-	put_count(call, status.cache_evictions);
+	put_shared_count(call, status.resident_chunks);
+	put_shared_count(call, status.resident_bytes);
+	put_shared_count(call, status.cache_hits);
+	put_shared_count(call, status.cache_misses);
+	put_shared_count(call, status.cache_evictions);
 	put_count(call, status.jobs);
 	put_count(call, status.connections);
 	put_count(call, status.restarts);
@@ -117,8 +131,7 @@ SET_FUNCTION(gputrace_jobs)
 		put_int32(call, (int32) job.owner.pid);
 		put_datum(call, ObjectIdGetDatum(job.owner.database), false);
 		put_datum(call, ObjectIdGetDatum(job.owner.role), false);
-		if (has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS) ||
-			has_privs_of_role(GetUserId(), job.owner.role))
+		if (may_see_work_of(job.owner.role))
 			put_job_progress(call, &job);
 		else
 			put_nulls(call, PROGRESS_COLUMNS);
