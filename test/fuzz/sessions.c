@@ -6,6 +6,7 @@
  * Besides the sanitizers' checks, it aborts if a reply is malformed, or if the engine holds any memory once
  * the backends have gone and its caches are emptied.
  */
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
@@ -62,6 +63,19 @@ hang_up(Backend *backend)
 	backend->is_connected = false;
 }
 
+/* libFuzzer's timer interrupts a wait. */
+static void
+receive(const Backend *backend, void *into, size_t size)
+{
+	for (size_t done = 0; done < size;)
+	{
+		ssize_t received = recv(backend->socket, (uint8_t *) into + done, size - done, 0);
+
+		REQUIRE(received > 0 || (received < 0 && errno == EINTR));
+		done += (size_t) MAX(received, 0);
+	}
+}
+
 static void
 await_reply(Backend *backend, MessageType request)
 {
@@ -69,10 +83,10 @@ await_reply(Backend *backend, MessageType request)
 
 	do
 	{
-		REQUIRE(recv(backend->socket, &frame, sizeof(frame), MSG_WAITALL) == sizeof(frame));
+		receive(backend, &frame, sizeof(frame));
 		REQUIRE(frame.version == PROTOCOL_VERSION && frame.type >= REPLY_DONE &&
 				frame.size <= MAX_PAYLOAD_BYTES);
-		REQUIRE(frame.size == 0 || recv(backend->socket, buffer, frame.size, MSG_WAITALL) == frame.size);
+		receive(backend, buffer, frame.size);
 	} while (frame.type > REPLY_ERROR);
 	backend->generation = request == REQUEST_FINISH ? 0 : frame.generation;
 	if (frame.type == REPLY_ERROR)
