@@ -47,7 +47,7 @@ register_launcher(void)
 {
 	BackgroundWorker worker = {.bgw_name = "gputrace launcher",
 							   .bgw_type = "gputrace launcher",
-							   .bgw_flags = BGWORKER_SHMEM_ACCESS,
+							   .bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
 							   .bgw_start_time = BgWorkerStart_ConsistentState,
 							   .bgw_restart_time = BGW_NEVER_RESTART,
 							   .bgw_library_name = "$libdir/gputrace",

@@ -180,6 +180,9 @@ watch_engine(int lifeline, bool *has_beaten, bool *is_silent)
 		char beats[64];
 
 		ResetLatch(MyLatch);
+
+		/* DROP DATABASE waits until every process has done this. */
+		CHECK_FOR_INTERRUPTS();
 		if (ShutdownRequestPending)
 			proc_exit(0);
 		if (events & WL_SOCKET_READABLE)
@@ -235,6 +238,8 @@ gputrace_launcher_main(Datum unused)
 	BackgroundWorkerUnblockSignals();
 	if (take_lock() && GetCurrentTimestamp() >= history.retry_at)
 	{
+		/* To no database, but so that pg_stat_activity shows it and pg_terminate_backend() ends it. */
+		BackgroundWorkerInitializeConnection(NULL, NULL, 0);
 		before_shmem_exit(reap_at_exit, 0);
 		run_engine();
 	}
