@@ -65,7 +65,8 @@ take_lock(void)
 {
 	struct flock lock = {.l_type = F_WRLCK};
 
-	(void) MakePGDirectory(ENGINE_FOLDER);
+	(void) MakePGDirectory(ENGINE_LOCK_FOLDER);
+	(void) MakePGDirectory(ENGINE_SOCKET_FOLDER);
 	lock_file = BasicOpenFile(ENGINE_LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC);
 	if (lock_file < 0)
 		ereport(ERROR, errcode_for_file_access(), errmsg("could not open file \"%s\": %m", ENGINE_LOCK_FILE));

@@ -1,8 +1,8 @@
 /*
  * Starts the engine when a backend finds none.
  *
- * A background worker does the starting, and stays as the engine's parent. It holds a lock on a file beside
- * the socket, so there is only one, and notes in that file how the last engine ended.
+ * A background worker does the starting, and stays as the engine's parent. It holds a lock on a file,
+ * so there is only one, and notes in that file how the last engine ended.
  */
 #ifndef GPUTRACE_LAUNCHER_H
 #define GPUTRACE_LAUNCHER_H
@@ -15,9 +15,15 @@
 #include "datatype/timestamp.h"
 
 /* Backups skip this folder, and start-up clears the files in it that have this prefix. */
-#define ENGINE_FOLDER "base/pgsql_tmp"
-#define ENGINE_SOCKET ENGINE_FOLDER "/pgsql_tmp.gputrace.sock"
-#define ENGINE_LOCK_FILE ENGINE_FOLDER "/pgsql_tmp.gputrace.lock"
+#define ENGINE_LOCK_FOLDER "base/pgsql_tmp"
+#define ENGINE_LOCK_FILE ENGINE_LOCK_FOLDER "/pgsql_tmp.gputrace.lock"
+
+/*
+ * Backups skip what is in this one too. A crash leaves the socket behind, and pg_rewind, which does not see
+ * sockets, would fail to remove the other folder.
+ */
+#define ENGINE_SOCKET_FOLDER "pg_stat_tmp"
+#define ENGINE_SOCKET ENGINE_SOCKET_FOLDER "/gputrace.sock"
 
 static const struct sockaddr_un engine_address = {.sun_family = AF_UNIX, .sun_path = ENGINE_SOCKET};
 
