@@ -28,6 +28,10 @@ my $inner = q{ASSERT (SELECT bool_and(outcome(kind, 'small') = 'right') FROM unn
 is(reading_runs($inner), 600, 'a source may call gputrace');
 is(reading_runs(q{BEGIN PERFORM FROM gputrace_aggregate('SELECT *, 1 / (span_id - 70000) AS duration FROM large');
 	EXCEPTION WHEN division_by_zero THEN END}), 600, 'and catch its error');
+ask($session, 'SET parallel_setup_cost = 0');
+is(reading_runs(q{PERFORM FROM gputrace_aggregate('SELECT * FROM small, pg_sleep(1)')}, 'PARALLEL SAFE'),
+	600, 'workers that start during such a call do not take its job for theirs');
+ask($session, 'RESET parallel_setup_cost');
 like(reading_runs(q{PERFORM FROM gputrace_aggregate('SELECT * FROM small WHERE act()')}), qr/ERROR: /, 'one that never stops doing so ends in an error');
 
 my $refused = qr/ERROR: .*can be called only by gputrace's own functions/;
