@@ -21,4 +21,16 @@ bool pool_run(bool (*work)(void *context, size_t item), void *context, size_t co
 /* A thread that nobody joins. */
 bool thread_start(void *(*main)(void *argument), void *argument);
 
+/* For what a task's threads all add to. */
+#define ATOMIC_ADD(place, value) __atomic_fetch_add(place, value, __ATOMIC_RELAXED)
+
+#define ATOMIC_MAX(place, value)                                                                             \
+	do                                                                                                       \
+	{                                                                                                        \
+		__typeof__(*(place)) seen_ = __atomic_load_n(place, __ATOMIC_RELAXED);                               \
+		while (seen_ < (value) &&                                                                            \
+			   !__atomic_compare_exchange_n(place, &seen_, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) \
+			;                                                                                                \
+	} while (0)
+
 #endif

@@ -12,7 +12,7 @@
 
 /* How far ahead a slot is prefetched. */
 #define LOOKAHEAD 24u
-#define CACHE_LINE_BYTES 64u
+#define GATHERED_ENTRIES 1024u
 
 typedef struct Entry
 {
@@ -152,49 +152,57 @@ add_entry(Cell *cell, Entry entry, bool is_timeline)
 	}
 }
 
-static void
-prefetch_bytes(const void *start, size_t size)
-{
-	for (size_t offset = 0; offset < size; offset += CACHE_LINE_BYTES)
-		__builtin_prefetch((const uint8_t *) start + offset, 0, 2);
-}
-
+/* False if the table is full. */
 static bool
-fill_region(void *context, size_t region)
+add_entries(const Filling *filling, const Entry *entries, uint32_t count)
 {
-	const Filling *filling = context;
-	const Entry *entries = filling->entries;
 	const uint32_t slot_bits = filling->arguments->slot_bits;
 	const bool is_timeline = filling->is_timeline;
 	Cell *table = pointer_at(filling->arguments->table);
 	CellRun *runs = pointer_at(filling->arguments->runs);
+
+	for (uint32_t ahead = 0; ahead < count + LOOKAHEAD; ahead++)
+	{
+		if (ahead < count)
+			__builtin_prefetch(&table[cell_hash(entries[ahead].key) >> (32 - slot_bits)], 1);
+		if (ahead < LOOKAHEAD)
+			continue;
+
+		Entry entry = entries[ahead - LOOKAHEAD];
+		Cell *cell = cell_of(table, slot_bits, entry.key);
+
+		if (!cell)
+			return false;
+		if (cell->key == 0)
+			ATOMIC_ADD(&runs[cell_group(entry.key)].cells, 1);
+		add_entry(cell, entry, is_timeline);
+	}
+	return true;
+}
+
+/* A small tile's share is too short to look ahead in, so shares are first gathered. */
+static bool
+fill_region(void *context, size_t region)
+{
+	const Filling *filling = context;
 	CellStatus *status = pointer_at(filling->arguments->status);
+	Entry gathered[GATHERED_ENTRIES + TILE_SPANS];
+	uint32_t count = 0;
 
 	for (uint32_t tile = 0; tile < filling->tile_count; tile++)
 	{
-		uint32_t start = filling->shares[tile].starts[region];
-		uint32_t end = filling->shares[tile].starts[region + 1];
+		const uint32_t *starts = filling->shares[tile].starts + region;
 
-		for (uint32_t at = start; at < MIN(start + LOOKAHEAD, end); at++)
-			__builtin_prefetch(&table[cell_hash(entries[at].key) >> (32 - slot_bits)], 1);
-		if (tile + 1 < filling->tile_count)
-			prefetch_bytes(&entries[filling->shares[tile + 1].starts[region]], sizeof(Entry) * 4 * LOOKAHEAD);
-		for (uint32_t at = start; at < end; at++)
+		memcpy(gathered + count, filling->entries + starts[0], (starts[1] - starts[0]) * sizeof(Entry));
+		count += starts[1] - starts[0];
+		if (count < GATHERED_ENTRIES && tile + 1 < filling->tile_count)
+			continue;
+		if (!add_entries(filling, gathered, count))
 		{
-			if (at + LOOKAHEAD < end)
-				__builtin_prefetch(&table[cell_hash(entries[at + LOOKAHEAD].key) >> (32 - slot_bits)], 1);
-
-			Cell *cell = cell_of(table, slot_bits, entries[at].key);
-
-			if (!cell)
-			{
-				__atomic_store_n(&status->full, 1, __ATOMIC_RELAXED);
-				return true;
-			}
-			if (cell->key == 0)
-				ATOMIC_ADD(&runs[cell_group(entries[at].key)].cells, 1);
-			add_entry(cell, entries[at], is_timeline);
+			__atomic_store_n(&status->full, 1, __ATOMIC_RELAXED);
+			break;
 		}
+		count = 0;
 	}
 	return true;
 }

@@ -43,15 +43,4 @@ marks_of(uint64_t marks, const Tile *tile)
 	return (uint32_t *) pointer_at(marks) + tile->first_mark;
 }
 
-#define ATOMIC_ADD(place, value) __atomic_fetch_add(place, value, __ATOMIC_RELAXED)
-
-#define ATOMIC_MAX(place, value)                                                                             \
-	do                                                                                                       \
-	{                                                                                                        \
-		__typeof__(*(place)) seen_ = __atomic_load_n(place, __ATOMIC_RELAXED);                               \
-		while (seen_ < (value) &&                                                                            \
-			   !__atomic_compare_exchange_n(place, &seen_, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) \
-			;                                                                                                \
-	} while (0)
-
 #endif

@@ -113,7 +113,7 @@ aggregate_resident(Job *job, AggregateNode *node)
 	is_done = is_done && aggregate_chunks(job, node, &difference.removed, true) &&
 			  aggregate_chunks(job, node, &difference.added, false);
 	if (is_done && difference.removed.count > 0)
-		totals_set_extremes(&node->totals, job->chunks.items, job->chunks.count);
+		is_done = totals_set_extremes(&node->totals, job->chunks.items, job->chunks.count);
 	difference_free(&difference);
 	node->is_memorable = is_done;
 	return is_done;

@@ -7,6 +7,8 @@
 
 _Static_assert(GMP_NUMB_BITS == 64, "limbs are used as 64-bit words");
 
+#define CHUNKS_PER_ITEM ((size_t) 32)
+
 #define EXPONENTS 255
 #define BUCKETS_PER_EXPONENT 64
 #define UNIT_EXPONENT (-149)
@@ -162,34 +164,56 @@ totals_fold(Totals *totals, const CellTable *table, bool takes_out)
 					(table->group_count + folding.groups_per_item - 1) / folding.groups_per_item);
 }
 
-void
+typedef struct Widening
+{
+	Chunk *const *chunks;
+	size_t chunk_count;
+	size_t group_count;
+	CellRun *runs; /* only for their extremes */
+} Widening;
+
+static bool
+widen_by_chunks(void *context, size_t item)
+{
+	const Widening *widening = context;
+
+	for (size_t i = item * CHUNKS_PER_ITEM; i < MIN((item + 1) * CHUNKS_PER_ITEM, widening->chunk_count); i++)
+	{
+		const Extremes *extremes = widening->chunks[i]->extremes.items;
+		const Extremes *end = extremes + widening->chunks[i]->extremes.count;
+
+		for (; extremes < end; extremes++)
+		{
+			if ((extremes->group & GROUP_MASK) >= widening->group_count)
+				continue;
+			ATOMIC_MAX(&widening->runs[extremes->group & GROUP_MASK].inverted_min, ~extremes->min);
+			ATOMIC_MAX(&widening->runs[extremes->group & GROUP_MASK].max, extremes->max);
+		}
+	}
+	return true;
+}
+
+bool
 totals_set_extremes(Totals *totals, Chunk *const *chunks, size_t chunk_count)
 {
-	for (size_t group = 0; group < totals->groups.count; group++)
+	size_t group_count = totals->groups.count;
+	Widening widening = {chunks, chunk_count, group_count,
+						 memory_allocate_zeroed(group_count, sizeof(CellRun))};
+	bool is_done = widening.runs && pool_run(widen_by_chunks, &widening,
+											 (chunk_count + CHUNKS_PER_ITEM - 1) / CHUNKS_PER_ITEM);
+
+	for (size_t group = 0; is_done && group < group_count; group++)
 	{
 		Total *total = total_of(totals, group);
 
 		if (total)
 		{
-			total->min = UINT32_MAX;
-			total->max = 0;
+			total->min = ~widening.runs[group].inverted_min;
+			total->max = widening.runs[group].max;
 		}
 	}
-	for (size_t i = 0; i < chunk_count; i++)
-	{
-		const Extremes *extremes = chunks[i]->extremes.items;
-
-		for (size_t j = 0; j < chunks[i]->extremes.count; j++)
-		{
-			Total *total = total_of(totals, extremes[j].group & GROUP_MASK);
-
-			if (total)
-			{
-				total->min = MIN(total->min, extremes[j].min);
-				total->max = MAX(total->max, extremes[j].max);
-			}
-		}
-	}
+	memory_free(widening.runs);
+	return is_done;
 }
 
 static long double

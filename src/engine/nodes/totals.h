@@ -36,7 +36,7 @@ typedef struct Totals
 bool totals_fold(Totals *totals, const CellTable *table, bool takes_out);
 
 /* Sets every min and max from the chunks that the totals now cover. */
-void totals_set_extremes(Totals *totals, Chunk *const *chunks, size_t chunk_count);
+bool totals_set_extremes(Totals *totals, Chunk *const *chunks, size_t chunk_count);
 
 AggregateRow total_row(const Total *total);
 
