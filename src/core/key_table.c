@@ -90,18 +90,39 @@ key_table_find(const KeyTable *table, const uint8_t *key, size_t size)
 	return find_hashed(table, key, size, hash_of(table, key, size));
 }
 
+/* The place in the list of keys that a hash's first or second slot gives. An empty slot gives the first. */
+static inline const uint8_t *const *
+likely_key(const KeyTable *table, uint32_t hash)
+{
+	uint32_t mask = table->slot_count - 1;
+	uint64_t slot = table->slots[(hash + (table->slots[hash & mask] >> 32 != hash)) & mask];
+
+	return &table->keys[(uint32_t) slot - (slot != 0)];
+}
+
+static void
+prefetch_likely_keys(const KeyTable *table, const uint32_t *hashes, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++)
+		__builtin_prefetch((const void *) likely_key(table, hashes[i]));
+	for (uint32_t i = 0; i < count; i++)
+		__builtin_prefetch(*likely_key(table, hashes[i]));
+}
+
 /* A lookup waits on three loads, each for the one before. Many at once wait together. */
 void
 key_table_find_many(const KeyTable *table, const uint8_t *const *keys, uint32_t count, uint32_t *numbers)
 {
 	for (uint32_t i = 0; i < count; i++)
 	{
-		numbers[i] = hash_of(table, keys[i], (size_t) (keys[i + 1] - keys[i]));
+		numbers[i] = hash_of(table, keys[i], key_size(keys[i]));
 		if (table->slots)
 			__builtin_prefetch(&table->slots[numbers[i] & (table->slot_count - 1)]);
 	}
+	if (table->slot_count > SPARSE_SLOT_COUNT)
+		prefetch_likely_keys(table, numbers, count);
 	for (uint32_t i = 0; i < count; i++)
-		numbers[i] = find_hashed(table, keys[i], (size_t) (keys[i + 1] - keys[i]), numbers[i]);
+		numbers[i] = find_hashed(table, keys[i], key_size(keys[i]), numbers[i]);
 }
 
 static void

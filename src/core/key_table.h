@@ -41,7 +41,8 @@ void key_table_clear(KeyTable *table);
 /* The key's number, or NO_GROUP. */
 uint32_t key_table_find(const KeyTable *table, const uint8_t *key, size_t size);
 
-/* The same for keys that lie one after another. The list of them ends with the end of the last. */
+/* The same for many keys at once, which is several times cheaper. A batch is best this long. */
+#define KEY_BATCH 64
 void key_table_find_many(const KeyTable *table, const uint8_t *const *keys, uint32_t count,
 						 uint32_t *numbers);
 

@@ -4,25 +4,61 @@
 
 #define MALFORMED(what) FAIL(ERROR_PROTOCOL, "%s is malformed, or out of turn", what)
 
+/* A request's list of items, each a head and a key, of which a batch at a time is checked and interned. */
+typedef struct KeyedList
+{
+	const uint8_t *at;
+	size_t left;
+	size_t head_size;
+	uint32_t count;
+	const uint8_t *keys[KEY_BATCH];
+	uint32_t groups[KEY_BATCH];
+} KeyedList;
+
+static KeyedList
+list_in_request(const Job *job, size_t head_size)
+{
+	return (KeyedList){
+		.at = job->connection->payload.items, .left = job->connection->payload.count, .head_size = head_size};
+}
+
+static bool
+take_batch(Job *job, KeyedList *list)
+{
+	for (list->count = 0; list->left > 0 && list->count < KEY_BATCH; list->count++)
+	{
+		size_t size = list->left > list->head_size
+						  ? key_check(list->at + list->head_size, list->left - list->head_size)
+						  : 0;
+
+		if (size == 0)
+			return MALFORMED("a list of keys");
+		list->keys[list->count] = list->at + list->head_size;
+		list->at += list->head_size + size;
+		list->left -= list->head_size + size;
+	}
+	return job_intern(job, list->keys, list->count, list->groups);
+}
+
 bool
 intake_groups(Job *job, Vector *side)
 {
-	const uint8_t *at = job->connection->payload.items;
-
-	for (size_t left = job->connection->payload.count; left > 0;)
+	for (KeyedList list = list_in_request(job, sizeof(GroupRecord)); list.left > 0;)
 	{
-		size_t size =
-			left > sizeof(GroupRecord) ? key_check(at + sizeof(GroupRecord), left - sizeof(GroupRecord)) : 0;
-		Group group;
-
-		if (size == 0 || job->graph || side->count >= MAX_GROUPS)
-			return MALFORMED("a list of groups");
-		memcpy(&group.record, at, sizeof(GroupRecord));
-		group.number = job_intern(job, at + sizeof(GroupRecord), size);
-		if (group.number == NO_GROUP || !VECTOR_PUSH(side, group))
+		if (!take_batch(job, &list))
 			return false;
-		at += sizeof(GroupRecord) + size;
-		left -= sizeof(GroupRecord) + size;
+		if (job->graph || side->count + list.count > MAX_GROUPS)
+			return MALFORMED("a list of groups");
+
+		Group *groups = vector_extend(side, list.count, sizeof(Group));
+
+		if (!groups)
+			return false;
+		for (uint32_t i = 0; i < list.count; i++)
+		{
+			memcpy(&groups[i].record, list.keys[i] - sizeof(GroupRecord), sizeof(GroupRecord));
+			groups[i].number = list.groups[i];
+		}
 	}
 	return true;
 }
@@ -41,24 +77,16 @@ intake_bounds(Job *job)
 bool
 intake_keys(Job *job, Intake *intake)
 {
-	const uint8_t *key = job->connection->payload.items;
-
-	for (size_t left = job->connection->payload.count; left > 0;)
+	for (KeyedList list = list_in_request(job, 0); list.left > 0;)
 	{
-		size_t size = key_check(key, left);
+		Extremes *entries =
+			take_batch(job, &list) ? vector_extend(&intake->dictionary, list.count, sizeof(Extremes)) : NULL;
 
-		if (size == 0)
-			return MALFORMED("a list of keys");
-
-		Extremes entry = {job_intern(job, key, size), UINT32_MAX, 0};
-
-		if (entry.group == NO_GROUP)
+		if (!entries)
 			return false;
-		entry.group |= key_service(key).data ? GROUP_HAS_SERVICE : 0;
-		if (!VECTOR_PUSH(&intake->dictionary, entry))
-			return false;
-		key += size;
-		left -= size;
+		for (uint32_t i = 0; i < list.count; i++)
+			entries[i] = (Extremes){list.groups[i] | (key_service(list.keys[i]).data ? GROUP_HAS_SERVICE : 0),
+									UINT32_MAX, 0};
 	}
 	return true;
 }

@@ -167,12 +167,14 @@ job_count_group(Job *job, uint32_t group)
 		   FAIL(ERROR_LIMIT_EXCEEDED, "an analysis can have at most %d groups", MAX_GROUPS);
 }
 
-uint32_t
-job_intern(Job *job, const uint8_t *key, size_t size)
+bool
+job_intern(Job *job, const uint8_t *const *keys, uint32_t count, uint32_t *groups)
 {
-	uint32_t group = key_space_intern(job->keys, key, size);
+	bool is_done = key_space_intern(job->keys, keys, count, groups);
 
-	return group != NO_GROUP && job_count_group(job, group) ? group : NO_GROUP;
+	for (uint32_t i = 0; is_done && i < count; i++)
+		is_done = job_count_group(job, groups[i]);
+	return is_done;
 }
 
 bool

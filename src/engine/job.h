@@ -69,8 +69,8 @@ void job_release(Job *job);
 bool job_lock(Job *job, Connection *connection);
 void job_unlock(Job *job);
 
-/* Interns a key, and counts it towards the limit on groups. NO_GROUP on failure. */
-uint32_t job_intern(Job *job, const uint8_t *key, size_t size);
+/* Interns keys, and counts them towards the limit on groups. */
+bool job_intern(Job *job, const uint8_t *const *keys, uint32_t count, uint32_t *groups);
 bool job_count_group(Job *job, uint32_t group);
 
 /* Runs the commands so far, unless the job has been dropped. */

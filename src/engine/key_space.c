@@ -132,25 +132,36 @@ key_space_count(KeySpace *space)
 	return space->count;
 }
 
-uint32_t
-key_space_intern(KeySpace *space, const uint8_t *key, size_t size)
+static uint32_t
+add_key(KeySpace *space, const uint8_t *key)
 {
-	uint32_t group = NO_GROUP;
+	/* Jobs check their own limit. This one is met only if several fill the same key space at once. */
+	if (space->table.count < GROUP_MASK - 1)
+		return key_table_intern(&space->table, key, key_size(key));
+	failure_record(ERROR_LIMIT_EXCEEDED, "this role's running analyses have more than %u groups between them",
+				   GROUP_MASK - 1);
+	return NO_GROUP;
+}
+
+bool
+key_space_intern(KeySpace *space, const uint8_t *const *keys, uint32_t count, uint32_t *groups)
+{
+	bool is_done = true;
 
 	pthread_mutex_lock(&space->lock);
-
-	/* Jobs check their own limit. This one is met only if several fill the same key space at once. */
-	if (space->table.count >= GROUP_MASK - 1)
-		failure_record(ERROR_LIMIT_EXCEEDED,
-					   "this role's running analyses have more than %u groups between them", GROUP_MASK - 1);
-	else
-		group = key_table_intern(&space->table, key, size);
+	key_table_find_many(&space->table, keys, count, groups);
+	for (uint32_t i = 0; is_done && i < count; i++)
+	{
+		if (groups[i] == NO_GROUP)
+			groups[i] = add_key(space, keys[i]);
+		is_done = groups[i] != NO_GROUP;
+	}
 	atomic_store_explicit(&space->count, space->table.count, memory_order_release);
 	atomic_store_explicit(&space->bytes,
 						  space->table.key_bytes + (size_t) space->table.count * KEY_OVERHEAD_BYTES,
 						  memory_order_relaxed);
 	pthread_mutex_unlock(&space->lock);
-	return group;
+	return is_done;
 }
 
 const uint8_t *

@@ -17,8 +17,8 @@ void key_space_release(KeySpace *space);
 
 uint32_t key_space_count(KeySpace *space);
 
-/* NO_GROUP on failure. */
-uint32_t key_space_intern(KeySpace *space, const uint8_t *key, size_t size);
+/* Gives each key its number, a new one if need be. */
+bool key_space_intern(KeySpace *space, const uint8_t *const *keys, uint32_t count, uint32_t *groups);
 
 /* It lasts as long as the key space. */
 const uint8_t *key_space_key(KeySpace *space, uint32_t group);

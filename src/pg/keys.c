@@ -53,7 +53,7 @@ key_queue_init(KeyQueue *queue)
 void
 key_queue_settle(KeyQueue *queue)
 {
-	uint32 groups[KEY_QUEUE_LENGTH];
+	uint32 groups[KEY_BATCH];
 
 	key_table_find_many(&queue->table, (const uint8 *const *) queue->keys, queue->count, groups);
 	for (uint32 i = 0; i < queue->count; i++)

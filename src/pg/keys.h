@@ -12,8 +12,7 @@ void keys_init(KeyTable *keys);
 /* The key's number, a new one if need be. Raises an error beyond the limit on groups. */
 uint32 keys_intern(KeyTable *keys, Text service, Text operation);
 
-/* Spans wait here for their groups' numbers, which are several times cheaper to look up together. */
-#define KEY_QUEUE_LENGTH 64
+/* Spans wait here for their groups' numbers, to be looked up together. */
 #define KEY_QUEUE_BYTES 8192
 
 typedef struct KeyQueue
@@ -21,7 +20,7 @@ typedef struct KeyQueue
 	KeyTable table;
 	uint32 count;
 	uint32 *words; /* the first one's */
-	uint8 *keys[KEY_QUEUE_LENGTH + 1];
+	uint8 *keys[KEY_BATCH + 1];
 } KeyQueue;
 
 void key_queue_init(KeyQueue *queue);
@@ -39,7 +38,7 @@ key_queue_add(KeyQueue *queue, Text service, Text operation, uint32 *word)
 	if (queue->count == 0)
 		queue->words = word;
 	queue->keys[++queue->count] = end;
-	if (queue->count == KEY_QUEUE_LENGTH || end - queue->keys[0] >= KEY_QUEUE_BYTES)
+	if (queue->count == KEY_BATCH || end - queue->keys[0] >= KEY_QUEUE_BYTES)
 		key_queue_settle(queue);
 }
 
