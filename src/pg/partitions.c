@@ -195,10 +195,13 @@ deal_again(const Partitions *partitions, Partition *partition)
 void
 partitions_drain(Partitions *partitions, PartitionVisitor visitor)
 {
-	MemoryContext context =
-		AllocSetContextCreate(partitions->context, "gputrace partition", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(context);
 	size_t limit = Min(memory_limit(), MaxAllocSize / 4);
+
+	/* This kind keeps a first block of any size, so each batch reuses the last one's pages and faults on
+	 * none. */
+	MemoryContext context = GenerationContextCreate(partitions->context, "gputrace partition", MIN_MEMORY,
+													MIN_MEMORY, 8 * MIN_MEMORY);
+	MemoryContext caller = MemoryContextSwitchTo(context);
 
 	for (int i = 0; i < PARTITION_COUNT; i++)
 	{
