@@ -26,6 +26,12 @@ SELECT * FROM gputrace_score_summary('callers_view');
 SELECT span_count, owners_count() FROM gputrace_score_summary('owners_view');
 RESET ROLE;
 
+-- A window does not hide the cause.
+CREATE TABLE timed AS SELECT *, now() AS start_time FROM spans;
+SET ROLE regress_gputrace_reader;
+SELECT * FROM gputrace_score(gputrace_window('timed', NULL, NULL));
+RESET ROLE;
+
 -- A required column must be readable. An optional one that is not counts as absent, unless a query names it.
 GRANT SELECT (operation, duration) ON spans TO regress_gputrace_reader;
 SET ROLE regress_gputrace_reader;
