@@ -5,7 +5,11 @@
 #ifndef GPUTRACE_CLI_PROTOBUF_H
 #define GPUTRACE_CLI_PROTOBUF_H
 
+#if __has_include(<nanopb/pb_decode.h>)
+#include <nanopb/pb_decode.h>
+#else
 #include <pb_decode.h>
+#endif
 
 #include "cli/base/text.h"
 
