@@ -60,6 +60,7 @@ require_packages() {
 	local missing
 	mapfile -t missing < <(missing_packages "$@")
 	[ "${#missing[@]}" -gt 0 ] || return 0
+	[[ ${missing[*]} != *VERSION* ]] || say "In a package's name, VERSION is PostgreSQL's: 15 or later."
 
 	if ! have apt-get; then
 		say "This system has no apt. Install what it offers for these Debian packages, if you have not yet:"
