@@ -9,3 +9,8 @@ deb: all
 dist:
 	@mkdir -p build/dist
 	git archive --prefix=gputrace-$(EXTVERSION)/ --output=build/dist/gputrace-$(EXTVERSION).zip HEAD
+
+# Debian's libpq is where the loader looks anyway, and its policy forbids a search path in a program.
+ifneq ($(filter /usr/lib/%-linux-gnu,$(libdir)),)
+rpath =
+endif
