@@ -1,4 +1,4 @@
-/* The limits that users can meet. Each has a refusal that names it, and a line in docs/limits.md. */
+/* The limits that users can meet. Each has a refusal that names it, and a line in docs/reference.md. */
 #ifndef GPUTRACE_LIMITS_H
 #define GPUTRACE_LIMITS_H
 
