@@ -75,6 +75,9 @@ take_spans(Input *input, Spans *spans)
 {
 	uint32_t count = take_byte(input) % MAX_TAKEN_SPANS + 1;
 	uint32_t groups = take_byte(input) % count + 1;
+
+	REQUIRE(groups > 0);
+
 	uint8_t *end = spans->encoded_ids;
 
 	for (uint32_t group = 0; group < groups; group++)

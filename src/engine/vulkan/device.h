@@ -74,11 +74,12 @@ typedef struct Device
 {
 	Executor executor; /* first, so that each is the other */
 	DeviceReport report;
-	DeviceState state;
-	Retry opening;
 	VkPhysicalDevice physical;
 	VkPhysicalDeviceType type;
 	uint32_t queue_family;
+	DeviceState state;
+	bool is_lost; /* only the job whose turn it is may touch it */
+	Retry opening;
 
 	VkDevice handle;
 	VkPhysicalDeviceMemoryProperties memory;
@@ -97,7 +98,6 @@ typedef struct Device
 	VkCommandPool command_pool;
 	VkCommandBuffer command_buffer;
 	VkFence fence;
-	bool is_lost;
 } Device;
 
 /* Calls a function and, unless it succeeds, records which and why. */

@@ -39,8 +39,9 @@ strike(Target target, const char *name)
 	if (left > 0 || (left < 0 && !plan->lasts))
 		return ACTION_NONE;
 	plan->strikes++;
-	while (action == ACTION_HANG)
-		pause();
+	if (action == ACTION_HANG)
+		for (;;)
+			pause();
 	if (action == ACTION_CRASH)
 	{
 		setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
