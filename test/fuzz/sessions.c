@@ -179,7 +179,7 @@ fill_column(const Backend *backend, Input *input, size_t offset, size_t size)
 	size = MIN(size, SLOT_BYTES(true));
 	for (size_t i = 0; i < size; i++)
 		buffer[i] = pattern.length > 0 ? (uint8_t) pattern.data[i % pattern.length] : 0;
-	if (offset + size <= SLOT_COUNT * backend->slot_bytes)
+	if (backend->slots_file >= 0 && offset + size <= SLOT_COUNT * backend->slot_bytes)
 		REQUIRE(pwrite(backend->slots_file, buffer, size, (off_t) offset) == (ssize_t) size);
 }
 
