@@ -62,8 +62,10 @@ static const Option sensitivity_options[] = {
 static bool
 is_table(PGconn *connection, const char *word)
 {
-	PGresult *result = PQexecParams(connection, "SELECT WHERE pg_catalog.to_regclass($1) IS NOT NULL", 1,
-									NULL, &word, NULL, NULL, 0);
+	/* From version 16 on, to_regclass() passes any number through, whether or not a table has that OID. */
+	static const char query[] =
+		"SELECT FROM pg_catalog.pg_class WHERE oid OPERATOR(pg_catalog.=) pg_catalog.to_regclass($1)";
+	PGresult *result = PQexecParams(connection, query, 1, NULL, &word, NULL, NULL, 0);
 	const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
 	bool found = PQntuples(result) == 1 || (state != NULL && strcmp(state, INSUFFICIENT_PRIVILEGE) == 0);
 
@@ -76,10 +78,11 @@ static bool
 resolve(PGconn *connection, char *operand, const char *table, const ReadOptions *read, const char **source,
 		Failure *failure)
 {
-	bool is_file = strcmp(operand, "-") == 0 || access(operand, F_OK) == 0;
+	bool is_standard_input = strcmp(operand, "-") == 0;
+	bool is_file = is_standard_input || access(operand, F_OK) == 0;
 	int file_error = errno;
 
-	if (is_file && is_table(connection, operand))
+	if (is_file && !is_standard_input && is_table(connection, operand))
 	{
 		failure_set_cause(failure, "\"%s\" is both a file and a table", operand);
 		return fail_hint(failure, "Write \"./%s\" for the file, or \"TABLE %s\" for the table.", operand,

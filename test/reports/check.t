@@ -78,8 +78,13 @@ like(outcome('mended', 'TABLE before LIMIT 0'), qr/^2 No baseline/, 'and so is n
 my %csv = map { $_ => sql("COPY (TABLE $_) TO STDOUT (FORMAT csv, HEADER)") . "\n" } qw(after before);
 file("$_.csv", $csv{$_}) for keys %csv;
 my @csv = qw(--duration-unit ms);
+
+# "-" is standard input whatever tables there are, and a file may be named by a number that is no table's OID.
+sql('CREATE TABLE "-" ()');
+file('20240506', $csv{before});
 is(outcome(@csv, @$_), '1 3 regressions in 2 services', "operands: @$_[0, 1]" =~ s/\s+/ /gr)
-  for [qw(after.csv before.csv)], [qw(after before.csv)], [ '-', 'before', \$csv{after} ], [ 'after.csv', "TABLE\nbefore;" ];
+  for [qw(after.csv before.csv)], [qw(after before.csv)], [ '-', 'before', \$csv{after} ], [ 'after.csv', "TABLE\nbefore;" ],
+  [qw(after 20240506)];
 is(sql(q{SELECT count(*) FROM pg_class WHERE relname ~ '_file$' AND relpersistence <> 't'}), 0, 'files leave no table');
 {
 	local $ENV{PGOPTIONS} = '-c default_transaction_read_only=on -c search_path=pg_catalog';
