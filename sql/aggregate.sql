@@ -48,6 +48,11 @@ SELECT span_count, duration_mean FROM gputrace_aggregate(
 SELECT span_count, duration_mean FROM gputrace_aggregate(
     $$SELECT 1 AS operation, 2 AS span_count, unnest('{4, NaN}'::float8[]) AS duration_mean, 0 AS duration_stddev, 0 AS error_rate$$);
 
+-- A row with no deviation keeps its spans, as comparing needs none. The mean is (2 * 4 + 6 * 8) / 8.
+SELECT span_count, duration_mean, duration_stddev FROM gputrace_aggregate(
+    $$SELECT * FROM (VALUES ('x', 2, 4, NULL, 0), ('x', 6, 8, 1, 0))
+      v (operation, span_count, duration_mean, duration_stddev, error_rate)$$);
+
 -- A stored aggregate is the baseline that its spans would be.
 CREATE TABLE baseline AS SELECT * FROM gputrace_aggregate('spans');
 SELECT agree($$SELECT * FROM gputrace_score('spans', 'baseline')$$, $$SELECT * FROM gputrace_score('spans', 'spans')$$);

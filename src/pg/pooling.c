@@ -64,7 +64,7 @@ read_part(const Row *row, Part *part)
 	if (part->count == 1 && row_is_null(row, COLUMN_DURATION_STDDEV))
 		part->stddev = 0;
 	return part->count == 0 || (is_duration(part->mean) && part->error_rate >= 0 && part->error_rate <= 1 &&
-								(is_duration(part->stddev) || row->places[COLUMN_DURATION_STDDEV] < 0));
+								(is_duration(part->stddev) || row_is_null(row, COLUMN_DURATION_STDDEV)));
 }
 
 static int64
