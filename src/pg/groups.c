@@ -25,9 +25,7 @@ add_group(Groups *groups, Text service, Text operation)
 				errmsg("%s has two rows for %s", source_label(groups->source),
 					   key_label(groups->keys.keys[group])),
 				errhint("gputrace_aggregate pools the rows of each key: SELECT * FROM gputrace_aggregate(%s)",
-						groups->source->relation
-							? quote_literal_cstr(quote_identifier(groups->source->relation))
-							: "$$...$$"));
+						groups->source->spelling ? quote_literal_cstr(groups->source->spelling) : "$$...$$"));
 	groups->has_services |= service.data != NULL;
 	return group_array_at(&groups->records, group, sizeof(GroupRecord));
 }

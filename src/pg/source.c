@@ -4,6 +4,7 @@
 #include "catalog/namespace.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/analyze.h"
+#include "parser/parse_coerce.h"
 #include "parser/parser.h"
 #include "parser/scansup.h"
 #include "utils/acl.h"
@@ -55,6 +56,7 @@ open_relation(Source *source, const char *name)
 	bool may_read_all = pg_class_aclcheck(oid, GetUserId(), ACL_SELECT) == ACLCHECK_OK;
 
 	source->relation = pstrdup(RelationGetRelationName(relation));
+	source->spelling = DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(oid)));
 	if (kind == RELKIND_INDEX || kind == RELKIND_PARTITIONED_INDEX || kind == RELKIND_COMPOSITE_TYPE)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 				errmsg("%s is not a table or a view", source_label(source)));
@@ -231,7 +233,7 @@ static int
 hint_alias(const Source *source, const char *expression, Column column)
 {
 	return errhint("Name one in a query: SELECT *, %s AS %s FROM %s", expression, column_rules[column].name,
-				   source->relation ? quote_identifier(source->relation) : "(...) s");
+				   source->spelling ? source->spelling : "(...) s");
 }
 
 static bool
@@ -246,25 +248,55 @@ has_usable_type(const Source *source, Column column)
 		   (rule->kind == KIND_TIME && type == TIMESTAMPOID);
 }
 
-/* What would give the column from one of the same name and the wrong type. */
+static bool
+has_cast(Oid from, Oid to)
+{
+	Oid function;
+
+	return find_coercion_pathway(to, from, COERCION_EXPLICIT, &function) != COERCION_PATH_NONE;
+}
+
+/* What would give the column from one of the same name and the wrong type; failing that, an example. */
 static const char *
 conversion_of(const Source *source, Column column)
 {
-	const char *name = quote_identifier(source->known[column]->name);
-	bool is_number = kind_reads(KIND_NUMBER, source->known[column]->type);
-
-	switch (column_rules[column].kind)
+	static const struct
 	{
-		case KIND_TIME:
-			return psprintf(is_number ? "to_timestamp(%s)" : "%s::timestamptz", name);
-		case KIND_TRUTH:
-			return psprintf(is_number ? "%s <> 0" : "%s = 'ERROR'", name);
-		case KIND_DURATION:
-		case KIND_NUMBER:
-			return psprintf("%s::float8", name);
-		default:
-			return psprintf("NULL::%s", column_rules[column].types);
-	}
+		ColumnKind kind;
+		Oid type;
+		const char *name;
+	} casts[] = {
+		{KIND_TIME, TIMESTAMPTZOID, "timestamptz"}, {KIND_DURATION, FLOAT8OID, "float8"},
+		{KIND_DURATION, NUMERICOID, "numeric"},     {KIND_DURATION, INTERVALOID, "interval"},
+		{KIND_NUMBER, FLOAT8OID, "float8"},         {KIND_NUMBER, NUMERICOID, "numeric"},
+		{KIND_NUMBER, INT4OID, "integer"},          {KIND_TRUTH, BOOLOID, "boolean"},
+		{KIND_RANGE, TSTZRANGEOID, "tstzrange"},
+	};
+	const ColumnRule *rule = &column_rules[column];
+	const char *name = quote_identifier(source->known[column]->name);
+	Oid type = source->known[column]->type;
+
+	if (rule->kind == KIND_TIME && kind_reads(KIND_NUMBER, type))
+		return psprintf("to_timestamp(%s)", name);
+	if (rule->kind == KIND_TRUTH && kind_reads(KIND_NUMBER, type))
+		return psprintf("%s <> 0", name);
+	if (rule->kind == KIND_TRUTH && (TypeCategory(type) == TYPCATEGORY_STRING || type_is_enum(type)))
+		return psprintf("%s = 'ERROR'", name);
+	if (rule->kind == KIND_OWN_TYPE && TypeCategory(type) == TYPCATEGORY_STRING)
+		return psprintf("%s::%s", name, format_type_be(call_type(source->call, rule->types)));
+	for (size_t i = 0; i < lengthof(casts); i++)
+		if (casts[i].kind == rule->kind && has_cast(type, casts[i].type))
+			return psprintf("%s::%s", name, casts[i].name);
+	return rule->example;
+}
+
+static int
+hint_conversion(const Source *source, Column column)
+{
+	if (column == COLUMN_CHUNK)
+		return errhint("A source that has a column \"chunk\" is taken for packed spans. "
+					   "If it is not, leave that column out in a query.");
+	return hint_alias(source, conversion_of(source, column), column);
 }
 
 static void
@@ -280,8 +312,7 @@ check_column(const Source *source, Column column)
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("column \"%s\" of %s is of type %s, and must be %s", rule->name, source_label(source),
 					   format_type_be(source->known[column]->type), rule->types),
-				errdetail("%s", list_columns(source)),
-				hint_alias(source, conversion_of(source, column), column));
+				errdetail("%s", list_columns(source)), hint_conversion(source, column));
 }
 
 /* A required column that the role cannot read is left for the query to refuse. */

@@ -31,7 +31,8 @@ typedef struct Source
 	Call *call;
 	int argument;
 	SourceKind kind;
-	const char *relation; /* as given, or NULL for a query */
+	const char *relation; /* its bare name, or NULL for a query */
+	const char *spelling; /* the same as a user must type it, with a schema if that is off the path */
 	const char *from;
 	List *columns;
 	const SourceColumn *known[COLUMN_COUNT];
