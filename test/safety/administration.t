@@ -132,7 +132,7 @@ SKIP:
 	skip 'this host gives no PID namespace to test a postmaster as PID 1', 4 if !run_log([ @contained, 'true' ]);
 
 	my $container = IPC::Run::start([ @contained, 'postgres', '-D', $upgraded->data_dir ], '>>', $upgraded->logfile, '2>&1');
-	$upgraded->poll_query_until('postgres', 'SELECT true') or die 'no server';
+	eventually(sub { run_log([ 'pg_isready', '-d', $upgraded->connstr('postgres') ]) }) or die 'no server';
 	my $session = open_session($upgraded, $call);
 	is((split /\n/, slurp_file($upgraded->data_dir . '/postmaster.pid'))[0], 1, 'the postmaster is PID 1');
 
