@@ -100,7 +100,9 @@ close_link(void *argument)
 void
 link_rest(Link *link)
 {
-	if (idle_socket < 0)
+	/* Bytes beyond the last reply start the report of a failure, and the next reader would get only its end.
+	 */
+	if (idle_socket < 0 && link->inbox.cursor == link->inbox.len)
 	{
 		idle_socket = link->socket;
 		link->socket = -1;
