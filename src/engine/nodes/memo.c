@@ -22,8 +22,8 @@ typedef struct Walk
 	const Memo *memo;
 	size_t next_chunk;
 	size_t next_name;
-	Chunk *added;
-	const ChunkName *removed;
+	Chunk *added; /* NULL if it is the memo's */
+	ChunkName name;
 } Walk;
 
 static bool
@@ -40,8 +40,11 @@ walk_next(Walk *walk)
 												   &names[walk->next_name], sizeof(ChunkName))
 										  : has_name - has_chunk;
 
-		walk->added = order < 0 ? chunks[walk->next_chunk++] : NULL;
-		walk->removed = order > 0 ? &names[walk->next_name++] : NULL;
+		if (order != 0)
+		{
+			walk->added = order < 0 ? chunks[walk->next_chunk++] : NULL;
+			walk->name = order < 0 ? walk->added->identity.name : names[walk->next_name++];
+		}
 		if (order != 0 || !has_chunk)
 			return order != 0;
 	}
@@ -53,7 +56,7 @@ spans_to_go(const Job *job, const Memo *memo)
 	uint64_t spans = 0;
 
 	for (Walk walk = {.job = job, .memo = memo}; walk_next(&walk);)
-		spans += walk.added ? walk.added->identity.name.span_count : walk.removed->span_count;
+		spans += walk.name.span_count;
 	return spans;
 }
 
@@ -98,9 +101,8 @@ find_difference(const Job *job, const Memo *memo, Difference *difference)
 {
 	for (Walk walk = {.job = job, .memo = memo}; walk_next(&walk);)
 	{
-		Chunk *chunk = walk.added
-						   ? walk.added
-						   : cache_pin(&(ChunkIdentity){job->executor, job->keys, *walk.removed}, false);
+		Chunk *chunk =
+			walk.added ? walk.added : cache_pin(&(ChunkIdentity){job->executor, job->keys, walk.name}, false);
 
 		if (!chunk)
 			return false;

@@ -221,7 +221,7 @@ timeline_write(Job *job, TimelineNode *node)
 	Vector groups = {0};
 	bool is_written = sort_rows(job, node, &groups);
 
-	for (size_t i = 0; is_written && i < node->rows.count; i++)
+	for (size_t i = 0; is_written && groups.items && i < node->rows.count; i++)
 	{
 		const Row *row = (const Row *) node->rows.items + i;
 		TimelineRow result = {
