@@ -3,6 +3,7 @@
 
 #include "access/xact.h"
 #include "executor/spi.h"
+#include "utils/guc_tables.h"
 
 typedef struct Receiver
 {
@@ -15,18 +16,35 @@ typedef struct Receiver
 	NullableDatum values[COLUMN_COUNT];
 } Receiver;
 
+/*
+ * Version 15 lets a function RESET transaction_read_only, so for the time of a read the value that it is
+ * reset to changes too. Later versions refuse that. Returns the value that was there.
+ */
+static bool
+exchange_reset_value(bool value)
+{
+#if PG_VERSION_NUM < 160000
+	static struct config_bool *setting;
+
+	for (int i = 0; !setting; i++)
+		if (strcmp(get_guc_variables()[i]->name, "transaction_read_only") == 0)
+			setting = (struct config_bool *) get_guc_variables()[i];
+
+	bool before = setting->reset_val;
+
+	setting->reset_val = value;
+	return before;
+#else
+	return value;
+#endif
+}
+
 static void
-execute(const char *query, int cursor_options, DestReceiver *destination)
+run_query(const char *query, int cursor_options, DestReceiver *destination)
 {
 	MemoryContext caller = CurrentMemoryContext;
-	bool was_read_only = XactReadOnly;
 	SPIExecuteOptions options = {.read_only = true, .dest = destination};
 
-	/*
-	 * Read-only SPI takes the caller's snapshot, but would still let a volatile function write. From version
-	 * 16 on, a function may not save and restore this as a setting. After an error, the rollback restores it.
-	 */
-	XactReadOnly = true;
 	SPI_connect();
 
 	int status =
@@ -37,8 +55,30 @@ execute(const char *query, int cursor_options, DestReceiver *destination)
 	if (status < 0)
 		elog(ERROR, "could not read a source: %s", SPI_result_code_string(status));
 	SPI_finish();
-	XactReadOnly = was_read_only;
 	MemoryContextSwitchTo(caller);
+}
+
+/*
+ * Read-only SPI takes the caller's snapshot, but would still let a volatile function write. From version 16
+ * on, a function may not save and restore this as a setting. After an error, the rollback restores it.
+ */
+static void
+execute(const char *query, int cursor_options, DestReceiver *destination)
+{
+	bool was_read_only = XactReadOnly;
+	bool reset_value = exchange_reset_value(true);
+
+	XactReadOnly = true;
+	PG_TRY();
+	{
+		run_query(query, cursor_options, destination);
+	}
+	PG_FINALLY();
+	{
+		exchange_reset_value(reset_value);
+	}
+	PG_END_TRY();
+	XactReadOnly = was_read_only;
 }
 
 void

@@ -21,6 +21,9 @@ my $insert = 'INSERT INTO target VALUES (1)';
 like(reading_runs($_), qr/ERROR: .*read-(only|write)/, "a source cannot $_")
   for $insert, 'TRUNCATE small', 'CREATE TABLE made ()', q{PERFORM nextval('counter')}, "SET transaction_read_only = off; $insert",
   "BEGIN SET TRANSACTION READ WRITE; EXCEPTION WHEN OTHERS THEN END; $insert", "PERFORM FROM gputrace_aggregate('small'); $insert";
+like(reading_runs("BEGIN $_; EXCEPTION WHEN feature_not_supported THEN END; $insert"), qr/ERROR: .*read-only/, "nor write after $_")
+  for 'RESET transaction_read_only', 'SET LOCAL transaction_read_only TO DEFAULT', q{PERFORM set_config('transaction_read_only', NULL, true)};
+is(ask($session, q{SELECT reset_val, setting FROM pg_settings WHERE name = 'transaction_read_only'}), 'off|off', 'and the session can write as before');
 like(reading_runs($insert, 'SECURITY DEFINER'), qr/ERROR: .*read-only/, 'nor write through a security definer');
 is(ask($session, q{SELECT count(*), to_regclass('made'), (SELECT is_called FROM counter) FROM target}), '0||f', 'nothing was written');
 
