@@ -73,7 +73,7 @@ copy_files() {
 
 	# Programs are picked by name, since the directory may be /usr/bin.
 	mkdir -p "$root$bindir"
-	for program in "$bindir"/{postgres,initdb,psql,createdb,dropdb,pgbench,pg_*,gputrace*}; do
+	for program in "$bindir"/{postgres,initdb,psql,createdb,dropdb,vacuumdb,pgbench,pg_*,gputrace*}; do
 		[ ! -e "$program" ] || cp -L "$program" "$root$bindir"
 	done
 	copy_tree "$pkglibdir" "$root$pkglibdir" --exclude=bitcode --exclude='llvmjit*' --exclude='*.a'

@@ -111,13 +111,6 @@ $_->stop for $node, $second;
 my $upgraded = PostgreSQL::Test::Cluster->new('upgraded');
 $upgraded->init(extra => ['--data-checksums']);
 my ($bindir) = run_command([qw(pg_config --bindir)]);
-
-# pg_upgrade asks this program for nothing but its version, and the tests' copy of PostgreSQL may lack it.
-if (!-e "$bindir/vacuumdb")
-{
-	append_to_file("$bindir/vacuumdb", "#!/bin/sh\npsql -V | sed s/psql/vacuumdb/\n");
-	chmod 0755, "$bindir/vacuumdb";
-}
 chdir PostgreSQL::Test::Utils::tempdir_short() or die $!;
 command_ok([ 'pg_upgrade', '--no-sync', '-b', $bindir, '-B', $bindir, '-d', $node->data_dir, '-D', $upgraded->data_dir ], 'pg_upgrade runs');
 chdir '/';
