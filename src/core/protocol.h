@@ -15,7 +15,7 @@
 #include "core/sketch.h"
 
 /* Raise it with any change to this file or to layout.h. */
-#define PROTOCOL_VERSION 3
+#define PROTOCOL_VERSION 4
 
 /* The descriptors that the engine starts with. */
 #define ENGINE_LISTENER_FD 3
@@ -33,6 +33,7 @@
 #define SLOT_BYTES(with_times) ((size_t) BLOCK_SPANS * ((with_times) ? 16 : 8))
 #define SLOT_COUNT 2
 
+#define MAX_CPU_THREADS 1024
 #define MAX_CHUNKS_PER_REQUEST 8192
 #define MAX_NAME_BYTES 256
 #define MAX_MESSAGE_BYTES 512
@@ -209,8 +210,6 @@ typedef struct ChunkName
 
 typedef struct Progress
 {
-	uint64_t first_index; /* of the block just sent */
-
 	/* Of the chunks last named, how many the engine has. The backend uploads the next, if there is one. */
 	uint32_t chunks_taken;
 	uint32_t padding;

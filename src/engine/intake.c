@@ -202,7 +202,6 @@ intake_block(Job *job, Intake *intake, Progress *progress)
 	Block *block = intake->uploaded;
 
 	intake->uploaded = NULL;
-	progress->first_index = job->spans_read;
 	if (intake->admitted)
 		intake->admitted->blocks[intake->admitted->block_count++] = block;
 	if (!graph_add(job, block, intake->chunk_number, !intake->admitted))

@@ -8,8 +8,6 @@
 #include "engine/pool.h"
 #include "engine/vulkan/vulkan.h"
 
-#define MAX_CPU_THREADS 1024
-
 typedef struct Session
 {
 	Connection connection;

@@ -96,7 +96,7 @@ keep_key(void *into, MessageType type, Payload *payload)
 	ComparisonRow row;
 	const uint8 *key = take_comparison(type, payload, &row);
 
-	*(uint8 **) into = memcpy(palloc(key_size(key)), key, key_size(key));
+	*(uint8 **) into = key_copy(key);
 }
 
 SET_FUNCTION(gputrace_compare_summary)

@@ -81,9 +81,7 @@ groups_read(Groups *groups)
 void
 omit_invalid_spans(const Source *source, uint64 count, const uint8 *example_key)
 {
-	call_omit(source->call, "Left out of %s for an invalid duration: %llu %s, as in %s.",
-			  source_label(source), (unsigned long long) count, count == 1 ? "span" : "spans",
-			  key_label(example_key));
+	source_omit(source, "an invalid duration", count, "span", key_label(example_key));
 }
 
 void

@@ -1,6 +1,7 @@
 #include "pg/job.h"
 
 #include "pg/found.h"
+#include "pg/keys.h"
 #include "pg/settings.h"
 #include "pg/stored_type.h"
 #include "pg/uploader.h"
@@ -9,7 +10,7 @@ JobRequest
 job_request(JobKind kind)
 {
 	return (JobRequest){.settings = engine_settings(),
-						.owner = {(uint32) MyProcPid, MyDatabaseId, GetUserId()},
+						.owner = current_owner(),
 						.kind = kind,
 						.executor = (uint32) executor_setting,
 						.max_rows_per_pass = (uint32) max_rows_per_pass_setting,
@@ -136,11 +137,7 @@ job_finish(Job *job, Listener listener)
 	PAYLOAD_TAKE(&reply, &job->result);
 	job->result.device[sizeof(job->result.device) - 1] = '\0';
 	if (job->result.spans.first_problem != 0)
-	{
-		const uint8 *key = payload_key(&reply);
-
-		job->problem_key = memcpy(palloc(key_size(key)), key, key_size(key));
-	}
+		job->problem_key = key_copy(payload_key(&reply));
 	if (job->chunks)
 		chunk_store_close(job->chunks);
 	add_to_run(job, &job->call->run);

@@ -77,6 +77,12 @@ keys_in_order(const KeyTable *keys)
 	return order;
 }
 
+uint8 *
+key_copy(const uint8 *key)
+{
+	return memcpy(palloc(key_size(key)), key, key_size(key));
+}
+
 static const char *
 quoted(Text name)
 {

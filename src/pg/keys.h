@@ -45,6 +45,8 @@ key_queue_add(KeyQueue *queue, Text service, Text operation, uint32 *word)
 /* The keys' numbers, in key order. */
 uint32 *keys_in_order(const KeyTable *keys);
 
+uint8 *key_copy(const uint8 *key);
+
 /* For messages. Long names are cut short. */
 const char *key_label(const uint8 *key);
 

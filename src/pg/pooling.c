@@ -176,11 +176,8 @@ pool_groups(const Source *source, PooledVisitor visit)
 	keys_init(&pooling->keys);
 	source_scan(source, columns, visit_row, pooling);
 	if (pooling->invalid_rows > 0)
-		call_omit(source->call,
-				  "Left out of %s for an invalid count, mean, deviation or rate: %llu %s, as in %s.",
-				  source_label(source), (unsigned long long) pooling->invalid_rows,
-				  pooling->invalid_rows == 1 ? "row" : "rows",
-				  key_label(pooling->keys.keys[pooling->first_invalid_group]));
+		source_omit(source, "an invalid count, mean, deviation or rate", pooling->invalid_rows, "row",
+					key_label(pooling->keys.keys[pooling->first_invalid_group]));
 
 	const uint32 *order = keys_in_order(&pooling->keys);
 

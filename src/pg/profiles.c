@@ -215,9 +215,8 @@ pool_stored(Profiles *profiles, Measure settled, const char *settled_by)
 	profiles->builder = palloc0(sizeof(SketchBuilder));
 	source_scan(profiles->source, profiles->columns, add_stored, profiles);
 	if (profiles->null_rows > 0)
-		call_omit(profiles->source->call, "Left out of %s for a NULL profile: %llu %s, as in %s.",
-				  source_label(profiles->source), (unsigned long long) profiles->null_rows,
-				  profiles->null_rows == 1 ? "row" : "rows", profiles->first_null_label);
+		source_omit(profiles->source, "a NULL profile", profiles->null_rows, "row",
+					profiles->first_null_label);
 	if (profiles->measure == MEASURE_AUTO)
 		return settled;
 	if (settled != MEASURE_AUTO && settled != profiles->measure)

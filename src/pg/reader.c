@@ -14,6 +14,7 @@
 #include "pg/feeder.h"
 #include "pg/heap_page.h"
 #include "pg/packer.h"
+#include "pg/settings.h"
 #include "pg/span_records.h"
 #include "pg/spill.h"
 #include "pg/unpacker.h"
@@ -127,7 +128,7 @@ read_spans(const Source *source, ColumnSet columns, SpanSink *sink, SinkRecipe r
 	Reading *own = palloc0(sizeof(*own));
 
 	own->plan.recipe = recipe;
-	own->plan.recipe.leader = (Owner){(uint32) MyProcPid, MyDatabaseId, GetUserId()};
+	own->plan.recipe.leader = current_owner();
 	own->plan.columns = columns;
 	own->number = ++last_reading;
 	own->query = psprintf("SELECT gputrace_internal.read_spans(%s) FROM %s",

@@ -11,7 +11,6 @@ PG_MODULE_MAGIC;
 PGDLLEXPORT void _PG_init(void); /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 #define DEFAULT_ROWS_PER_PASS (16 * 1024 * 1024)
-#define MAX_CPU_THREADS 1024
 
 int executor_setting = EXECUTOR_AUTO;
 int max_rows_per_pass_setting = DEFAULT_ROWS_PER_PASS;
@@ -40,6 +39,12 @@ engine_settings(void)
 
 	strlcpy(settings.device, device_setting, sizeof(settings.device));
 	return settings;
+}
+
+Owner
+current_owner(void)
+{
+	return (Owner){(uint32) MyProcPid, MyDatabaseId, GetUserId()};
 }
 
 static bool

@@ -20,6 +20,13 @@ source_label(const Source *source)
 	return psprintf("the query given as \"%s\"", call_argument_name(source->call, source->argument));
 }
 
+void
+source_omit(const Source *source, const char *reason, uint64 count, const char *noun, const char *example)
+{
+	call_omit(source->call, "Left out of %s for %s: %llu %s%s, as in %s.", source_label(source), reason,
+			  (unsigned long long) count, noun, count == 1 ? "" : "s", example);
+}
+
 static void
 add_column(Source *source, const char *name, const char *reference, Oid type, bool is_readable)
 {

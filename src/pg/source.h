@@ -43,6 +43,10 @@ Source *source_open(Call *call, int argument);
 /* For messages: source "name", or the query given as "argument". */
 const char *source_label(const Source *source);
 
+/* Adds to the call's warning that some of its rows were left out. The noun is one row's, as "span". */
+void source_omit(const Source *source, const char *reason, uint64 count, const char *noun,
+				 const char *example);
+
 /* Whether the column is there, and the role may read it. */
 bool source_has(const Source *source, Column column);
 
