@@ -4,7 +4,7 @@ EXTVERSION := $(call version_of,gputrace)
 CLUSTER_VERSION := $(call version_of,gputrace_cluster)
 
 MODULE_big = gputrace
-OBJS = $(patsubst %.c,%.o,$(wildcard src/core/*.c src/pg/*.c))
+OBJS = $(patsubst %.c,%.o,$(wildcard src/core/*/*.c src/pg/*/*.c))
 DATA_built = build/gputrace--$(EXTVERSION).sql build/gputrace_cluster--$(CLUSTER_VERSION).sql
 EXTRA_CLEAN = build/obj build/bin build/dist $(OBJS:.o=.d)
 

@@ -8,7 +8,7 @@
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #extension GL_KHR_shader_subgroup_ballot : require
 
-#include "core/formulas.h"
+#include "core/protocol/encodings.h"
 
 layout(local_size_x = WORKGROUP_SIZE) in;
 

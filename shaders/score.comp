@@ -104,7 +104,7 @@ main()
 {
 	Tile tile = THIS_TILE;
 
-	// Quiet spans cannot matter once another tile has met an anomaly; see src/engine/nodes/quiet.h.
+	// Quiet spans cannot matter once another tile has met an anomaly; see src/engine/stages/quiet.h.
 	if (LANE == 0u)
 	{
 		skips_quiet_spans = arguments.quiet_ranges != 0u && Summaries(arguments.summary).at[0].above_threshold != 0u;

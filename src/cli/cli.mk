@@ -1,11 +1,11 @@
 # gputrace, the command-line client.
-CLI_READER_SOURCES = $(wildcard src/cli/base/*.c src/cli/input/*.c src/cli/formats/*.c)
+CLI_READER_SOURCES = $(wildcard src/ingest/*/*.c)
 CLI_READER_LIBS = -lyajl -lprotobuf-nanopb -lcsv -lzstd -lz -lxxhash
-CLI_SOURCES = $(sort $(wildcard src/cli/*.c src/cli/*/*.c))
+CLI_SOURCES = $(CLI_READER_SOURCES) $(wildcard src/cli/*.c src/cli/*/*.c)
 CLI_OBJECTS = $(CLI_SOURCES:src/%.c=build/obj/%.o)
 CLI_MANDIR = $(shell $(PG_CONFIG) --mandir)/man1
 
-build/obj/cli/%.o: src/cli/%.c
+$(CLI_OBJECTS): build/obj/%.o: src/%.c
 	@mkdir -p $(@D)
 	$(CC) $(PROGRAM_CFLAGS) -isystem $(shell $(PG_CONFIG) --includedir) -MMD -MP -c -o $@ $<
 
@@ -13,7 +13,7 @@ build/bin/gputrace: $(CLI_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(PROGRAM_CFLAGS) -o $@ $^ -L$(libdir) $(rpath) -lpq -lm $(CLI_READER_LIBS)
 
-$(filter build/obj/cli/report/%,$(CLI_OBJECTS)): src/cli/report/page.css $(wildcard src/cli/report/queries/*.sql)
+$(filter build/obj/cli/%,$(CLI_OBJECTS)): src/cli/render/page.css $(wildcard src/cli/report/queries/*.sql)
 -include $(CLI_OBJECTS:.o=.d)
 
 .PHONY: install-cli uninstall-cli

@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/base/memory.h"
-#include "cli/commands.h"
-#include "cli/interrupt.h"
-#include "cli/options.h"
-#include "cli/terminal.h"
+#include "ingest/base/memory.h"
+#include "cli/support/commands.h"
+#include "cli/support/interrupt.h"
+#include "cli/support/options.h"
+#include "cli/support/terminal.h"
 
 static const struct
 {

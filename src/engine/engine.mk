@@ -2,10 +2,11 @@
 
 GLSLC ?= glslc
 ENGINE = build/bin/gputrace-engine
-ENGINE_SOURCES = $(wildcard src/core/*.c src/engine/*.c src/engine/*/*.c)
+ENGINE_SOURCES = $(wildcard src/core/*/*.c src/engine/*/*.c src/engine/*/*/*.c)
 ENGINE_OBJECTS = $(ENGINE_SOURCES:src/%.c=build/obj/engine/%.o)
 ENGINE_LIBS = -pthread -lgmp -ldl -lm
 SHADERS = $(wildcard shaders/*.comp)
+SHARED_WITH_SHADERS = src/core/base/columns.h src/core/analysis/formulas.h $(wildcard src/core/protocol/*.h)
 SHADER_HEADER = build/obj/shaders/shaders.h
 ENGINE_CFLAGS = $(PROGRAM_CFLAGS) -pthread -I$(dir $(SHADER_HEADER))
 
@@ -20,10 +21,10 @@ build/obj/engine/%.o: src/%.c
 	$(CC) $(ENGINE_CFLAGS) -MMD -MP -c $< -o $@
 
 # No trap is ever enabled, and without saying so the compiler will not turn conditions into vector blends.
-build/obj/engine/engine/cpu/%.o: ENGINE_CFLAGS += -O3 -fno-trapping-math
-build/obj/engine/engine/vulkan/pipelines.o: $(SHADER_HEADER)
+build/obj/engine/engine/executor/cpu/%.o: ENGINE_CFLAGS += -O3 -fno-trapping-math
+build/obj/engine/engine/executor/vulkan/pipelines.o: $(SHADER_HEADER)
 
-build/obj/shaders/%.spirv: shaders/%.comp $(wildcard shaders/*.glsl) src/core/layout.h src/core/formulas.h
+build/obj/shaders/%.spirv: shaders/%.comp $(wildcard shaders/*.glsl) $(SHARED_WITH_SHADERS)
 	@mkdir -p $(@D)
 	$(GLSLC) --target-env=vulkan1.2 -O -Werror -Isrc -mfmt=c $< -o $@
 

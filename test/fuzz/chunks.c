@@ -5,7 +5,7 @@
  * Besides the sanitizers' checks, it aborts if spans do not come back as they went in, or if a chunk that
  * passes the check has a span that cannot be read.
  */
-#include "core/chunk.h"
+#include "core/format/chunk.h"
 
 #include "input.h"
 

@@ -3,16 +3,16 @@ FUZZ_CC = clang
 FUZZ_CFLAGS = -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 	-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 
-build/fuzz/readers: test/fuzz/readers.c $(CLI_READER_SOURCES) $(wildcard src/cli/*/*.h)
+build/fuzz/readers: test/fuzz/readers.c $(CLI_READER_SOURCES) $(wildcard src/ingest/*/*.h)
 	@mkdir -p $(@D)
 	$(FUZZ_CC) $(PROGRAM_CFLAGS) $(FUZZ_CFLAGS) -o $@ $(filter %.c,$^) $(CLI_READER_LIBS)
 
-$(addprefix build/fuzz/,chunks sketches profiles): build/fuzz/%: test/fuzz/%.c test/fuzz/input.h $(wildcard src/core/*.[ch])
+$(addprefix build/fuzz/,chunks sketches profiles): build/fuzz/%: test/fuzz/%.c test/fuzz/input.h $(wildcard src/core/*/*.[ch])
 	@mkdir -p $(@D)
 	$(FUZZ_CC) $(PROGRAM_CFLAGS) $(FUZZ_CFLAGS) -o $@ $(filter %.c,$^) -lm
 
 build/fuzz/sessions: test/fuzz/sessions.c test/fuzz/input.h $(filter-out %/main.c,$(ENGINE_SOURCES)) $(SHADER_HEADER) \
-	$(wildcard src/core/*.h src/engine/*.h src/engine/*/*.h)
+	$(wildcard src/core/*/*.h src/engine/*/*.h src/engine/*/*/*.h)
 	@mkdir -p $(@D)
 	$(FUZZ_CC) $(ENGINE_CFLAGS) $(FUZZ_CFLAGS) -o $@ $(filter %.c,$^) $(ENGINE_LIBS)
 

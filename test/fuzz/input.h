@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "core/key.h"
+#include "core/base/key.h"
 
 #define REQUIRE(condition) ((condition) ? (void) 0 : abort())
 

@@ -7,7 +7,7 @@
  */
 #include <math.h>
 
-#include "core/explanation.h"
+#include "core/analysis/explanation.h"
 
 #include "input.h"
 

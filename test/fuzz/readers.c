@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <yajl/yajl_parse.h>
 
-#include "cli/base/utf8.h"
-#include "cli/formats/formats.h"
+#include "ingest/base/utf8.h"
+#include "ingest/formats/formats.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

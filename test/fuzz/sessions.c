@@ -13,8 +13,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "engine/memory.h"
-#include "engine/session.h"
+#include "engine/support/memory.h"
+#include "engine/server/session.h"
 
 #include "input.h"
 

@@ -5,7 +5,7 @@
  * Besides the sanitizers' checks, it aborts if a sketch that passes the check has a second encoding, or
  * percentiles that fall or lie outside it, or merges into one that does not pass or has lost a span.
  */
-#include "core/sketch.h"
+#include "core/format/sketch.h"
 
 #include "input.h"
 

@@ -3,8 +3,8 @@
 #include <endian.h>
 #include <stdlib.h>
 
-#include "cli/base/bounds.h"
-#include "cli/base/memory.h"
+#include "ingest/base/bounds.h"
+#include "ingest/base/memory.h"
 
 /* Well below a socket's buffer, so that the server works on one batch while the next is being read. */
 #define BATCH_BYTES (64 * KIB)

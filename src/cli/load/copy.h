@@ -4,7 +4,7 @@
 #ifndef GPUTRACE_CLI_COPY_H
 #define GPUTRACE_CLI_COPY_H
 
-#include "cli/formats/span.h"
+#include "ingest/span/span.h"
 #include "cli/load/table.h"
 
 typedef struct Copy

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/base/memory.h"
+#include "ingest/base/memory.h"
 
 static InputFile *
 add_file(FileList *list, const char *name, const struct stat *status)

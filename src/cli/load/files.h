@@ -6,8 +6,8 @@
 
 #include <stdint.h>
 
-#include "cli/base/failure.h"
-#include "cli/base/text.h"
+#include "ingest/base/failure.h"
+#include "ingest/base/text.h"
 
 typedef struct InputFile
 {

@@ -5,14 +5,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/base/utf8.h"
-#include "cli/formats/formats.h"
-#include "cli/interrupt.h"
+#include "ingest/base/utf8.h"
+#include "ingest/formats/formats.h"
+#include "cli/support/interrupt.h"
 #include "cli/load/copy.h"
 #include "cli/load/files.h"
 #include "cli/load/progress.h"
 #include "cli/load/repeats.h"
-#include "cli/terminal.h"
+#include "cli/support/terminal.h"
 
 /* Reads report progress too, but Chrome's spans all come after the last read. */
 #define SPANS_BETWEEN_REPORTS 4096

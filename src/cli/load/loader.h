@@ -7,7 +7,7 @@
 
 #include <libpq-fe.h>
 
-#include "cli/formats/reading.h"
+#include "ingest/span/reading.h"
 
 typedef struct LoadOptions
 {

@@ -1,7 +1,7 @@
 #include "cli/load/read_options.h"
 
-#include "cli/formats/csv_header.h"
-#include "cli/input/encoding.h"
+#include "ingest/csv/csv_header.h"
+#include "ingest/input/encoding.h"
 
 static bool
 set_column(const Option *option, void *headers, const char *value, Failure *failure)

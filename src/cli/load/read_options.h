@@ -4,8 +4,8 @@
 #ifndef GPUTRACE_CLI_READ_OPTIONS_H
 #define GPUTRACE_CLI_READ_OPTIONS_H
 
-#include "cli/formats/reading.h"
-#include "cli/options.h"
+#include "ingest/span/reading.h"
+#include "cli/support/options.h"
 
 OptionGroup read_option_group(ReadOptions *options);
 

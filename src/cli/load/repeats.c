@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-#include "cli/base/json_writer.h"
-#include "cli/base/memory.h"
-#include "cli/base/sorter.h"
+#include "ingest/base/json_writer.h"
+#include "ingest/base/memory.h"
+#include "ingest/base/sorter.h"
 #include "cli/load/copy.h"
 
 #define MAX_SAMPLES 16

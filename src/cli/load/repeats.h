@@ -7,8 +7,8 @@
 #ifndef GPUTRACE_CLI_REPEATS_H
 #define GPUTRACE_CLI_REPEATS_H
 
-#include "cli/formats/oddities.h"
-#include "cli/formats/span.h"
+#include "ingest/span/oddities.h"
+#include "ingest/span/span.h"
 #include "cli/load/table.h"
 
 typedef struct Repeats Repeats;

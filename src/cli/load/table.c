@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "cli/base/memory.h"
-#include "cli/base/text.h"
+#include "ingest/base/memory.h"
+#include "ingest/base/text.h"
 
 /* In the order in which copy.c writes them, with the types as regtype spells them. */
 static const struct

@@ -4,7 +4,7 @@
 #ifndef GPUTRACE_CLI_TABLE_H
 #define GPUTRACE_CLI_TABLE_H
 
-#include "cli/connection.h"
+#include "cli/support/connection.h"
 
 #define SPAN_COLUMN_COUNT 11
 

@@ -1,13 +1,13 @@
 #include <stdlib.h>
 
-#include "cli/report/embed.h"
-#include "cli/report/readers.h"
+#include "cli/render/embed.h"
+#include "cli/render/readers.h"
 
-EMBED(run_query, "queries/run.sql");
-EMBED(groups_query, "queries/groups.sql");
-EMBED(runs_query, "queries/runs.sql");
-EMBED(distributions_query, "queries/distributions.sql");
-EMBED(history_query, "queries/history.sql");
+EMBED(run_query, "report/queries/run.sql");
+EMBED(groups_query, "report/queries/groups.sql");
+EMBED(runs_query, "report/queries/runs.sql");
+EMBED(distributions_query, "report/queries/distributions.sql");
+EMBED(history_query, "report/queries/history.sql");
 
 /* Fresh rows have no statistics, and the planner would join thousands of groups pair by pair. */
 static const char settings[] =

@@ -1,0 +1,204 @@
+#include "cli/render/document.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "ingest/base/json_writer.h"
+#include "ingest/base/memory.h"
+
+static const struct
+{
+	const char *status;
+	const char *headline;
+	bool is_trouble; /* nothing could be compared */
+} outcomes[] = {
+	{"failed", "The run failed", true},
+	{"no data", "No data: there are no spans to judge", true},
+	{"no baseline", "No baseline: no operation has spans on both sides", true},
+	{"too few", "Too few spans to tell", false},
+	{"incomplete", "No regressions, but spans are missing", false},
+	{"healthy", "No regressions", false},
+	{"regressed", "No regressions but those muted or accepted", false},
+};
+
+const char *
+document_run_text(const Document *document, const char *column)
+{
+	return row_text((Row){document->run, 0}, column);
+}
+
+bool
+is_notable(Row group)
+{
+	return row_text(group, "finding_id") != NULL ||
+		   !(row_is(group, "verdict", "unchanged") || row_is(group, "verdict", "too few"));
+}
+
+bool
+is_same_group(Row a, Row b)
+{
+	return row_is(a, "operation", row_text(b, "operation")) && row_is(a, "service", row_text(b, "service"));
+}
+
+static Section
+section_of(Row group)
+{
+	if (row_is(group, "state", "resolved"))
+		return SECTION_RESOLVED;
+	if (row_flag(group, "is_muted"))
+		return SECTION_MUTED;
+	if (row_flag(group, "is_regression") || row_text(group, "finding_id") != NULL)
+		return SECTION_REGRESSIONS;
+	return row_is(group, "verdict", "silent") || row_is(group, "verdict", "lost spans") ? SECTION_GAPS
+																						: SECTION_CHANGES;
+}
+
+static int
+compare_names(const char *a, const char *b)
+{
+	return a != NULL && b != NULL ? strcmp(a, b) : (a == NULL) - (b == NULL);
+}
+
+static int
+by_name(const void *a, const void *b)
+{
+	return compare_names(((const Service *) a)->name, ((const Service *) b)->name);
+}
+
+static int
+by_cost(const void *a, const void *b)
+{
+	double first = ((const Service *) a)->cost;
+	double second = ((const Service *) b)->cost;
+
+	return first != second ? (first < second) - (first > second) : by_name(a, b);
+}
+
+/* The rows' own service_cost would count muted findings too. */
+static void
+rank_services(Document *document)
+{
+	RowList regressions = document->sections[SECTION_REGRESSIONS];
+	Service *services = allocate_zeroed((regressions.count + 1) * sizeof(Service));
+	int count = 0;
+
+	for (int i = 0; i < regressions.count; i++)
+		services[i] = (Service){row_text(regressions.rows[i], "service"),
+								fmax(row_number(regressions.rows[i], "cost"), 0), 1};
+	qsort(services, regressions.count, sizeof(Service), by_name);
+	for (int i = 0; i < regressions.count; i++)
+		if (count > 0 && by_name(&services[count - 1], &services[i]) == 0)
+		{
+			services[count - 1].cost += services[i].cost;
+			services[count - 1].regression_count++;
+		}
+		else
+			services[count++] = services[i];
+	qsort(services, count, sizeof(Service), by_cost);
+	document->services = services;
+	document->service_count = count;
+}
+
+/* A status from a later version of the extension is shown as it is, and is not taken for health. */
+static bool
+is_trouble(const Document *document, const char **headline)
+{
+	*headline = document->status;
+	for (size_t i = 0; i < lengthof(outcomes); i++)
+		if (strcmp(document->status, outcomes[i].status) == 0)
+		{
+			*headline = outcomes[i].headline;
+			return outcomes[i].is_trouble;
+		}
+	return true;
+}
+
+static void
+write_headline(Document *document)
+{
+	int count = document->sections[SECTION_REGRESSIONS].count;
+	const char *headline;
+
+	if (is_trouble(document, &headline) || count == 0)
+		snprintf(document->headline, sizeof(document->headline), "%s", headline);
+	else
+		snprintf(document->headline, sizeof(document->headline), "%d regression%s in %d service%s", count,
+				 count == 1 ? "" : "s", document->service_count, document->service_count == 1 ? "" : "s");
+}
+
+void
+document_arrange(Document *document)
+{
+	int count = PQntuples(document->groups);
+	const char *overdue_since = document_run_text(document, "overdue_since");
+
+	for (int section = 0; section < SECTIONS; section++)
+		document->sections[section].rows = allocate_zeroed((count + 1) * sizeof(Row));
+	for (Row group = {document->groups, 0}; group.index < count; group.index++)
+		if (is_notable(group))
+		{
+			RowList *list = &document->sections[section_of(group)];
+
+			list->rows[list->count++] = group;
+		}
+	rank_services(document);
+	write_headline(document);
+	if (overdue_since != NULL)
+		document->caveat =
+			string_printf("This is out of date: a later window has been due since %s.", overdue_since);
+}
+
+static void
+add_name(Buffer *to, const char *name)
+{
+	json_write_comma(to);
+	if (name != NULL)
+		json_write_string(to, text_of(name));
+	else
+		buffer_add_text(to, TEXT("null"));
+}
+
+char *
+document_plotted_keys(const Document *document)
+{
+	RowList regressions = document->sections[SECTION_REGRESSIONS];
+	Buffer keys = {0};
+
+	buffer_add_char(&keys, '[');
+	for (int i = 0; i < regressions.count && i < MAX_SHOWN; i++)
+	{
+		json_write_comma(&keys);
+		buffer_add_char(&keys, '[');
+		add_name(&keys, row_text(regressions.rows[i], "service"));
+		add_name(&keys, row_text(regressions.rows[i], "operation"));
+		buffer_add_char(&keys, ']');
+	}
+	buffer_add(&keys, "]", sizeof("]"));
+	return keys.data;
+}
+
+int
+document_exit_status(const Document *document)
+{
+	const char *headline;
+
+	if (is_trouble(document, &headline))
+		return EXIT_TROUBLE;
+	if (document->sections[SECTION_REGRESSIONS].count > 0)
+		return EXIT_REGRESSED;
+	return document->caveat != NULL ? EXIT_TROUBLE : EXIT_SUCCESS;
+}
+
+void
+document_free(Document *document)
+{
+	PQclear(document->groups);
+	PQclear(document->run);
+	PQclear(document->distributions);
+	PQclear(document->runs);
+	PQclear(document->history);
+	for (int section = 0; section < SECTIONS; section++)
+		free(document->sections[section].rows);
+	free(document->services);
+	free(document->caveat);
+}

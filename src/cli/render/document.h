@@ -1,0 +1,79 @@
+/*
+ * What "check" and "report" have to say, before it is given a format. A reader fills a Document,
+ * and has document_arrange() work out its last part.
+ */
+#ifndef GPUTRACE_CLI_DOCUMENT_H
+#define GPUTRACE_CLI_DOCUMENT_H
+
+#include "cli/render/rows.h"
+
+#define EXIT_REGRESSED 1
+
+/* The most groups that a section shows; JSON has them all. */
+#define MAX_SHOWN 50
+
+/* A distribution is this many evenly spaced percentiles, here and in the queries. */
+#define PERCENTILES 200
+
+typedef enum Section
+{
+	SECTION_REGRESSIONS,
+	SECTION_MUTED,
+	SECTION_RESOLVED,
+	SECTION_GAPS,
+	SECTION_CHANGES,
+	SECTIONS
+} Section;
+
+typedef struct RowList
+{
+	Row *rows;
+	int count;
+} RowList;
+
+typedef struct Service
+{
+	const char *name; /* may be NULL */
+	double cost;
+	int regression_count;
+} Service;
+
+typedef struct Document
+{
+	const char *report;  /* its name; NULL for a check */
+	const char *current; /* the source or file */
+	const char *baseline;
+	const char *status; /* as a run's */
+	const char *measure;
+	double span_count;
+	double group_count;
+	PGresult *groups; /* as gputrace_regressions gives them; in a report, with their findings */
+	PGresult *run;    /* a report's one row: window_start, window_end, period, error, overdue_since */
+
+	/* For plots alone. Groups are matched by service and operation. */
+	PGresult *distributions; /* current, baseline */
+	PGresult *runs;          /* moment, length, label, status, cost */
+	PGresult *history;       /* moment, label, p50, p95, error_rate */
+
+	RowList sections[SECTIONS];
+	Service *services; /* those with regressions, most costly first */
+	int service_count;
+	char headline[128];
+	char *caveat; /* why the outcome is not the whole truth, or NULL */
+} Document;
+
+void document_arrange(Document *document);
+int document_exit_status(const Document *document);
+void document_free(Document *document);
+
+/* The keys of the groups that get plots, as a JSON array of [service, operation]. The caller frees it. */
+char *document_plotted_keys(const Document *document);
+
+/* A column of the report's run; NULL in a check. */
+const char *document_run_text(const Document *document, const char *column);
+
+/* Whether a group's result says something. */
+bool is_notable(Row group);
+bool is_same_group(Row a, Row b);
+
+#endif

@@ -1,0 +1,144 @@
+/*
+ * One JSON object on one line. Its members may be added to, but never change.
+ */
+#include <math.h>
+#include <stdlib.h>
+
+#include "ingest/base/json_writer.h"
+#include "ingest/base/utf8.h"
+#include "cli/render/output.h"
+
+/* From pg_type, whose header is the server's. */
+#define BOOL_OID 16
+#define TEXT_OID 25
+
+static void
+add_string(Buffer *to, const char *key, const char *value)
+{
+	json_write_key(to, text_of(key));
+	if (value != NULL)
+		json_write_string(to, text_of(value));
+	else
+		buffer_add_text(to, TEXT("null"));
+}
+
+static void
+add_number(Buffer *to, const char *key, double value)
+{
+	json_write_key(to, text_of(key));
+	if (isfinite(value))
+		json_write_double(to, value);
+	else
+		buffer_add_text(to, TEXT("null"));
+}
+
+static void
+add_cell(Buffer *to, Row row, int column)
+{
+	const char *name = PQfname(row.result, column);
+	const char *value = row_text(row, name);
+	Oid type = PQftype(row.result, column);
+
+	if (value == NULL || type == TEXT_OID)
+	{
+		add_string(to, name, value);
+		return;
+	}
+	json_write_key(to, text_of(name));
+	if (type == BOOL_OID)
+		json_write_boolean(to, row_flag(row, name));
+	else
+		json_write_number(to, text_of(value));
+}
+
+static void
+add_groups(Buffer *to, const PGresult *groups, const char *trace_url)
+{
+	json_write_key(to, TEXT("groups"));
+	buffer_add_char(to, '[');
+	for (Row group = {groups, 0}; group.index < PQntuples(groups); group.index++)
+	{
+		if (!is_notable(group))
+			continue;
+
+		char *link = trace_link(trace_url, group);
+
+		json_write_comma(to);
+		buffer_add_char(to, '{');
+		for (int column = 0; column < PQnfields(groups); column++)
+			if (column != PQfnumber(groups, "since"))
+				add_cell(to, group, column);
+		add_string(to, "example_trace_url", link);
+		buffer_add_char(to, '}');
+		free(link);
+	}
+	buffer_add_char(to, ']');
+}
+
+static void
+add_services(Buffer *to, const Document *document)
+{
+	json_write_key(to, TEXT("services"));
+	buffer_add_char(to, '[');
+	for (int i = 0; i < document->service_count; i++)
+	{
+		json_write_comma(to);
+		buffer_add_char(to, '{');
+		add_string(to, "service", document->services[i].name);
+		add_number(to, "cost", document->services[i].cost);
+		add_number(to, "regression_count", document->services[i].regression_count);
+		buffer_add_char(to, '}');
+	}
+	buffer_add_char(to, ']');
+}
+
+/* JSON lets DEL and the C1 controls stand as they are, but a terminal would obey them. */
+static void
+print_without_controls(Text json)
+{
+	const unsigned char *bytes = (const unsigned char *) json.data;
+
+	for (size_t i = 0; i < json.length; i++)
+		if (bytes[i] == 0xC2 && bytes[i + 1] < 0xA0)
+			printf("\\u%04x", bytes[++i]);
+		else if (bytes[i] == 0x7F)
+			fputs("\\u007f", stdout);
+		else
+			putchar(bytes[i]);
+	putchar('\n');
+}
+
+void
+write_json(const Document *document, const char *trace_url)
+{
+	Buffer json = {0};
+	Buffer cleaned = {0};
+
+	buffer_add_char(&json, '{');
+	add_string(&json, "status", document->status);
+	add_string(&json, "summary", document->headline);
+	if (document->report != NULL)
+	{
+		add_string(&json, "report", document->report);
+		add_string(&json, "window_start", document_run_text(document, "window_start"));
+		add_string(&json, "window_end", document_run_text(document, "window_end"));
+		add_string(&json, "error", document_run_text(document, "error"));
+		json_write_key(&json, TEXT("is_overdue"));
+		json_write_boolean(&json, document->caveat != NULL);
+	}
+	add_string(&json, "current", document->current);
+	add_string(&json, "baseline", document->baseline);
+	add_string(&json, "measure", document->measure);
+	add_number(&json, "span_count", document->span_count);
+	add_number(&json, "group_count", document->group_count);
+	add_number(&json, "regression_count", document->sections[SECTION_REGRESSIONS].count);
+	add_services(&json, document);
+	add_groups(&json, document->groups, trace_url);
+	buffer_add_char(&json, '}');
+
+	/* A file's name need not be UTF-8. */
+	utf8_add_cleaned(&cleaned, buffer_text(&json));
+	print_without_controls(buffer_text(&cleaned));
+	buffer_free(&json);
+	buffer_free(&cleaned);
+}

@@ -1,0 +1,72 @@
+#include "cli/render/rows.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "ingest/base/memory.h"
+#include "ingest/base/text.h"
+
+const char *
+row_text(Row row, const char *column)
+{
+	int number = PQfnumber(row.result, column);
+
+	return number < 0 || PQgetisnull(row.result, row.index, number)
+			   ? NULL
+			   : PQgetvalue(row.result, row.index, number);
+}
+
+double
+row_number(Row row, const char *column)
+{
+	const char *text = row_text(row, column);
+
+	return text != NULL ? strtod(text, NULL) : NAN;
+}
+
+bool
+row_is(Row row, const char *column, const char *value)
+{
+	const char *text = row_text(row, column);
+
+	return text != NULL && value != NULL ? strcmp(text, value) == 0 : text == value;
+}
+
+bool
+extension_open(Extension *extension, PGconn *connection, Failure *failure)
+{
+	*extension = (Extension){connection, NULL};
+	if (!connection_run(connection, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", 0, NULL, failure))
+		return false;
+
+	PGresult *result = connection_query(connection,
+										"SELECT extnamespace::pg_catalog.regnamespace FROM "
+										"pg_catalog.pg_extension WHERE extname = 'gputrace'",
+										0, NULL, failure);
+
+	if (PQntuples(result) == 1)
+		extension->schema = string_printf("%s", PQgetvalue(result, 0, 0));
+	else if (result != NULL)
+	{
+		failure_set_cause(failure, "database \"%s\" does not have the extension", PQdb(connection));
+		failure_set_hint(failure, "Have a superuser run: CREATE EXTENSION gputrace");
+	}
+	PQclear(result);
+	return extension->schema != NULL;
+}
+
+PGresult *
+extension_query(const Extension *extension, const char *sql, int count, const char *const *parameters,
+				Failure *failure)
+{
+	Buffer query = {0};
+
+	for (; *sql != '\0'; sql++)
+		buffer_add_text(&query, *sql == '@' ? text_of(extension->schema) : (Text){sql, 1});
+	buffer_add_char(&query, '\0');
+
+	PGresult *result = connection_query(extension->connection, query.data, count, parameters, failure);
+
+	buffer_free(&query);
+	return result;
+}

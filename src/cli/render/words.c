@@ -1,0 +1,169 @@
+#include "cli/render/words.h"
+
+#include <math.h>
+#include <stdarg.h>
+
+#include "ingest/base/memory.h"
+#include "ingest/base/text.h"
+#include "cli/support/terminal.h"
+
+static Phrase __attribute__((format(printf, 1, 2))) phrase(const char *format, ...)
+{
+	Phrase result;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(result.text, sizeof(result.text), format, arguments);
+	va_end(arguments);
+	return result;
+}
+
+Phrase
+phrase_count(double count)
+{
+	Phrase digits = phrase("%.0f", count);
+	Phrase result = {{0}};
+	size_t length = 0;
+
+	if (!(count < 1e18))
+		return isnan(count) ? phrase("-") : phrase("%.3g", count);
+	for (size_t i = 0, left = strlen(digits.text); left > 0; i++, left--)
+	{
+		if (i > 0 && left % 3 == 0)
+			result.text[length++] = ',';
+		result.text[length++] = digits.text[i];
+	}
+	return result;
+}
+
+/* Three digits, or all those before the point. */
+static Phrase
+figure(double value, const char *unit)
+{
+	if (isnan(value))
+		return phrase("-");
+	return value >= 999 ? phrase("%s%s", phrase_count(value).text, unit) : phrase("%.3g%s", value, unit);
+}
+
+Phrase
+phrase_time(double ms)
+{
+	return figure(ms, " ms");
+}
+
+Phrase
+phrase_share(double share)
+{
+	return figure(100 * share, "%");
+}
+
+Phrase
+phrase_counted(double count, const char *noun)
+{
+	return phrase("%s %s%s", phrase_count(count).text, noun, count == 1 ? "" : "s");
+}
+
+Phrase
+phrase_extent(const Document *document)
+{
+	if (!(document->span_count > 0) || document->measure == NULL)
+		return phrase("no spans");
+	return phrase("%s of %s, by %s", phrase_counted(document->span_count, "span").text,
+				  phrase_counted(document->group_count, "operation").text,
+				  strcmp(document->measure, "duration") == 0 ? "duration" : "own time");
+}
+
+Phrase
+phrase_finding(Row group)
+{
+	double id = row_number(group, "finding_id");
+	const char *since = row_text(group, "since");
+
+	if (isnan(id) || since == NULL)
+		return (Phrase){{0}};
+	if (row_is(group, "state", "new"))
+		return phrase("finding %.0f, new", id);
+	if (row_is(group, "state", "ongoing"))
+		return phrase("finding %.0f, %s since %s", id,
+					  row_flag(group, "is_regression") ? "ongoing" : "still open", since);
+	return phrase("finding %.0f, %s, opened %s", id,
+				  row_is(group, "resolution", "accepted") ? "accepted" : "resolved", since);
+}
+
+int
+shown_of(int count)
+{
+	return count < MAX_SHOWN ? count : MAX_SHOWN;
+}
+
+Phrase
+phrase_rest(int count)
+{
+	return count > MAX_SHOWN
+			   ? phrase("And %s more, which the JSON format lists.", phrase_count(count - MAX_SHOWN).text)
+			   : (Phrase){{0}};
+}
+
+void
+list_facts(const Document *document, const Phrase *extent, Fact facts[MAX_FACTS])
+{
+	bool is_check = document->report == NULL;
+	const char *error = document_run_text(document, "error");
+
+	if (!is_check)
+	{
+		*facts++ = (Fact){"Report", document->report, true};
+		*facts++ = (Fact){"Window", document_run_text(document, "period"), false};
+	}
+	*facts++ = (Fact){is_check ? "Current" : "Source", document->current, true};
+	*facts++ = (Fact){"Baseline", document->baseline, is_check};
+	*facts++ = error != NULL ? (Fact){"Error", error, true} : (Fact){"Read", extent->text, false};
+	*facts = (Fact){0};
+}
+
+void
+list_measurements(Row group, Measurement measurements[MEASUREMENTS])
+{
+	static const struct
+	{
+		const char *label;
+		const char *column;
+		Phrase (*show)(double);
+	} kinds[MEASUREMENTS] = {{"Mean", "mean", phrase_time},
+							 {"p50", "p50", phrase_time},
+							 {"p95", "p95", phrase_time},
+							 {"Errors", "error_rate", phrase_share},
+							 {"Spans", "count", phrase_count}};
+
+	for (int i = 0; i < MEASUREMENTS; i++)
+		measurements[i] = (Measurement){
+			kinds[i].label, kinds[i].show(row_number(group, phrase("baseline_%s", kinds[i].column).text)),
+			kinds[i].show(row_number(group, phrase("current_%s", kinds[i].column).text))};
+}
+
+const char *
+section_title(Section section)
+{
+	static const char *const titles[] = {[SECTION_REGRESSIONS] = "Regressions",
+										 [SECTION_MUTED] = "Muted",
+										 [SECTION_RESOLVED] = "Resolved",
+										 [SECTION_GAPS] = "Missing spans",
+										 [SECTION_CHANGES] = "Other changes"};
+
+	return titles[section];
+}
+
+char *
+visible_name(const char *name)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *stream = open_memstream(&text, &size);
+
+	if (stream == NULL)
+		out_of_memory();
+	print_safely(stream, name == NULL ? "(none)" : name[0] == '\0' ? "(empty)" : name);
+	if (fclose(stream) != 0)
+		out_of_memory();
+	return text;
+}

@@ -1,0 +1,149 @@
+#include "cli/support/connection.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "ingest/base/memory.h"
+#include "ingest/base/text.h"
+#include "cli/support/interrupt.h"
+#include "cli/support/terminal.h"
+
+OptionGroup
+connection_option_group(ConnectionOptions *options)
+{
+	static const Option table[] = {
+		{"dbname", 'd', "DBNAME", "database name, connection string or URI",
+		 offsetof(ConnectionOptions, database), option_set_string},
+		{"host", 'h', "HOST", "server host or socket folder", offsetof(ConnectionOptions, host),
+		 option_set_string},
+		{"port", 'p', "PORT", "server port", offsetof(ConnectionOptions, port), option_set_string},
+		{"username", 'U', "NAME", "database user", offsetof(ConnectionOptions, user), option_set_string},
+		{"no-password", 'w', NULL, "never ask for a password", offsetof(ConnectionOptions, never_prompt),
+		 option_set_flag},
+		{"password", 'W', NULL, "always ask for a password", offsetof(ConnectionOptions, always_prompt),
+		 option_set_flag},
+		{0},
+	};
+
+	return (OptionGroup){"Connection (as in psql; PG* variables and .pgpass apply too)", table, options};
+}
+
+/* libpq's messages run over several indented lines. The caller frees the result. */
+static char *
+on_one_line(const char *message)
+{
+	Text text = text_trim(text_of(message));
+	char *line = allocate_zeroed(text.length + 1);
+	size_t length = 0;
+
+	for (size_t i = 0; i < text.length; i++)
+		if (text.data[i] != '\t')
+			line[length++] = (char) (text.data[i] == '\n' ? ' ' : text.data[i]);
+	return line;
+}
+
+bool
+connection_fail(PGconn *connection, const PGresult *result, Failure *failure)
+{
+	const char *primary = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+	const char *detail = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
+	const char *hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
+
+	if (!interrupt_check(failure))
+		return false;
+
+	char *message = on_one_line(primary != NULL ? primary : PQerrorMessage(connection));
+
+	failure_set_cause(failure, "%s%s%s", message[0] != '\0' ? message : "unexpected reply from the server",
+					  detail != NULL ? ". " : "", detail != NULL ? detail : "");
+	free(message);
+	if (hint != NULL)
+		failure_set_hint(failure, "%s", hint);
+	return false;
+}
+
+static void
+print_notice(void *context, const PGresult *result)
+{
+	const char *severity = PQresultErrorField(result, PG_DIAG_SEVERITY_NONLOCALIZED);
+	const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+
+	(void) context;
+	if (severity != NULL && message != NULL && strcmp(severity, "WARNING") == 0)
+		print_message("warning", message);
+}
+
+static PGconn *
+try_connection(const ConnectionOptions *options, const char *password)
+{
+	/* Later entries win, so a connection string overrides -h, as in psql, but not the encoding. */
+	const char *keys[] = {
+		"host", "port", "user", "password", "fallback_application_name", "dbname", "client_encoding", NULL};
+	const char *values[] = {options->host, options->port,     options->user, password,
+							"gputrace",    options->database, "UTF8",        NULL};
+	PGconn *connection = PQconnectdbParams(keys, values, true);
+
+	if (connection == NULL)
+		out_of_memory();
+	return connection;
+}
+
+/* Without a terminal getpass would read standard input, which may be the trace. */
+static const char *
+ask_for_password(void)
+{
+	FILE *terminal = fopen("/dev/tty", "r");
+
+	if (terminal == NULL)
+		return NULL;
+	fclose(terminal);
+	return getpass("Password: ");
+}
+
+PGconn *
+connection_open(const ConnectionOptions *options, Failure *failure)
+{
+	const char *password = options->always_prompt ? ask_for_password() : NULL;
+	PGconn *connection = try_connection(options, password);
+
+	if (PQstatus(connection) != CONNECTION_OK && PQconnectionNeedsPassword(connection) && password == NULL &&
+		!options->never_prompt && (password = ask_for_password()) != NULL)
+	{
+		PQfinish(connection);
+		connection = try_connection(options, password);
+	}
+	if (PQstatus(connection) != CONNECTION_OK)
+	{
+		connection_fail(connection, NULL, failure);
+		PQfinish(connection);
+		return NULL;
+	}
+	PQsetNoticeReceiver(connection, print_notice, NULL);
+	interrupt_watch(connection);
+	return connection;
+}
+
+PGresult *
+connection_query(PGconn *connection, const char *sql, int count, const char *const *parameters,
+				 Failure *failure)
+{
+	PGresult *result = PQexecParams(connection, sql, count, NULL, parameters, NULL, NULL, 0);
+	ExecStatusType status = PQresultStatus(result);
+
+	if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK || status == PGRES_COPY_IN)
+		return result;
+	connection_fail(connection, result, failure);
+	PQclear(result);
+	return NULL;
+}
+
+bool
+connection_run(PGconn *connection, const char *sql, int count, const char *const *parameters,
+			   Failure *failure)
+{
+	PGresult *result = connection_query(connection, sql, count, parameters, failure);
+	bool ok = result != NULL;
+
+	PQclear(result);
+	return ok;
+}

@@ -1,0 +1,37 @@
+/*
+ * Connects as psql does, and runs statements. The client encoding is always UTF-8.
+ */
+#ifndef GPUTRACE_CLI_CONNECTION_H
+#define GPUTRACE_CLI_CONNECTION_H
+
+#include <libpq-fe.h>
+
+#include "cli/support/options.h"
+
+typedef struct ConnectionOptions
+{
+	const char *database;
+	const char *host;
+	const char *port;
+	const char *user;
+	bool never_prompt;
+	bool always_prompt;
+} ConnectionOptions;
+
+OptionGroup connection_option_group(ConnectionOptions *options);
+
+/* NULL on failure; otherwise the caller calls PQfinish. From here on, signals cancel its queries. */
+PGconn *connection_open(const ConnectionOptions *options, Failure *failure);
+
+/* The parameters are text. NULL on failure; otherwise the caller calls PQclear. */
+PGresult *connection_query(PGconn *connection, const char *sql, int count, const char *const *parameters,
+						   Failure *failure);
+
+/* Likewise, for a statement whose rows do not matter. */
+bool connection_run(PGconn *connection, const char *sql, int count, const char *const *parameters,
+					Failure *failure);
+
+/* Fails with the result's error or, if it is NULL or has none, the connection's. */
+bool connection_fail(PGconn *connection, const PGresult *result, Failure *failure);
+
+#endif

@@ -1,0 +1,18 @@
+/*
+ * What the program says. Names and values come from files, so control characters in them are shown
+ * as escapes and never reach the terminal.
+ */
+#ifndef GPUTRACE_CLI_TERMINAL_H
+#define GPUTRACE_CLI_TERMINAL_H
+
+#include <stdio.h>
+
+#include "ingest/base/failure.h"
+
+void print_safely(FILE *to, const char *text);
+
+/* To standard error: "gputrace: warning: text". */
+void print_message(const char *level, const char *text);
+void print_failure(const Failure *failure);
+
+#endif

@@ -1,0 +1,230 @@
+#include "core/format/chunk.h"
+
+_Static_assert(sizeof(ChunkHeader) == 88, "the header is a stored format");
+
+#define MAX_NARROW_GROUPS 0x8000u
+
+ChunkSections
+chunk_sections(const ChunkHeader *header)
+{
+	size_t spans = header->span_count;
+	ChunkSections at;
+
+	at.keys = sizeof(ChunkHeader);
+	at.durations = at.keys + header->keys_size;
+	at.groups = at.durations + spans * sizeof(uint32_t);
+	at.times = at.groups + spans * header->group_width;
+	at.id_offsets = at.times + spans * header->time_width;
+	at.ids = at.id_offsets + (header->id_stride ? 0 : (spans + 1) * sizeof(uint32_t));
+	at.end = at.ids + header->ids_size;
+	return at;
+}
+
+/* Widens the header's range of times, and its flags, to cover one more. */
+static inline void
+cover_time(ChunkHeader *header, int64_t time)
+{
+	if (time == TIME_NULL)
+		header->flags |= CHUNK_HAS_NULL_TIMES;
+	else if (header->first_start == TIME_NULL)
+		header->first_start = header->last_start = time;
+	else if (time < header->first_start)
+		header->first_start = time;
+	else if (time > header->last_start)
+		header->last_start = time;
+}
+
+static void
+plan_times(ChunkHeader *header, const ChunkContent *content)
+{
+	header->first_start = header->last_start = header->time_base = TIME_NULL;
+	for (uint32_t row = 0; row < content->span_count; row++)
+		cover_time(header, content->times[row]);
+	if (header->first_start == TIME_PAST)
+		header->time_width = sizeof(int64_t);
+	else if (header->first_start != TIME_NULL)
+	{
+		header->time_base = header->first_start - 1;
+		header->time_width =
+			(uint8_t) uint_width((uint64_t) header->last_start - (uint64_t) header->time_base);
+	}
+}
+
+/* Records of one size let a span's ids be fetched in one read, so pad them unless offsets would be smaller.
+ */
+static void
+plan_ids(ChunkHeader *header, const ChunkContent *content)
+{
+	size_t spans = content->span_count;
+	size_t longest = 0;
+
+	for (size_t row = 0; row < spans; row++)
+		if (content->id_offsets[row + 1] - content->id_offsets[row] > longest)
+			longest = content->id_offsets[row + 1] - content->id_offsets[row];
+	header->ids_size = content->id_offsets[spans];
+	if (longest * spans <= header->ids_size + spans * sizeof(uint32_t))
+	{
+		header->id_stride = (uint32_t) longest;
+		header->ids_size = (uint32_t) (longest * spans);
+	}
+}
+
+ChunkHeader
+chunk_plan(const ChunkContent *content)
+{
+	ChunkHeader header = {
+		.magic = CHUNK_MAGIC,
+		.version = CHUNK_VERSION,
+		.group_width = content->group_count <= MAX_NARROW_GROUPS ? sizeof(uint16_t) : sizeof(uint32_t),
+		.span_count = content->span_count,
+		.group_count = content->group_count,
+	};
+
+	for (uint32_t group = 0; group < content->group_count; group++)
+		header.keys_size += (uint32_t) key_size(content->keys[group]);
+	plan_times(&header, content);
+	plan_ids(&header, content);
+	return header;
+}
+
+static void
+write_ids(uint8_t *to, const ChunkHeader *header, const ChunkContent *content)
+{
+	ChunkSections at = chunk_sections(header);
+	const uint32_t *offsets = content->id_offsets;
+
+	if (header->id_stride == 0)
+	{
+		memcpy(to + at.id_offsets, offsets, at.ids - at.id_offsets);
+		memcpy(to + at.ids, content->ids, header->ids_size);
+		return;
+	}
+	memset(to + at.ids, 0, header->ids_size);
+	for (size_t row = 0; row < header->span_count; row++)
+		memcpy(to + at.ids + row * header->id_stride, content->ids + offsets[row],
+			   offsets[row + 1] - offsets[row]);
+}
+
+void
+chunk_write(uint8_t *to, const ChunkHeader *header, const ChunkContent *content)
+{
+	ChunkSections at = chunk_sections(header);
+	uint8_t *key = to + at.keys;
+
+	memcpy(to, header, sizeof(*header));
+	for (uint32_t group = 0; group < header->group_count; group++)
+	{
+		memcpy(key, content->keys[group], key_size(content->keys[group]));
+		key += key_size(content->keys[group]);
+	}
+	memcpy(to + at.durations, content->durations, at.groups - at.durations);
+	for (size_t row = 0; row < header->span_count; row++)
+	{
+		uint32_t group = content->groups[row];
+		int64_t time = content->times[row];
+
+		if (header->group_width == sizeof(uint16_t))
+			group |= (group & GROUP_ERROR) >> 16;
+		store_uint(to + at.groups + row * header->group_width, group, header->group_width);
+		store_uint(to + at.times + row * header->time_width,
+				   time == TIME_NULL ? 0 : (uint64_t) time - (uint64_t) header->time_base,
+				   header->time_width);
+	}
+	write_ids(to, header, content);
+}
+
+bool
+chunk_ids(const uint8_t *bytes, const ChunkHeader *header, uint32_t row, SpanIds *into)
+{
+	ChunkSections at = chunk_sections(header);
+	size_t start = (size_t) row * header->id_stride;
+	size_t end = start + header->id_stride;
+
+	if (header->id_stride == 0)
+	{
+		start = load_u32(bytes + at.id_offsets + row * sizeof(uint32_t));
+		end = load_u32(bytes + at.id_offsets + (row + 1) * sizeof(uint32_t));
+	}
+	return start <= end && end <= header->ids_size && ids_decode(bytes + at.ids + start, end - start, into);
+}
+
+const char *
+chunk_check_header(const ChunkHeader *header, size_t size)
+{
+	if (header->magic != CHUNK_MAGIC)
+		return "It does not start as a chunk does.";
+	if (header->version != CHUNK_VERSION)
+		return "Its format version is not one that this release reads.";
+	if (header->span_count == 0 || header->span_count > MAX_CHUNK_SPANS || header->group_count == 0 ||
+		header->group_count > header->span_count || header->time_width > sizeof(int64_t) ||
+		(header->group_width != sizeof(uint16_t) && header->group_width != sizeof(uint32_t)) ||
+		(header->flags & ~CHUNK_HAS_NULL_TIMES) != 0 || header->reserved != 0 ||
+		(header->id_stride != 0 && (uint64_t) header->id_stride * header->span_count != header->ids_size))
+		return "Its header is malformed.";
+	if (size > MAX_CHUNK_BYTES)
+		return "It is larger than 256 MB.";
+	return chunk_sections(header).end == size ? NULL : "Its size is not the one that its header gives.";
+}
+
+static const char *
+check_keys(const uint8_t *key, const ChunkHeader *header, bool (*is_valid_text)(Text text))
+{
+	size_t left = header->keys_size;
+
+	for (uint32_t group = 0; group < header->group_count; group++)
+	{
+		size_t size = key_check(key, left);
+
+		if (size == 0)
+			return "Its keys are malformed.";
+		if (!is_valid_text(key_service(key)) || !is_valid_text(key_operation(key)))
+			return "One of its keys is not valid text.";
+		key += size;
+		left -= size;
+	}
+	return left == 0 ? NULL : "Its keys are malformed.";
+}
+
+static const char *
+check_spans(const uint8_t *bytes, const ChunkHeader *header, bool (*is_valid_text)(Text text))
+{
+	ChunkSections at = chunk_sections(header);
+	ChunkHeader found = {.first_start = TIME_NULL, .last_start = TIME_NULL};
+	SpanIds span;
+
+	for (uint32_t row = 0; row < header->span_count; row++)
+	{
+		int64_t time = chunk_time(bytes + at.times, row, header->time_width, header->time_base);
+
+		if ((chunk_group(bytes + at.groups, row, header->group_width) & ~GROUP_ERROR) >= header->group_count)
+			return "One of its spans belongs to no group.";
+		if (time > TIME_NULL && time != TIME_FUTURE && (time < TIME_EARLIEST || time >= TIME_END))
+			return "One of its start times is out of range.";
+		cover_time(&found, time);
+		if (!chunk_ids(bytes, header, row, &span))
+			return "Its ids are malformed.";
+		for (int i = 0; i < IDS_PER_SPAN; i++)
+			if (span.ids[i].data != span.spelt[i] && !is_valid_text(span.ids[i]))
+				return "One of its ids is not valid text.";
+	}
+	if (found.flags != header->flags || found.first_start != header->first_start ||
+		found.last_start != header->last_start)
+		return "Its start times are not those that its header gives.";
+	return NULL;
+}
+
+const char *
+chunk_check(const uint8_t *bytes, size_t size, bool (*is_valid_text)(Text text))
+{
+	ChunkHeader header;
+
+	if (size < sizeof(header))
+		return "It is shorter than its header.";
+	memcpy(&header, bytes, sizeof(header));
+
+	const char *fault = chunk_check_header(&header, size);
+
+	if (!fault)
+		fault = check_keys(bytes + sizeof(header), &header, is_valid_text);
+	return fault ? fault : check_spans(bytes, &header, is_valid_text);
+}

@@ -1,0 +1,110 @@
+/*
+ * The stored form of packed spans. docs/formats.md gives the bytes.
+ *
+ * The header says where each section lies, so a reader can fetch only the sections, or the rows, that it
+ * needs. Computing and verifying the digest is the caller's job.
+ */
+#ifndef GPUTRACE_CHUNK_H
+#define GPUTRACE_CHUNK_H
+
+#include "core/base/columns.h"
+#include "core/format/ids.h"
+
+#define CHUNK_MAGIC 0x4B435447u /* "GTCK" */
+#define CHUNK_VERSION 1
+#define CHUNK_DIGEST_BYTES 32
+#define MAX_CHUNK_SPANS 1048576u
+
+/* Twice this, as hex, still fits a text value, so every chunk can be dumped. */
+#define MAX_CHUNK_BYTES ((size_t) 256 << 20)
+
+#define CHUNK_HAS_NULL_TIMES 1
+
+/* A NULL duration is a NaN that the reader never makes otherwise. */
+#define DURATION_NULL 0x7FC00001u
+
+/* PostgreSQL's range of timestamps: from 4714 BC to before 294277. */
+#define TIME_EARLIEST INT64_C(-211813488000000000)
+#define TIME_END INT64_C(9223371331200000000)
+
+typedef struct ChunkHeader
+{
+	uint8_t digest[CHUNK_DIGEST_BYTES]; /* SHA-256 of all that follows */
+	uint32_t magic;
+	uint8_t version;
+	uint8_t group_width;
+	uint8_t time_width;
+	uint8_t flags;
+	uint32_t span_count;
+	uint32_t group_count;
+	uint32_t keys_size;
+	uint32_t ids_size;
+	uint32_t id_stride; /* the size of every span's ids, or 0 if offsets say where they lie */
+	uint32_t reserved;
+	int64_t time_base;
+	int64_t first_start; /* these two are TIME_NULL if no span has a time */
+	int64_t last_start;
+} ChunkHeader;
+
+/* Where each section starts. */
+typedef struct ChunkSections
+{
+	size_t keys;
+	size_t durations;
+	size_t groups;
+	size_t times;
+	size_t id_offsets;
+	size_t ids;
+	size_t end;
+} ChunkSections;
+
+/* Spans to be packed, as columns. */
+typedef struct ChunkContent
+{
+	uint32_t span_count;
+	uint32_t group_count;
+	const uint8_t *const *keys;
+	const uint32_t *durations;
+	const uint32_t *groups; /* with GROUP_ERROR */
+	const int64_t *times;
+	const uint32_t *id_offsets; /* span_count + 1 of them */
+	const uint8_t *ids;         /* encoded */
+} ChunkContent;
+
+/* The header, but for its digest, of the smallest chunk that holds the content. */
+ChunkHeader chunk_plan(const ChunkContent *content);
+
+/* Writes chunk_sections(header).end bytes. */
+void chunk_write(uint8_t *to, const ChunkHeader *header, const ChunkContent *content);
+
+ChunkSections chunk_sections(const ChunkHeader *header);
+
+/* These return NULL, or what is wrong. The second checks all but the digest. */
+const char *chunk_check_header(const ChunkHeader *header, size_t size);
+const char *chunk_check(const uint8_t *bytes, size_t size, bool (*is_valid_text)(Text text));
+
+/* A group as a column of the given width stores it, widened to have GROUP_ERROR in its place. */
+static inline uint32_t
+chunk_group(const uint8_t *groups, size_t row, unsigned width)
+{
+	uint16_t narrow;
+
+	if (width == sizeof(uint32_t))
+		return load_u32(groups + row * sizeof(uint32_t));
+	memcpy(&narrow, groups + row * sizeof(narrow), sizeof(narrow));
+	return (narrow & 0x7FFFU) | (uint32_t) (narrow & 0x8000U) << 16;
+}
+
+/* Times are stored as their distance from a base, and 0 is NULL. */
+static inline int64_t
+chunk_time(const uint8_t *times, size_t row, unsigned width, int64_t base)
+{
+	uint64_t distance = load_uint(times + row * width, width);
+
+	return distance == 0 ? TIME_NULL : (int64_t) ((uint64_t) base + distance);
+}
+
+/* Decodes a row's ids from a whole chunk whose header has been checked. False if they are malformed. */
+bool chunk_ids(const uint8_t *bytes, const ChunkHeader *header, uint32_t row, SpanIds *into);
+
+#endif

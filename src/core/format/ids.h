@@ -1,0 +1,33 @@
+/*
+ * How a chunk stores a span's ids. Most are numbers spelt as text, which take half the room as bytes; a tag
+ * records the spelling, so that the very same text comes back.
+ */
+#ifndef GPUTRACE_IDS_H
+#define GPUTRACE_IDS_H
+
+#include "core/base/key.h"
+
+enum
+{
+	ID_TRACE,
+	ID_SPAN,
+	ID_PARENT,
+	IDS_PER_SPAN
+};
+
+/* An encoded id is at most this much longer than its text. */
+#define ID_OVERHEAD_BYTES 5
+
+typedef struct SpanIds
+{
+	Text ids[IDS_PER_SPAN];           /* in the record that was decoded, or in spelt */
+	char spelt[IDS_PER_SPAN][2 + 64]; /* the longest is \x and 32 bytes in hex */
+} SpanIds;
+
+/* Returns the end of what it wrote. */
+uint8_t *id_encode(uint8_t *to, Text id);
+
+/* Decodes one span's record, which may be followed by padding. False if it is malformed. */
+bool ids_decode(const uint8_t *record, size_t size, SpanIds *into);
+
+#endif

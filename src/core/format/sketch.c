@@ -1,0 +1,192 @@
+#include "core/format/sketch.h"
+
+#include <math.h>
+
+uint32_t
+sketch_min(Sketch sketch)
+{
+	return load_u32(sketch.bytes + 1);
+}
+
+uint32_t
+sketch_max(Sketch sketch)
+{
+	return load_u32(sketch.bytes + 5);
+}
+
+void
+sketch_set_extremes(uint8_t *bytes, uint32_t min, uint32_t max)
+{
+	store_u32(bytes + 1, min);
+	store_u32(bytes + 5, max);
+}
+
+SketchCursor
+sketch_cursor(Sketch sketch)
+{
+	return (SketchCursor){sketch.bytes + SKETCH_HEADER_BYTES, sketch.bytes + sketch.size, UINT32_MAX, 0};
+}
+
+/* Each number counts the next bucket, except that a 0 is followed by how many buckets are empty. */
+static inline bool
+advance(SketchCursor *cursor)
+{
+	uint64_t skip = 0;
+	const uint8_t *at = load_varint(cursor->next, cursor->end, &cursor->count);
+
+	if (at && cursor->count == 0)
+	{
+		at = load_varint(at, cursor->end, &skip);
+		if (!at || skip == 0 || skip >= SKETCH_BUCKETS)
+			return false;
+		at = load_varint(at, cursor->end, &cursor->count);
+	}
+	if (!at || cursor->count == 0)
+		return false;
+	cursor->next = at;
+	cursor->bucket += (uint32_t) skip + 1;
+	return cursor->bucket < SKETCH_BUCKETS;
+}
+
+bool
+sketch_next(SketchCursor *cursor)
+{
+	return advance(cursor);
+}
+
+const char *
+sketch_check(Sketch sketch)
+{
+	if (sketch.size < SKETCH_HEADER_BYTES)
+		return "It is shorter than its header.";
+	if (sketch.bytes[0] != SKETCH_VERSION)
+		return "Its format version is not one that this release reads.";
+
+	SketchCursor cursor = sketch_cursor(sketch);
+	uint32_t min = sketch_min(sketch);
+	uint32_t max = sketch_max(sketch);
+	uint64_t total = 0;
+
+	while (cursor.next < cursor.end)
+	{
+		if (!advance(&cursor))
+			return "Its buckets are malformed.";
+		if (total == 0 && cursor.bucket != min >> SKETCH_SHIFT)
+			return "Its least duration is not in its first bucket.";
+		total += cursor.count;
+		if (total > MAX_SKETCH_COUNT)
+			return "It counts too many spans.";
+	}
+	if (min > max || (total == 0 ? max != 0 : cursor.bucket != max >> SKETCH_SHIFT))
+		return "Its greatest duration is not in its last bucket.";
+	return NULL;
+}
+
+uint64_t
+sketch_count(Sketch sketch)
+{
+	uint64_t total = 0;
+
+	for (SketchCursor cursor = sketch_cursor(sketch); advance(&cursor);)
+		total += cursor.count;
+	return total;
+}
+
+double
+sketch_bucket_value(Sketch sketch, uint32_t bucket)
+{
+	uint32_t bits = bucket == 0 ? 0 : bucket << SKETCH_SHIFT | 1U << (SKETCH_SHIFT - 1);
+
+	if (bits < sketch_min(sketch))
+		bits = sketch_min(sketch);
+	if (bits > sketch_max(sketch))
+		bits = sketch_max(sketch);
+	return real_of(bits);
+}
+
+void
+sketch_percentiles(Sketch sketch, uint64_t count, const double *fractions, int fraction_count, double *values)
+{
+	SketchCursor cursor = sketch_cursor(sketch);
+	uint64_t seen = 0;
+
+	for (int i = 0; i < fraction_count; i++)
+	{
+		/* A double may round the count down. */
+		uint64_t position = fractions[i] == 1 ? count : (uint64_t) ceil(fractions[i] * (double) count);
+
+		if (position <= 1)
+			values[i] = real_of(sketch_min(sketch));
+		else if (position >= count)
+			values[i] = real_of(sketch_max(sketch));
+		else
+		{
+			while (seen < position && advance(&cursor))
+				seen += cursor.count;
+			values[i] = sketch_bucket_value(sketch, cursor.bucket);
+		}
+	}
+}
+
+void
+sketch_usual_percentiles(Sketch sketch, uint64_t count, double values[USUAL_PERCENTILES])
+{
+	static const double fractions[USUAL_PERCENTILES] = {0.5, 0.95, 0.99};
+
+	if (count > 0)
+		sketch_percentiles(sketch, count, fractions, USUAL_PERCENTILES, values);
+	else
+		values[0] = values[1] = values[2] = NAN;
+}
+
+/* Pooling spends its time here. Gaps come at random, so they are taken without a branch, as counts of 0. */
+uint64_t
+sketch_builder_merge(SketchBuilder *builder, Sketch sketch)
+{
+	const uint8_t *end = sketch.bytes + sketch.size;
+	uint64_t total = 0;
+	uint64_t gap_mask = 0;
+	uint32_t bucket = 0;
+
+	for (const uint8_t *at = sketch.bytes + SKETCH_HEADER_BYTES; at && at < end;)
+	{
+		uint64_t number = *at;
+
+		at = number < 0x80 ? at + 1 : load_varint(at, end, &number);
+
+		uint64_t count = number & ~gap_mask;
+
+		sketch_builder_add(builder, bucket < SKETCH_BUCKETS ? bucket : 0, (int64_t) count);
+		total += count;
+		bucket += (uint32_t) (number & gap_mask) + (count != 0);
+		gap_mask = -(uint64_t) (number == 0);
+	}
+	return total;
+}
+
+Sketch
+sketch_builder_encode(SketchBuilder *builder, uint32_t min, uint32_t max)
+{
+	uint8_t *at = builder->encoded + SKETCH_HEADER_BYTES;
+	uint32_t next_bucket = 0;
+
+	for (uint32_t word = 0; word < SKETCH_BUCKETS / 64; word++)
+	{
+		for (uint64_t used = builder->used[word]; used != 0; used &= used - 1)
+		{
+			uint32_t bucket = word * 64 + (uint32_t) __builtin_ctzll(used);
+
+			if (builder->counts[bucket] == 0)
+				continue;
+			if (bucket > next_bucket)
+				at = store_varint(store_varint(at, 0), bucket - next_bucket);
+			at = store_varint(at, builder->counts[bucket]);
+			builder->counts[bucket] = 0;
+			next_bucket = bucket + 1;
+		}
+		builder->used[word] = 0;
+	}
+	builder->encoded[0] = SKETCH_VERSION;
+	sketch_set_extremes(builder->encoded, next_bucket > 0 ? min : 0, next_bucket > 0 ? max : 0);
+	return (Sketch){builder->encoded, (size_t) (at - builder->encoded)};
+}

@@ -1,0 +1,80 @@
+/*
+ * The stored form of a group's durations: how many fall in each logarithmic bucket. docs/formats.md gives
+ * the bytes. One set of durations has one encoding, however it was split and merged.
+ *
+ * Bytes that sketch_check() has not passed give wrong answers, but no harm if they are as long as a header.
+ */
+#ifndef GPUTRACE_SKETCH_H
+#define GPUTRACE_SKETCH_H
+
+#include "core/base/columns.h"
+
+#define SKETCH_VERSION 1
+#define SKETCH_HEADER_BYTES 9
+#define MAX_SKETCH_BYTES (SKETCH_HEADER_BYTES + SKETCH_BUCKETS * VARINT_MAX_BYTES)
+
+/* Spans that one sketch may count: far from overflow when two are merged. */
+#define MAX_SKETCH_COUNT (UINT64_C(1) << 62)
+
+typedef struct Sketch
+{
+	const uint8_t *bytes;
+	size_t size;
+} Sketch;
+
+/* Walks the buckets in use, in order. */
+typedef struct SketchCursor
+{
+	const uint8_t *next;
+	const uint8_t *end;
+	uint32_t bucket;
+	uint64_t count;
+} SketchCursor;
+
+/* Where sketches are made and merged. It starts as all zeroes, and encoding returns it to that. */
+typedef struct SketchBuilder
+{
+	uint64_t counts[SKETCH_BUCKETS];
+	uint64_t used[SKETCH_BUCKETS / 64];
+	uint8_t encoded[MAX_SKETCH_BYTES];
+} SketchBuilder;
+
+/* NULL, or what is wrong. */
+const char *sketch_check(Sketch sketch);
+
+/* The bits of the least and greatest duration. Both are 0 in an empty sketch. */
+uint32_t sketch_min(Sketch sketch);
+uint32_t sketch_max(Sketch sketch);
+void sketch_set_extremes(uint8_t *bytes, uint32_t min, uint32_t max);
+
+uint64_t sketch_count(Sketch sketch);
+
+SketchCursor sketch_cursor(Sketch sketch);
+bool sketch_next(SketchCursor *cursor);
+
+/* The duration that stands for a bucket: within 0.8% of all in it. */
+double sketch_bucket_value(Sketch sketch, uint32_t bucket);
+
+/* Estimates percentile_disc for rising fractions. The count is the sketch's own, and not 0. */
+void sketch_percentiles(Sketch sketch, uint64_t count, const double *fractions, int fraction_count,
+						double *values);
+
+/* The median, the 95th and the 99th. They are NaN if the count is 0. */
+#define USUAL_PERCENTILES 3
+void sketch_usual_percentiles(Sketch sketch, uint64_t count, double values[USUAL_PERCENTILES]);
+
+/* A negative count takes spans out again. */
+static inline void
+sketch_builder_add(SketchBuilder *builder, uint32_t bucket, int64_t count)
+{
+	builder->counts[bucket] += (uint64_t) count;
+	builder->used[bucket / 64] |= UINT64_C(1) << (bucket % 64);
+}
+
+/* Returns how many spans the sketch counts. */
+uint64_t sketch_builder_merge(SketchBuilder *builder, Sketch sketch);
+
+/* The result lies in the builder, until the next call. */
+Sketch sketch_builder_encode(SketchBuilder *builder, uint32_t min, uint32_t max);
+
+#endif

@@ -1,0 +1,377 @@
+/*
+ * What a backend and the engine say to each other. Neither trusts a size or an index from the other.
+ *
+ * A message is a Frame and its payload. The engine answers a request with any number of result messages and
+ * then REPLY_DONE, or with REPLY_ERROR, after which the connection is of no more use. Closing the connection
+ * that began a job drops the job.
+ *
+ * Spans do not go through the socket. REQUEST_BEGIN and REQUEST_ATTACH carry a sealed memfd with two slots,
+ * so that the backend fills one block of spans while the engine takes the other.
+ */
+#ifndef GPUTRACE_PROTOCOL_H
+#define GPUTRACE_PROTOCOL_H
+
+#include "core/format/chunk.h"
+#include "core/format/sketch.h"
+#include "core/protocol/encodings.h"
+
+/* Raise it with any change to this file or to layout.h. */
+#define PROTOCOL_VERSION 4
+
+/* The descriptors that the engine starts with. */
+#define ENGINE_LISTENER_FD 3
+#define ENGINE_LIFELINE_FD 4
+
+/* Lists are sent in pages, each ending with the item that takes it past PAGE_BYTES. */
+#define PAGE_BYTES ((size_t) 128 * 1024)
+#define MAX_PAYLOAD_BYTES ((size_t) 1024 * 1024)
+
+#define BLOCK_SPANS 65536u
+
+/* A slot has room for a block's durations, then its groups, then its times. */
+#define SLOT_GROUPS_OFFSET ((size_t) BLOCK_SPANS * 4)
+#define SLOT_TIMES_OFFSET ((size_t) BLOCK_SPANS * 8)
+#define SLOT_BYTES(with_times) ((size_t) BLOCK_SPANS * ((with_times) ? 16 : 8))
+#define SLOT_COUNT 2
+
+#define MAX_CPU_THREADS 1024
+#define MAX_CHUNKS_PER_REQUEST 8192
+#define MAX_NAME_BYTES 256
+#define MAX_MESSAGE_BYTES 512
+
+typedef enum MessageType
+{
+	REQUEST_BEGIN,    /* JobRequest -> the same */
+	REQUEST_ATTACH,   /* AttachRequest -> JobRequest, for a worker that adds spans to its leader's job */
+	REQUEST_BASELINE, /* GroupRecords, each followed by its key; not answered */
+	REQUEST_CURRENT,  /* the same, for the other side of a comparison */
+	REQUEST_BOUNDS,   /* a histogram's, as uint32_t; not answered */
+	REQUEST_READY,    /* -> Progress, once the engine has the lists above, which must precede any block */
+	REQUEST_KEYS,     /* keys, which extend the dictionary that blocks refer to; not answered */
+	REQUEST_BLOCK,    /* BlockRequest -> Progress */
+	REQUEST_CHUNKS,   /* ChunkNames -> Progress */
+	REQUEST_FINISH,   /* -> JobResult, then the key of its example of a problem, if it has one */
+	REQUEST_DEVICES,  /* Settings -> DeviceReports */
+	REQUEST_STATUS,   /* Settings -> StatusReport */
+	REQUEST_JOBS,     /* Settings -> JobReports */
+
+	REPLY_DONE,
+	REPLY_ERROR, /* ErrorReport */
+
+	RESULT_MARKS,       /* uint32_t, for each span of the last block or chunk */
+	RESULT_CANDIDATES,  /* Candidates, by index */
+	RESULT_AGGREGATES,  /* AggregateRows, each followed by its key and its sketch */
+	RESULT_COMPARISONS, /* ComparisonRows, each followed by its key */
+	RESULT_TIMELINE,    /* TimelineRows, each followed by its key */
+	RESULT_HISTOGRAM    /* uint64_t, for each bin */
+} MessageType;
+
+typedef struct Frame
+{
+	uint16_t version;
+	uint16_t type;
+	uint32_t size;
+	uint64_t generation; /* the job's, or 0 outside one */
+} Frame;
+
+typedef enum ErrorKind
+{
+	ERROR_PROTOCOL,
+	ERROR_OLD_ENGINE, /* these two numbers and ErrorReport are the same in every version */
+	ERROR_OLD_BACKEND,
+	ERROR_NO_DEVICE,
+	ERROR_DEVICE_FAILED,
+	ERROR_MEMORY_LIMIT,
+	ERROR_OUT_OF_MEMORY,
+	ERROR_LIMIT_EXCEEDED,
+	ERROR_NO_JOB,
+	ERROR_CANCELLED
+} ErrorKind;
+
+typedef struct ErrorReport
+{
+	uint32_t kind;
+	char message[MAX_MESSAGE_BYTES];
+} ErrorReport;
+
+typedef enum ExecutorChoice
+{
+	EXECUTOR_AUTO,
+	EXECUTOR_VULKAN,
+	EXECUTOR_CPU
+} ExecutorChoice;
+
+/* The administrator's. Zero or empty means the default. */
+typedef struct Settings
+{
+	uint64_t memory_limit;
+	uint32_t cpu_threads;
+	uint32_t padding;
+	char device[MAX_NAME_BYTES];
+} Settings;
+
+/* What a job is asked for, which decides the nodes of its graph. */
+typedef enum JobKind
+{
+	JOB_SCORE,
+	JOB_ANOMALIES,
+	JOB_SCORE_SUMMARY,
+	JOB_TIMELINE,
+	JOB_HISTOGRAM,
+	JOB_AGGREGATE,
+	JOB_COMPARE,
+	JOB_COMPARE_SUMMARY,
+	JOB_ANALYZE,
+	JOB_KIND_COUNT
+} JobKind;
+
+typedef struct ScorePolicy
+{
+	Weights weights;
+	float deviation_floor;
+	uint32_t two_sided;
+	int64_t min_baseline_count;
+} ScorePolicy;
+
+typedef struct ComparePolicy
+{
+	Weights weights;
+	float mean_floor;
+	uint32_t padding;
+} ComparePolicy;
+
+typedef struct Owner
+{
+	uint32_t pid;
+	uint32_t database;
+	uint32_t role;
+} Owner;
+
+typedef struct JobRequest
+{
+	Settings settings;
+	Owner owner;
+	uint32_t kind;
+	uint32_t executor;
+	uint32_t max_rows_per_pass;
+	ScorePolicy scoring;
+	ComparePolicy comparing;
+	uint64_t top; /* UINT64_MAX for all */
+	int64_t bucket_width;
+	uint8_t is_packed;
+	uint8_t is_parallel;
+	uint8_t slots_have_times;
+	uint8_t wants_sketches;
+	uint8_t may_reuse;
+	uint8_t padding[3];
+} JobRequest;
+
+typedef struct AttachRequest
+{
+	uint64_t generation;
+	Owner leader;
+	uint32_t padding;
+} AttachRequest;
+
+/* NULL is NaN for a measure, and negative for the count. */
+typedef struct GroupRecord
+{
+	int64_t count;
+	float mean;
+	float stddev;
+	float error_rate;
+	uint32_t nulls; /* which of them were NULL, only so that results can show it */
+} GroupRecord;
+
+#define NULL_COUNT 1u
+#define NULL_MEAN 2u
+#define NULL_STDDEV 4u
+#define NULL_ERROR_RATE 8u
+
+/* Columns in a slot, encoded as a chunk's are. */
+typedef struct BlockRequest
+{
+	int64_t time_base;
+	uint32_t span_count;
+	uint8_t slot;
+	uint8_t group_width;
+	uint8_t time_width;
+	uint8_t padding;
+} BlockRequest;
+
+/* A chunk's spans with earliest <= start_time <= latest, or all of them if earliest is TIME_NULL. */
+typedef struct ChunkName
+{
+	uint8_t digest[CHUNK_DIGEST_BYTES];
+	int64_t earliest;
+	int64_t latest;
+	uint32_t span_count; /* before trimming */
+	uint32_t padding;
+} ChunkName;
+
+typedef struct Progress
+{
+	/* Of the chunks last named, how many the engine has. The backend uploads the next, if there is one. */
+	uint32_t chunks_taken;
+	uint32_t padding;
+} Progress;
+
+/* A span that is, or may yet turn out to be, among those to return. */
+typedef struct Candidate
+{
+	uint64_t rank;
+	uint32_t duration;
+	uint32_t group;    /* the engine's number for it, with GROUP_ERROR */
+	uint32_t baseline; /* its place among the baseline's groups, or UINT32_MAX */
+	uint32_t chunk;    /* its chunk's place among all that the job named */
+	uint32_t row;      /* in that chunk, or in the block just sent */
+	uint32_t padding;
+} Candidate;
+
+typedef struct AggregateRow
+{
+	uint64_t count;
+	uint64_t invalid_count;
+	double mean;
+	double stddev;
+	double error_rate;
+	double percentiles[USUAL_PERCENTILES]; /* if there is a sketch */
+	uint32_t sketch_size;
+	uint32_t padding;
+} AggregateRow;
+
+typedef enum Presence
+{
+	PRESENCE_NEW = 1,
+	PRESENCE_GONE = 2,
+	PRESENCE_BOTH = 3
+} Presence;
+
+/* A comparison's marks use these in place of scoring's first two flags. */
+#define FLAG_INVALID_CURRENT_GROUP 1u
+#define FLAG_INVALID_BASELINE_GROUP 2u
+
+typedef struct ComparisonRow
+{
+	GroupRecord current;
+	GroupRecord baseline;
+	Comparison comparison;
+	GroupScore spans;
+	uint32_t presence;
+	uint32_t group; /* as in a Candidate */
+} ComparisonRow;
+
+typedef struct TimelineRow
+{
+	int64_t bucket_start;
+	uint64_t span_count;
+	uint64_t invalid_count;
+	uint64_t error_count;
+	uint64_t anomaly_count;
+	double duration_mean; /* NaN if no duration is valid */
+	uint32_t max_score;
+	uint32_t padding;
+} TimelineRow;
+
+/* What the marks of all of a job's spans, or groups, come to. */
+typedef struct Outcome
+{
+	uint64_t count;
+	uint64_t above_threshold;
+	uint64_t problems[FLAG_COUNT];
+	uint64_t best_rank;
+	uint64_t first_problem;
+	uint32_t flags;
+	uint32_t padding;
+} Outcome;
+
+typedef struct JobResult
+{
+	Outcome spans;
+	Outcome groups;
+	uint64_t span_count;
+	uint64_t passes;
+	uint64_t chunks_uploaded;
+	uint64_t chunks_resident;
+	double engine_ms;
+	uint32_t has_services;
+	uint32_t executor;
+	char device[MAX_NAME_BYTES];
+} JobResult;
+
+typedef struct DeviceReport
+{
+	uint64_t memory;
+	uint32_t executor;
+	uint32_t is_usable;
+	char name[MAX_NAME_BYTES];
+	char kind[16];
+	char driver[MAX_NAME_BYTES];
+	char problem[MAX_MESSAGE_BYTES];
+} DeviceReport;
+
+typedef struct StatusReport
+{
+	uint64_t pid;
+	uint64_t host_memory;
+	uint64_t host_memory_limit;
+	uint64_t device_memory;
+	uint64_t device_memory_limit;
+	uint64_t resident_chunks;
+	uint64_t resident_bytes;
+	uint64_t cache_hits;
+	uint64_t cache_misses;
+	uint64_t cache_evictions;
+	uint64_t jobs;
+	uint64_t connections;
+	uint64_t restarts;
+} StatusReport;
+
+typedef enum JobPhase
+{
+	PHASE_READING,
+	PHASE_COMPUTING,
+	PHASE_RETURNING
+} JobPhase;
+
+typedef struct JobReport
+{
+	uint64_t generation;
+	uint64_t spans_read;
+	uint64_t spans_done;
+	uint64_t passes;
+	double elapsed_ms;
+	Owner owner;
+	uint32_t kind;
+	uint32_t phase;
+	uint32_t executor;
+} JobReport;
+
+static inline bool
+job_kind_scores(uint32_t kind)
+{
+	return kind <= JOB_HISTOGRAM || kind == JOB_ANALYZE;
+}
+
+static inline bool
+job_kind_aggregates(uint32_t kind)
+{
+	return kind == JOB_AGGREGATE || kind == JOB_ANALYZE;
+}
+
+static inline GroupRecord
+group_record_of(const AggregateRow *row)
+{
+	return (GroupRecord){(int64_t) row->count, (float) row->mean, (float) row->stddev,
+						 (float) row->error_rate,
+						 row->count == 0 ? NULL_MEAN | NULL_STDDEV | NULL_ERROR_RATE : 0};
+}
+
+static inline bool
+chunk_name_covers(const ChunkName *name, int64_t time)
+{
+	return name->earliest == TIME_NULL ||
+		   (time != TIME_NULL && time >= name->earliest && time <= name->latest);
+}
+
+#endif

@@ -1,0 +1,260 @@
+#include "engine/plan/intake.h"
+
+#include "engine/plan/graph.h"
+
+#define MALFORMED(what) FAIL(ERROR_PROTOCOL, "%s is malformed, or out of turn", what)
+
+/* A request's list of items, each a head and a key, of which a batch at a time is checked and interned. */
+typedef struct KeyedList
+{
+	const uint8_t *at;
+	size_t left;
+	size_t head_size;
+	uint32_t count;
+	const uint8_t *keys[KEY_BATCH];
+	uint32_t groups[KEY_BATCH];
+} KeyedList;
+
+static KeyedList
+list_in_request(const Job *job, size_t head_size)
+{
+	return (KeyedList){
+		.at = job->connection->payload.items, .left = job->connection->payload.count, .head_size = head_size};
+}
+
+static bool
+take_batch(Job *job, KeyedList *list)
+{
+	for (list->count = 0; list->left > 0 && list->count < KEY_BATCH; list->count++)
+	{
+		size_t size = list->left > list->head_size
+						  ? key_check(list->at + list->head_size, list->left - list->head_size)
+						  : 0;
+
+		if (size == 0)
+			return MALFORMED("a list of keys");
+		list->keys[list->count] = list->at + list->head_size;
+		list->at += list->head_size + size;
+		list->left -= list->head_size + size;
+	}
+	return job_intern(job, list->keys, list->count, list->groups);
+}
+
+bool
+intake_groups(Job *job, Vector *side)
+{
+	for (KeyedList list = list_in_request(job, sizeof(GroupRecord)); list.left > 0;)
+	{
+		if (!take_batch(job, &list))
+			return false;
+		if (job->graph || side->count + list.count > MAX_GROUPS)
+			return MALFORMED("a list of groups");
+
+		Group *groups = vector_extend(side, list.count, sizeof(Group));
+
+		if (!groups)
+			return false;
+		for (uint32_t i = 0; i < list.count; i++)
+		{
+			memcpy(&groups[i].record, list.keys[i] - sizeof(GroupRecord), sizeof(GroupRecord));
+			groups[i].number = list.groups[i];
+		}
+	}
+	return true;
+}
+
+bool
+intake_bounds(Job *job)
+{
+	const Vector *payload = &job->connection->payload;
+	size_t count = payload->count / sizeof(uint32_t);
+
+	if (job->graph || job->bounds.count + count > MAX_HISTOGRAM_BOUNDS)
+		return MALFORMED("a list of bounds");
+	return vector_append(&job->bounds, payload->items, count, sizeof(uint32_t));
+}
+
+bool
+intake_keys(Job *job, Intake *intake)
+{
+	for (KeyedList list = list_in_request(job, 0); list.left > 0;)
+	{
+		Extremes *entries =
+			take_batch(job, &list) ? vector_extend(&intake->dictionary, list.count, sizeof(Extremes)) : NULL;
+
+		if (!entries)
+			return false;
+		for (uint32_t i = 0; i < list.count; i++)
+			entries[i] = (Extremes){list.groups[i] | (key_service(list.keys[i]).data ? GROUP_HAS_SERVICE : 0),
+									UINT32_MAX, 0};
+	}
+	return true;
+}
+
+static bool
+needs_times(const Job *job)
+{
+	return job->request.kind == JOB_TIMELINE;
+}
+
+static const ChunkName *
+next_name(const Intake *intake)
+{
+	return intake->taken < intake->names.count ? (const ChunkName *) intake->names.items + intake->taken
+											   : NULL;
+}
+
+static bool
+hold(Job *job, Chunk *chunk)
+{
+	if (vector_append(&job->chunks, (void *) &chunk, 1, sizeof(Chunk *)))
+		return true;
+	cache_unpin(chunk);
+	return false;
+}
+
+/* Takes named chunks from the cache until one is missing, and gets ready for that one's upload. */
+static bool
+take_resident(Job *job, Intake *intake)
+{
+	for (; next_name(intake); intake->taken++, intake->chunk_number++)
+	{
+		ChunkIdentity identity = {job->executor, job->keys, *next_name(intake)};
+
+		if (identity.name.span_count == 0 || identity.name.span_count > MAX_CHUNK_SPANS)
+			return MALFORMED("a chunk's name");
+
+		Chunk *chunk = cache_pin(&identity, needs_times(job));
+
+		cache_count_use(chunk != NULL);
+		if (!chunk)
+		{
+			job->result.chunks_uploaded++;
+			intake->rows_uploaded = 0;
+			intake->dictionary.count = 0;
+			intake->admitted = cache_admit(&identity, needs_times(job));
+			return !intake->admitted || hold(job, intake->admitted);
+		}
+		job->result.chunks_resident++;
+		if (!hold(job, chunk))
+			return false;
+		for (uint32_t i = 0; i < chunk->block_count; i++)
+			if (!graph_add(job, chunk->blocks[i], intake->chunk_number, false))
+				return false;
+	}
+	return true;
+}
+
+static bool
+end_upload(Job *job, Intake *intake)
+{
+	if (intake->admitted)
+	{
+		if (!vector_append(&intake->admitted->extremes, intake->dictionary.items, intake->dictionary.count,
+						   sizeof(Extremes)))
+			return false;
+		cache_publish(intake->admitted);
+	}
+	intake->admitted = NULL;
+	intake->taken++;
+	intake->chunk_number++;
+	return take_resident(job, intake);
+}
+
+static bool
+is_valid_block(const Job *job, const Intake *intake, const BlockRequest *block)
+{
+	const ChunkName *name = next_name(intake);
+
+	if (block->slot >= SLOT_COUNT || block->span_count == 0 || block->span_count > BLOCK_SPANS ||
+		(block->group_width != sizeof(uint16_t) && block->group_width != sizeof(uint32_t)) ||
+		block->time_width > (job->request.slots_have_times ? sizeof(int64_t) : 0) ||
+		job->request.kind == JOB_COMPARE || job->request.kind == JOB_COMPARE_SUMMARY)
+		return false;
+	return !job->request.is_packed ||
+		   (name && block->span_count == MIN(name->span_count - intake->rows_uploaded, BLOCK_SPANS));
+}
+
+bool
+intake_upload(const Job *job, const Connection *connection, Intake *intake)
+{
+	Upload upload = {.dictionary = &intake->dictionary,
+					 .trim = next_name(intake),
+					 .first_row = intake->rows_uploaded,
+					 .keeps_times = needs_times(job),
+					 .is_read_once = !intake->admitted && !job_kind_aggregates(job->request.kind)};
+
+	if (connection->payload.count != sizeof(upload.request) ||
+		!is_valid_block(job, intake,
+						memcpy(&upload.request, connection->payload.items, sizeof(upload.request))))
+		return MALFORMED("a block");
+	upload.slot = connection->slots + upload.request.slot * connection->slot_bytes;
+	intake->commands.executor = job->executor;
+	intake->rows_uploaded += upload.trim ? upload.request.span_count : 0;
+	intake->uploaded = block_upload(&intake->commands, &upload);
+	return intake->uploaded != NULL;
+}
+
+bool
+intake_block(Job *job, Intake *intake, Progress *progress)
+{
+	const ChunkName *name = next_name(intake);
+	Block *block = intake->uploaded;
+
+	intake->uploaded = NULL;
+	if (intake->admitted)
+		intake->admitted->blocks[intake->admitted->block_count++] = block;
+	if (!graph_add(job, block, intake->chunk_number, !intake->admitted))
+		return false;
+	if (name && intake->rows_uploaded == name->span_count && !end_upload(job, intake))
+		return false;
+	progress->chunks_taken = intake->taken;
+	return graph_advance(job);
+}
+
+bool
+intake_chunks(Job *job, Intake *intake, Progress *progress)
+{
+	const Vector *payload = &job->connection->payload;
+
+	if (!job->request.is_packed || next_name(intake) || payload->count % sizeof(ChunkName) != 0)
+		return MALFORMED("a list of chunks");
+	intake->names.count = 0;
+	intake->taken = 0;
+	if (!vector_append(&intake->names, payload->items, payload->count / sizeof(ChunkName),
+					   sizeof(ChunkName)) ||
+		!take_resident(job, intake))
+		return false;
+	progress->chunks_taken = intake->taken;
+	return graph_advance(job);
+}
+
+bool
+intake_finish(Job *job, const Intake *intake)
+{
+	if (next_name(intake))
+		return MALFORMED("the end of a job");
+
+	/* Resident chunks' groups were not counted on the way in, and can matter only if there are this many
+	 * keys. */
+	for (size_t i = 0; key_space_count(job->keys) > MAX_GROUPS && i < job->chunks.count; i++)
+	{
+		const Vector *extremes = &((Chunk **) job->chunks.items)[i]->extremes;
+
+		for (size_t j = 0; j < extremes->count; j++)
+			if (!job_count_group(job, ((const Extremes *) extremes->items)[j].group & GROUP_MASK))
+				return false;
+	}
+	return true;
+}
+
+void
+intake_free(Intake *intake)
+{
+	if (intake->uploaded)
+		block_free(intake->uploaded);
+	commands_free(&intake->commands);
+	vector_free(&intake->dictionary);
+	vector_free(&intake->names);
+	*intake = (Intake){0};
+}

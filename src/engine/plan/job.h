@@ -1,0 +1,86 @@
+/*
+ * One analysis. The connection that began it and those of its parallel workers each hold a reference, and
+ * take turns under its lock; all that works on a job runs on one of their threads.
+ */
+#ifndef GPUTRACE_JOB_H
+#define GPUTRACE_JOB_H
+
+#include "engine/store/cache.h"
+#include "engine/server/connection.h"
+
+/* A block's place in a job. */
+typedef struct Piece
+{
+	Block *block;
+	uint64_t first_index;
+	uint32_t chunk;
+	bool is_owned; /* else it is a pinned chunk's */
+} Piece;
+
+typedef struct Group
+{
+	GroupRecord record;
+	uint32_t number;
+} Group;
+
+typedef struct Job
+{
+	JobRequest request;
+	uint64_t generation;
+	double started_ms;
+	Executor *executor;
+	KeySpace *keys;
+
+	/* What gputrace_jobs() shows, and reads without the lock. */
+	atomic_uint phase;
+	atomic_uint_fast64_t spans_read;
+	atomic_uint_fast64_t spans_done;
+	atomic_uint_fast64_t passes;
+	atomic_bool is_over;
+
+	pthread_mutex_t lock;
+	Connection *connection; /* the lock holder's, to which results go */
+	double locked_at_ms;
+	Commands commands;
+	JobResult result;
+	ErrorReport failure; /* why it is over, if a step failed */
+
+	Vector baseline; /* Groups */
+	Vector current;
+	Vector bounds;
+	Vector pieces;      /* that some node has yet to see */
+	Vector chunks;      /* pinned */
+	Vector groups_seen; /* a bit for each */
+	size_t group_count;
+	struct Graph *graph;
+
+	/* Under the registry's lock. */
+	unsigned references;
+	struct Job *next;
+} Job;
+
+Job *job_begin(const JobRequest *request);
+
+/* The job of that generation, if it is that leader's and is reading in parallel. */
+Job *job_attach(const AttachRequest *request);
+void job_release(Job *job);
+
+/* Fails, but still takes the lock, if the job is over. */
+bool job_lock(Job *job, Connection *connection);
+void job_unlock(Job *job);
+
+/* Interns keys, and counts them towards the limit on groups. */
+bool job_intern(Job *job, const uint8_t *const *keys, uint32_t count, uint32_t *groups);
+bool job_count_group(Job *job, uint32_t group);
+
+/* Runs the commands so far, unless the job has been dropped. */
+bool job_run(Job *job);
+
+/* If no job is running, refuses all further ones, so that their backends wait for the next engine. */
+bool jobs_close_if_idle(void);
+
+uint64_t jobs_begun(void);
+size_t jobs_count(void);
+bool jobs_report(Vector *reports);
+
+#endif

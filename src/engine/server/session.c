@@ -1,0 +1,258 @@
+#include "engine/server/session.h"
+
+#include <unistd.h>
+
+#include "engine/plan/graph.h"
+#include "engine/plan/intake.h"
+#include "engine/stages/memo.h"
+#include "engine/support/pool.h"
+#include "engine/executor/vulkan/vulkan.h"
+
+typedef struct Session
+{
+	Connection connection;
+	Job *job;
+	bool leads_job;
+	Intake intake;
+} Session;
+
+static uint64_t engine_restarts;
+static atomic_uint_fast64_t session_count;
+static atomic_bool saw_newer_backend;
+
+/* The cheapest to do without goes first. */
+static bool
+reclaim(Budget *budget)
+{
+	return arenas_trim(budget, 0) || (budget == &host_budget && memos_evict()) || cache_evict(budget);
+}
+
+void
+sessions_init(uint64_t restarts)
+{
+	engine_restarts = restarts;
+	memory_init(reclaim);
+}
+
+bool
+sessions_saw_newer_backend(void)
+{
+	return saw_newer_backend;
+}
+
+static void
+shrink_to_limit(Budget *budget)
+{
+	while (budget && budget->used > budget_limit(budget) && reclaim(budget))
+		;
+}
+
+/* Settings come with each request, so the engine needs no signal to learn of a reload. */
+static void
+apply_settings(Settings *settings)
+{
+	settings->device[sizeof(settings->device) - 1] = '\0';
+	pool_set_threads(MIN(settings->cpu_threads, MAX_CPU_THREADS));
+	memory_set_limit(settings->memory_limit);
+	shrink_to_limit(vulkan_budget());
+	shrink_to_limit(&host_budget);
+}
+
+static bool
+take_payload(const Session *session, void *into, size_t size)
+{
+	if (session->connection.payload.count != size)
+		return FAIL(ERROR_PROTOCOL, "a request has the wrong size");
+	memcpy(into, session->connection.payload.items, size);
+	return true;
+}
+
+static void
+leave_job(Session *session)
+{
+	if (!session->job)
+		return;
+	if (session->leads_job)
+		session->job->is_over = true;
+	intake_free(&session->intake);
+	job_release(session->job);
+	session->job = NULL;
+	working_for = NULL;
+}
+
+static bool
+join_job(Session *session, Job *job, bool leads)
+{
+	session->job = job;
+	session->leads_job = leads;
+	if (!job || !connection_map_slots(&session->connection, job->request.slots_have_times))
+		return false;
+	session->connection.generation = job->generation;
+	return connection_reply(&session->connection, &job->request, sizeof(job->request));
+}
+
+static bool
+serve_begin(Session *session)
+{
+	JobRequest request;
+
+	if (!take_payload(session, &request, sizeof(request)))
+		return false;
+	apply_settings(&request.settings);
+	working_for = account_of(request.owner.role);
+	return working_for && join_job(session, job_begin(&request), true);
+}
+
+static bool
+serve_attach(Session *session)
+{
+	AttachRequest request;
+
+	if (!take_payload(session, &request, sizeof(request)))
+		return false;
+	working_for = account_of(request.leader.role);
+	return working_for && join_job(session, job_attach(&request), false);
+}
+
+static bool
+reply_with_list(Session *session, bool (*report)(Vector *reports), size_t item_size)
+{
+	Vector reports = {0};
+	bool is_sent =
+		report(&reports) && connection_reply(&session->connection, reports.items,
+											 MIN(reports.count, MAX_PAYLOAD_BYTES / item_size) * item_size);
+
+	vector_free(&reports);
+	return is_sent;
+}
+
+static bool
+serve_status(Session *session)
+{
+	const Budget *device = vulkan_budget();
+	StatusReport report = {.pid = (uint64_t) getpid(),
+						   .host_memory = host_budget.used,
+						   .host_memory_limit = budget_limit(&host_budget),
+						   .device_memory = device ? device->used : 0,
+						   .device_memory_limit = device ? budget_limit(device) : 0,
+						   .jobs = jobs_count(),
+						   .connections = session_count,
+						   .restarts = engine_restarts};
+
+	cache_report(&report);
+	return connection_reply(&session->connection, &report, sizeof(report));
+}
+
+static bool
+serve_outside_job(Session *session)
+{
+	MessageType type = session->connection.request.type;
+	Settings settings;
+
+	if (type == REQUEST_BEGIN)
+		return serve_begin(session);
+	if (type == REQUEST_ATTACH)
+		return serve_attach(session);
+	if (type != REQUEST_DEVICES && type != REQUEST_STATUS && type != REQUEST_JOBS)
+		return FAIL(ERROR_PROTOCOL, "request %d is unknown, or needs a job", type);
+	if (!take_payload(session, &settings, sizeof(settings)))
+		return false;
+
+	/* Running jobs keep the settings that they came with. */
+	if (jobs_count() == 0 && type != REQUEST_JOBS)
+		apply_settings(&settings);
+	if (type == REQUEST_STATUS)
+		return serve_status(session);
+	return type == REQUEST_DEVICES ? reply_with_list(session, executors_report, sizeof(DeviceReport))
+								   : reply_with_list(session, jobs_report, sizeof(JobReport));
+}
+
+static bool
+work_on_job(Session *session, Progress *progress)
+{
+	Job *job = session->job;
+	MessageType type = session->connection.request.type;
+
+	if (type == REQUEST_KEYS)
+		return intake_keys(job, &session->intake);
+	if (type == REQUEST_BLOCK)
+		return intake_block(job, &session->intake, progress);
+	if (!session->leads_job)
+		return FAIL(ERROR_PROTOCOL, "a worker may send only keys and blocks");
+	switch (type)
+	{
+		case REQUEST_BASELINE:
+			return intake_groups(job, &job->baseline);
+		case REQUEST_CURRENT:
+			return intake_groups(job, &job->current);
+		case REQUEST_BOUNDS:
+			return intake_bounds(job);
+		case REQUEST_READY:
+			return true;
+		case REQUEST_CHUNKS:
+			return intake_chunks(job, &session->intake, progress);
+		case REQUEST_FINISH:
+			return intake_finish(job, &session->intake) && graph_finish(job);
+		default:
+			return FAIL(ERROR_PROTOCOL, "request %d is unknown, or has no place in a job", type);
+	}
+}
+
+/* The job is gone before the backend hears, so that its next call finds the memory free. */
+static bool
+reply_with_result(Session *session)
+{
+	const Job *job = session->job;
+	uint64_t problem = job->result.spans.first_problem;
+	const uint8_t *key = problem ? key_space_key(job->keys, problem >> FLAG_COUNT & GROUP_MASK) : NULL;
+	uint8_t *room =
+		connection_result(&session->connection, REPLY_DONE, sizeof(JobResult) + (key ? key_size(key) : 0));
+
+	if (!room)
+		return false;
+	memcpy(room, &job->result, sizeof(JobResult));
+	if (key)
+		memcpy(room + sizeof(JobResult), key, key_size(key));
+	leave_job(session);
+	return connection_send(&session->connection);
+}
+
+static bool
+serve_within_job(Session *session)
+{
+	Job *job = session->job;
+	MessageType type = session->connection.request.type;
+	Progress progress = {0};
+	bool is_uploaded = type != REQUEST_BLOCK || intake_upload(job, &session->connection, &session->intake);
+	bool is_done = job_lock(job, &session->connection) && is_uploaded && work_on_job(session, &progress);
+
+	/* A failed step leaves the job half changed, so no other connection may go on with it. */
+	if (!is_done && !job->is_over)
+		job->failure = *last_failure();
+	if (!is_done || type == REQUEST_FINISH)
+		job->is_over = true;
+	job_unlock(job);
+	if (is_done && type == REQUEST_FINISH)
+		return reply_with_result(session);
+	if (is_done && (type == REQUEST_READY || type == REQUEST_BLOCK || type == REQUEST_CHUNKS))
+		return connection_reply(&session->connection, &progress, sizeof(progress));
+	return is_done;
+}
+
+void
+session_serve(int socket)
+{
+	Session session = {.connection = connection_open(socket)};
+
+	session_count++;
+	while (connection_receive(&session.connection) &&
+		   (session.job ? serve_within_job(&session) : serve_outside_job(&session)))
+		if (!session.job)
+			connection_rest(&session.connection);
+	if (session.connection.request.version > PROTOCOL_VERSION)
+		saw_newer_backend = true;
+	leave_job(&session);
+	connection_reply_failure(&session.connection);
+	connection_close(&session.connection);
+	session_count--;
+}

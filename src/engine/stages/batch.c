@@ -1,0 +1,108 @@
+#include "engine/stages/batch.h"
+
+/* Every device can dispatch four times as many workgroups. */
+#define MAX_BATCH_TILES 16384
+
+Cursor
+cursor_over(const Vector *pieces, size_t first)
+{
+	const Piece *items = pieces->items;
+
+	return first < pieces->count ? (Cursor){items + first, items + pieces->count, 0} : (Cursor){0};
+}
+
+uint64_t
+cursor_spans_left(Cursor cursor)
+{
+	uint64_t spans = 0;
+
+	for (; !cursor_is_done(&cursor); cursor.piece++)
+		spans += cursor.piece->block->count;
+	return spans - cursor.position;
+}
+
+uint32_t
+batch_limit(const Job *job, uint32_t cost, uint32_t scratch_bytes)
+{
+	size_t by_time = job->executor->batch_spans(job->executor) / cost;
+	size_t limit = budget_limit(job->executor->device->budget);
+	size_t by_memory = scratch_bytes == 0 ? SIZE_MAX : limit / 16 / scratch_bytes;
+
+	return (uint32_t) MAX(MIN(by_time, by_memory), BLOCK_SPANS);
+}
+
+static Tile
+take_tile(const Batch *batch, Cursor *cursor, uint32_t max_spans)
+{
+	const Block *block = cursor->piece->block;
+	uint64_t columns = block->columns->address;
+	uint64_t position = cursor->position;
+	Tile tile = {
+		.durations = columns + position * sizeof(uint32_t),
+		.groups = columns + (block->count + position) * sizeof(uint32_t),
+		.times = block->has_times ? columns + (block->count + position) * sizeof(int64_t) : 0,
+		.first_index = cursor->piece->first_index + position,
+		.count = MIN(block->count - cursor->position, MIN(max_spans, TILE_SPANS)),
+		.first_mark = batch->span_count,
+		.number = batch->tile_count,
+	};
+
+	cursor->position += tile.count;
+	if (cursor->position == block->count)
+		*cursor = (Cursor){cursor->piece + 1, cursor->end, 0};
+	return tile;
+}
+
+bool
+batch_next(Job *job, Batch *batch, Cursor *cursor, uint32_t max_spans)
+{
+	uint32_t pass_room = 0;
+
+	batch->planned.count = 0;
+	batch->span_count = batch->tile_count = batch->pass_count = 0;
+	while (!cursor_is_done(cursor) && batch->span_count < max_spans && batch->tile_count < MAX_BATCH_TILES &&
+		   (pass_room > 0 || batch->pass_count < MAX_BATCH_PASSES))
+	{
+		if (pass_room == 0)
+		{
+			batch->pass_starts[batch->pass_count++] = batch->tile_count;
+			pass_room = job->request.max_rows_per_pass;
+		}
+
+		Tile tile = take_tile(batch, cursor, MIN(pass_room, max_spans - batch->span_count));
+
+		if (!VECTOR_PUSH(&batch->planned, tile))
+			return false;
+		pass_room -= tile.count;
+		batch->span_count += tile.count;
+		batch->tile_count++;
+	}
+	batch->pass_starts[batch->pass_count] = batch->tile_count;
+
+	size_t size = batch->tile_count * sizeof(Tile);
+
+	if (!mirror_reserve(job->executor, &batch->tiles, size))
+		return false;
+	memcpy(batch->tiles.host, batch->planned.items, size);
+	commands_upload(&job->commands, &batch->tiles, size);
+	return true;
+}
+
+void
+batch_add_passes(Job *job, const Batch *batch, Kernel kernel, KernelArguments arguments)
+{
+	for (uint32_t pass = 0; pass < batch->pass_count; pass++)
+	{
+		arguments.tiles = batch->tiles.device->address + batch->pass_starts[pass] * sizeof(Tile);
+		commands_pass(&job->commands, kernel, &arguments,
+					  batch->pass_starts[pass + 1] - batch->pass_starts[pass], pass > 0);
+	}
+	job->passes += batch->pass_count;
+}
+
+void
+batch_free(Batch *batch)
+{
+	mirror_free(&batch->tiles);
+	vector_free(&batch->planned);
+}

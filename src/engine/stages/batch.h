@@ -1,0 +1,55 @@
+/*
+ * Cuts a run of pieces into tiles, the tiles into passes of at most max_rows_per_pass spans, and the passes
+ * into batches small enough that a job can be dropped, or overtaken, between any two.
+ */
+#ifndef GPUTRACE_BATCH_H
+#define GPUTRACE_BATCH_H
+
+#include "engine/plan/job.h"
+
+#define MAX_BATCH_PASSES 256
+
+/* The spans that are still to be batched. */
+typedef struct Cursor
+{
+	const Piece *piece;
+	const Piece *end;
+	uint32_t position; /* within the piece */
+} Cursor;
+
+/* It starts as all zeroes. */
+typedef struct Batch
+{
+	Mirror tiles;
+	Vector planned;
+	uint32_t span_count;
+	uint32_t tile_count;
+	uint32_t pass_count;
+	uint32_t pass_starts[MAX_BATCH_PASSES + 1];
+} Batch;
+
+/* From the given piece to the last. It is valid until the pieces move. */
+Cursor cursor_over(const Vector *pieces, size_t first);
+uint64_t cursor_spans_left(Cursor cursor);
+
+static inline bool
+cursor_is_done(const Cursor *cursor)
+{
+	return cursor->piece == cursor->end;
+}
+
+/*
+ * The spans for a batch of a node that takes this many times as long as plain scoring, and needs this many
+ * bytes of scratch for each.
+ */
+uint32_t batch_limit(const Job *job, uint32_t cost, uint32_t scratch_bytes);
+
+/* Takes the next spans from a cursor that is not done. */
+bool batch_next(Job *job, Batch *batch, Cursor *cursor, uint32_t max_spans);
+
+/* Adds a command for each pass, with the address of its tiles filled in. */
+void batch_add_passes(Job *job, const Batch *batch, Kernel kernel, KernelArguments arguments);
+
+void batch_free(Batch *batch);
+
+#endif

@@ -1,0 +1,192 @@
+#include "engine/stages/compare.h"
+
+#include <float.h>
+
+#include "engine/stages/score.h"
+
+/* A group's places among the job's current and baseline groups, each plus one. */
+typedef struct Places
+{
+	uint32_t current;
+	uint32_t baseline;
+} Places;
+
+typedef struct CompareNode
+{
+	Places *places; /* by group */
+	Vector groups;  /* KeyedGroups, in key order */
+	Mirror pairs;
+	Mirror comparisons;
+	Mirror summary;
+} CompareNode;
+
+static bool
+meet_side(CompareNode *node, const Vector *side, bool is_current)
+{
+	for (uint32_t i = 0; i < side->count; i++)
+	{
+		KeyedGroup group = {.group = ((const Group *) side->items)[i].number};
+		Places *places = &node->places[group.group];
+
+		if (!places->current && !places->baseline && !VECTOR_PUSH(&node->groups, group))
+			return false;
+		*(is_current ? &places->current : &places->baseline) = i + 1;
+	}
+	return true;
+}
+
+static bool
+meet(Job *job, CompareNode *node)
+{
+	node->places = memory_allocate_zeroed(key_space_count(job->keys), sizeof(Places));
+	if (!node->places || !meet_side(node, &job->current, true) || !meet_side(node, &job->baseline, false))
+		return false;
+	key_space_sort(job->keys, node->groups.items, node->groups.count);
+	return true;
+}
+
+static GroupRecord
+record_at(const Vector *side, uint32_t place)
+{
+	return place ? ((const Group *) side->items)[place - 1].record
+				 : (GroupRecord){.nulls = NULL_MEAN | NULL_STDDEV | NULL_ERROR_RATE};
+}
+
+static ComparisonRow
+row_at(const Job *job, const CompareNode *node, size_t position)
+{
+	uint32_t group = ((const KeyedGroup *) node->groups.items)[position].group;
+	Places places = node->places[group];
+
+	return (ComparisonRow){.current = record_at(&job->current, places.current),
+						   .baseline = record_at(&job->baseline, places.baseline),
+						   .presence =
+							   (places.current ? PRESENCE_NEW : 0) | (places.baseline ? PRESENCE_GONE : 0),
+						   .group = group};
+}
+
+static bool
+is_valid(const GroupRecord *record)
+{
+	return record->count >= 0 && is_within(record->mean, FLT_MAX) && is_within(record->error_rate, 1);
+}
+
+static Pair
+pair_of(const ComparisonRow *row, const ComparePolicy *policy)
+{
+	const GroupRecord *current = &row->current;
+	const GroupRecord *baseline = &row->baseline;
+	Pair pair = {.flags = (is_valid(current) ? 0 : FLAG_INVALID_CURRENT_GROUP) |
+						  (is_valid(baseline) ? 0 : FLAG_INVALID_BASELINE_GROUP)};
+
+	if (pair.flags != 0)
+		return pair;
+	pair.count_distance = magnitude((float) (current->count - baseline->count));
+	pair.count_reciprocal = 1.0 / (float) MAX(baseline->count, 1);
+	if (row->presence == PRESENCE_BOTH)
+	{
+		pair.mean_reciprocal = 1.0 / MAX(baseline->mean, policy->mean_floor);
+		pair.current_mean = flushed(current->mean);
+		pair.baseline_mean = flushed(baseline->mean);
+		pair.current_error_rate = flushed(current->error_rate);
+		pair.baseline_error_rate = flushed(baseline->error_rate);
+	}
+	return pair;
+}
+
+static bool
+run_passes(Job *job, const CompareNode *node)
+{
+	uint32_t count = (uint32_t) node->groups.count;
+	uint32_t limit = batch_limit(job, 4, 0);
+	KernelArguments arguments = {
+		.compare = {.pairs = node->pairs.device->address,
+					.comparisons = node->comparisons.device ? node->comparisons.device->address : 0,
+					.summary = node->summary.device->address,
+					.weights = job->request.comparing.weights}};
+	CompareArguments *pass = &arguments.compare;
+
+	while (pass->first < count)
+	{
+		uint32_t end = MIN(pass->first + limit, count);
+
+		for (int passes = 0; pass->first < end && passes < MAX_BATCH_PASSES;
+			 passes++, pass->first += pass->count)
+		{
+			pass->count = MIN(end - pass->first, job->request.max_rows_per_pass);
+			commands_pass(&job->commands, KERNEL_COMPARE, &arguments, stripe_count(pass->count), passes > 0);
+			job->passes++;
+		}
+		if (pass->first < count && !job_run(job))
+			return false;
+	}
+	return true;
+}
+
+static bool
+compute(Job *job, CompareNode *node)
+{
+	size_t count = node->groups.count;
+	bool returns_rows = job->request.kind != JOB_COMPARE_SUMMARY;
+
+	if (!mirror_reserve(job->executor, &node->pairs, count * sizeof(Pair)) ||
+		!mirror_reserve(job->executor, &node->summary, sizeof(Summary)) ||
+		(returns_rows && !mirror_reserve(job->executor, &node->comparisons, count * sizeof(Comparison))))
+		return false;
+	for (size_t i = 0; i < count; i++)
+	{
+		ComparisonRow row = row_at(job, node, i);
+
+		((Pair *) node->pairs.host)[i] = pair_of(&row, &job->request.comparing);
+	}
+	commands_upload(&job->commands, &node->pairs, count * sizeof(Pair));
+	commands_zero(&job->commands, node->summary.device, sizeof(Summary));
+	if (!run_passes(job, node))
+		return false;
+	commands_download(&job->commands, &node->summary, sizeof(Summary));
+	commands_download(&job->commands, &node->comparisons, count * sizeof(Comparison));
+	if (!job_run(job))
+		return false;
+	outcome_add(&job->result.groups, node->summary.host, count);
+	return true;
+}
+
+static bool
+write_row(Job *job, const CompareNode *node, size_t position, const Vector *group_scores)
+{
+	ComparisonRow row = row_at(job, node, position);
+
+	if (node->comparisons.host)
+		row.comparison = ((const Comparison *) node->comparisons.host)[position];
+	if (group_scores && row.group < group_scores->count)
+		row.spans = ((const GroupScore *) group_scores->items)[row.group];
+	return connection_keyed_result(job->connection, RESULT_COMPARISONS, &row, sizeof(row),
+								   ((const KeyedGroup *) node->groups.items)[position].key);
+}
+
+static bool
+write_rows(Job *job, const CompareNode *node, const Vector *group_scores)
+{
+	uint64_t best = rank_index(job->result.groups.best_rank);
+
+	if (job->request.kind == JOB_COMPARE_SUMMARY)
+		return best >= node->groups.count || write_row(job, node, best, NULL);
+	for (size_t position = 0; position < node->groups.count; position++)
+		if (!write_row(job, node, position, group_scores))
+			return false;
+	return true;
+}
+
+bool
+compare_groups(Job *job, const Vector *group_scores)
+{
+	CompareNode node = {0};
+	bool is_done = meet(job, &node) && compute(job, &node) && write_rows(job, &node, group_scores);
+
+	memory_free(node.places);
+	vector_free(&node.groups);
+	mirror_free(&node.pairs);
+	mirror_free(&node.comparisons);
+	mirror_free(&node.summary);
+	return is_done;
+}

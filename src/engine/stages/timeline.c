@@ -1,0 +1,250 @@
+#include "engine/stages/timeline.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct Row
+{
+	long double duration_sum;
+	uint64_t key; /* a cell's, less what lies below the bucket's code */
+	uint64_t span_count;
+	uint64_t valid_durations;
+	uint64_t invalid_count;
+	uint64_t error_count;
+	uint64_t anomaly_count;
+	uint32_t max_score;
+	uint32_t key_order;
+} Row;
+
+bool
+timeline_admit(const Job *job, TimelineNode *node, const Block *block)
+{
+	if (block->earliest > block->latest)
+		return true;
+
+	int64_t earliest = timeline_bucket(block->earliest, job->request.bucket_width);
+	int64_t latest = timeline_bucket(block->latest, job->request.bucket_width);
+
+	if (!node->has_times)
+	{
+		node->has_times = true;
+		node->first_bucket = earliest - MAX_TIMELINE_BUCKETS;
+		node->earliest_bucket = node->latest_bucket = earliest;
+	}
+	node->earliest_bucket = MIN(node->earliest_bucket, earliest);
+	node->latest_bucket = MAX(node->latest_bucket, latest);
+	return (uint64_t) node->latest_bucket - (uint64_t) node->earliest_bucket < MAX_TIMELINE_BUCKETS ||
+		   FAIL(ERROR_LIMIT_EXCEEDED,
+				"a timeline can reach over at most %lld buckets from its first span to its last",
+				(long long) MAX_TIMELINE_BUCKETS);
+}
+
+/* Every span may need a cell of its own, and the largest table has room for that. */
+uint32_t
+timeline_batch_limit(const Job *job)
+{
+	uint32_t by_table = 1U << (cell_table_bits_for(job, UINT32_MAX) - 1);
+	uint32_t usual = batch_limit(job, 16, 20);
+
+	return MIN(by_table, usual);
+}
+
+static uint32_t *
+slot_of(const TimelineNode *node, uint64_t key)
+{
+	uint32_t *slots = node->index.items;
+	const Row *rows = node->rows.items;
+	size_t at = (uint64_t) cell_hash(key) * node->index.count >> 32;
+
+	while (slots[at] != 0 && rows[slots[at] - 1].key != key)
+		at = (at + 1) & (node->index.count - 1);
+	return &slots[at];
+}
+
+static bool
+grow_index(TimelineNode *node)
+{
+	size_t count = MAX(node->index.count * 2, 1024);
+
+	vector_free(&node->index);
+	if (!vector_extend(&node->index, count, sizeof(uint32_t)))
+		return false;
+	for (size_t i = 0; i < node->rows.count; i++)
+		*slot_of(node, ((const Row *) node->rows.items)[i].key) = (uint32_t) i + 1;
+	return true;
+}
+
+static Row *
+row_of(TimelineNode *node, uint64_t key)
+{
+	if (node->rows.count * 2 >= node->index.count && !grow_index(node))
+		return NULL;
+
+	uint32_t *slot = slot_of(node, key);
+
+	if (*slot != 0)
+		return (Row *) node->rows.items + *slot - 1;
+	if (node->rows.count == MAX_TIMELINE_ROWS)
+	{
+		failure_record(ERROR_LIMIT_EXCEEDED, "a timeline can have at most %d rows", MAX_TIMELINE_ROWS);
+		return NULL;
+	}
+
+	Row *row = vector_extend(&node->rows, 1, sizeof(Row));
+
+	if (row)
+	{
+		row->key = key;
+		*slot = (uint32_t) node->rows.count;
+	}
+	return row;
+}
+
+static bool
+add_cell(TimelineNode *node, const Cell *cell)
+{
+	Row *row = row_of(node, cell->key >> TIMELINE_CODE_SHIFT);
+	int size_class = (int) (cell->key & TIMELINE_CLASS_MASK);
+
+	if (!row)
+		return false;
+	row->span_count += cell->count;
+	row->invalid_count += cell->key & TIMELINE_PROBLEM ? cell->count : 0;
+	row->error_count += cell->errors;
+	row->anomaly_count += (uint32_t) cell->extra;
+	row->max_score = MAX(row->max_score, (uint32_t) (cell->extra >> 32));
+	if (size_class != TIMELINE_CLASS_INVALID)
+	{
+		row->valid_durations += cell->count;
+		row->duration_sum += (long double) cell->sum * ldexp(1, 8 * size_class - 150);
+	}
+	return true;
+}
+
+/* Tries the table that did for the last batch, then larger ones. */
+static bool
+fill_table(Job *job, TimelineNode *node, const ScoreNode *score, const Batch *batch)
+{
+	uint32_t usual_bits = cell_table_bits_for(job, batch->span_count / 16);
+	bool is_full = true;
+
+	for (uint32_t bits = MAX(node->table.slot_bits, usual_bits); is_full; bits++)
+	{
+		if (!cell_table_clear(job, &node->table, bits))
+			return false;
+
+		KernelArguments arguments = cell_table_arguments(&node->table);
+
+		arguments.cells.marks = score->marks->address;
+		arguments.cells.bucket_width = job->request.bucket_width;
+		arguments.cells.first_bucket = node->first_bucket;
+		batch_add_passes(job, batch, KERNEL_TIMELINE, arguments);
+		if (!cell_table_run(job, &node->table, &is_full))
+			return false;
+	}
+	return true;
+}
+
+bool
+timeline_add(Job *job, TimelineNode *node, const ScoreNode *score, const Batch *batch)
+{
+	if (!fill_table(job, node, score, batch) || !cell_table_drain(job, &node->table))
+		return false;
+
+	const Cell *cells = node->table.drained.host;
+	uint32_t count = ((const CellStatus *) node->table.status.host)->cells;
+
+	for (uint32_t i = 0; i < count; i++)
+		if (!add_cell(node, &cells[i]))
+			return false;
+	return true;
+}
+
+static uint32_t
+row_group(const Row *row)
+{
+	return cell_group(row->key << TIMELINE_CODE_SHIFT);
+}
+
+static int
+compare_rows(const void *a, const void *b)
+{
+	const Row *left = a;
+	const Row *right = b;
+	uint64_t left_order = (left->key & RANK_INDEX_MASK) << 24 | left->key_order;
+	uint64_t right_order = (right->key & RANK_INDEX_MASK) << 24 | right->key_order;
+
+	return (left_order > right_order) - (left_order < right_order);
+}
+
+/* By bucket, then key. Leaves the groups in key order. */
+static bool
+sort_rows(Job *job, TimelineNode *node, Vector *groups)
+{
+	Row *rows = node->rows.items;
+	uint32_t *orders = memory_allocate_zeroed(key_space_count(job->keys), sizeof(uint32_t));
+	bool is_listed = orders != NULL;
+
+	for (size_t i = 0; is_listed && i < node->rows.count; i++)
+	{
+		KeyedGroup group = {.group = row_group(&rows[i])};
+
+		is_listed = orders[group.group] != 0 || VECTOR_PUSH(groups, group);
+		orders[group.group] = 1;
+	}
+	if (is_listed && node->rows.count > 0)
+	{
+		key_space_sort(job->keys, groups->items, groups->count);
+		for (size_t i = 0; i < groups->count; i++)
+			orders[((const KeyedGroup *) groups->items)[i].group] = (uint32_t) i;
+		for (size_t i = 0; i < node->rows.count; i++)
+			rows[i].key_order = orders[row_group(&rows[i])];
+		qsort(rows, node->rows.count, sizeof(Row), compare_rows);
+	}
+	memory_free(orders);
+	return is_listed;
+}
+
+static int64_t
+bucket_start(const Job *job, const TimelineNode *node, uint64_t code)
+{
+	if (code == TIMELINE_CODE_PAST)
+		return TIME_PAST;
+	if (code >= TIMELINE_CODE_FUTURE)
+		return code == TIMELINE_CODE_NULL ? TIME_NULL : TIME_FUTURE;
+	return (node->first_bucket + (int64_t) (code - TIMELINE_CODE_FIRST)) * job->request.bucket_width;
+}
+
+bool
+timeline_write(Job *job, TimelineNode *node)
+{
+	Vector groups = {0};
+	bool is_written = sort_rows(job, node, &groups);
+
+	for (size_t i = 0; is_written && groups.items && i < node->rows.count; i++)
+	{
+		const Row *row = (const Row *) node->rows.items + i;
+		TimelineRow result = {
+			.bucket_start = bucket_start(job, node, row->key & RANK_INDEX_MASK),
+			.span_count = row->span_count,
+			.invalid_count = row->invalid_count,
+			.error_count = row->error_count,
+			.anomaly_count = row->anomaly_count,
+			.duration_mean = row->valid_durations ? (double) (row->duration_sum / row->valid_durations) : NAN,
+			.max_score = row->max_score,
+		};
+
+		is_written = connection_keyed_result(job->connection, RESULT_TIMELINE, &result, sizeof(result),
+											 ((const KeyedGroup *) groups.items)[row->key_order].key);
+	}
+	vector_free(&groups);
+	return is_written;
+}
+
+void
+timeline_free(TimelineNode *node)
+{
+	cell_table_free(&node->table);
+	vector_free(&node->rows);
+	vector_free(&node->index);
+}

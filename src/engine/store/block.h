@@ -1,0 +1,61 @@
+/*
+ * Up to BLOCK_SPANS spans on an executor, in the form that kernels read. Uploading is the one place that
+ * looks at a backend's shared memory: it reads each value once, checks it, and translates it on the way.
+ */
+#ifndef GPUTRACE_BLOCK_H
+#define GPUTRACE_BLOCK_H
+
+#include "engine/executor/commands.h"
+
+typedef struct Block
+{
+	Buffer *columns; /* durations, then groups, then times if it has them */
+	uint32_t count;
+	bool has_times;
+	bool has_services;
+	int64_t earliest; /* of its finite times; greater than latest if there are none */
+	int64_t latest;
+
+	/* Where its spans lie in their chunk. */
+	uint32_t first_row;
+	uint16_t *kept_rows; /* counted from first_row; NULL unless it is trimmed */
+} Block;
+
+/* A group, and the least and greatest of its valid durations. With none, min is above max. */
+typedef struct Extremes
+{
+	uint32_t group;
+	uint32_t min;
+	uint32_t max;
+} Extremes;
+
+/* A dictionary's entries are Extremes, with this added to the group if its key has a service. */
+#define GROUP_HAS_SERVICE 0x40000000u
+
+typedef struct Upload
+{
+	BlockRequest request;
+	const uint8_t *slot;
+	Vector *dictionary;    /* by the number that the slot holds; uploading updates its extremes */
+	const ChunkName *trim; /* or NULL */
+	uint32_t first_row;
+	bool keeps_times;
+	bool is_read_once; /* so the device may as well read it where the host wrote it */
+} Upload;
+
+Block *block_upload(Commands *commands, const Upload *upload);
+void block_free(Block *block);
+
+static inline size_t
+block_bytes(size_t spans, bool has_times)
+{
+	return spans * (has_times ? 16 : 8);
+}
+
+static inline uint32_t
+block_row(const Block *block, uint32_t position)
+{
+	return block->first_row + (block->kept_rows ? block->kept_rows[position] : position);
+}
+
+#endif

@@ -1,0 +1,56 @@
+/*
+ * The resident chunks. A chunk is found by its content, within a key space that belongs to one database and
+ * role, so nothing is ever out of date and no role can tell what another has cached.
+ *
+ * A job pins each chunk that it names until it ends. The least recently used of the others make way for new
+ * ones; when only pinned ones are left, further chunks stream through. So a scan larger than the cache keeps
+ * its first part resident, where plain LRU would keep nothing of use.
+ */
+#ifndef GPUTRACE_CACHE_H
+#define GPUTRACE_CACHE_H
+
+#include "engine/store/block.h"
+#include "engine/store/key_space.h"
+
+typedef struct ChunkIdentity
+{
+	Executor *executor;
+	KeySpace *keys;
+	ChunkName name;
+} ChunkIdentity;
+
+typedef struct Chunk
+{
+	/* Written by the uploader before it publishes the chunk, and constant after. */
+	ChunkIdentity identity;
+	bool has_times;
+	Block *blocks[MAX_CHUNK_SPANS / BLOCK_SPANS];
+	uint32_t block_count;
+	Vector extremes; /* for each group that has spans or a key in it */
+
+	/* The cache's own. */
+	size_t bytes;
+	unsigned pins;
+	bool is_published;
+	struct Chunk *next_in_bucket;
+	struct Chunk *older, *newer;
+} Chunk;
+
+/* NULL if it is not resident. */
+Chunk *cache_pin(const ChunkIdentity *identity, bool needs_times);
+
+/* An empty, pinned chunk with room set aside for it, or NULL if there is no room. */
+Chunk *cache_admit(const ChunkIdentity *identity, bool has_times);
+
+/* Lets other jobs find an admitted chunk, now that it is whole. */
+void cache_publish(Chunk *chunk);
+
+void cache_unpin(Chunk *chunk);
+
+/* Evicts a chunk that weighs on the budget. False if there is none. */
+bool cache_evict(const Budget *budget);
+
+void cache_count_use(bool was_resident);
+void cache_report(StatusReport *report);
+
+#endif

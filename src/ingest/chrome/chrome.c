@@ -1,0 +1,306 @@
+/*
+ * Chrome's trace events, which PyTorch, clang, Bazel, TypeScript and DevTools write. They have no ids,
+ * so each outermost span is made a trace.
+ */
+#include <endian.h>
+#include <search.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+#include "ingest/base/json_writer.h"
+#include "ingest/base/memory.h"
+#include "ingest/chrome/chrome_slices.h"
+#include "ingest/formats/json_formats.h"
+
+typedef struct Process
+{
+	uint64_t pid_hash;
+	Buffer name;
+} Process;
+
+typedef struct ChromeTrace
+{
+	Slices slices;
+	Spool details;   /* for each event: pid, name and attributes, packed */
+	void *processes; /* a tsearch tree */
+	uint64_t event_count;
+	uint64_t digest; /* of the events, so that two runs' trace ids differ and a file's never do */
+	Nanos base_time;
+	Buffer end_record;
+} ChromeTrace;
+
+static ChromeTrace *
+trace_of(JsonReader *reader)
+{
+	if (reader->chrome == NULL)
+	{
+		reader->chrome = allocate_zeroed(sizeof(ChromeTrace));
+		reader->chrome->slices = slices_create(reader->failure);
+	}
+	return reader->chrome;
+}
+
+static Text
+id_of(const JsonValue *event, const char *key)
+{
+	return without_zero_fraction(json_member_text(event, key));
+}
+
+static uint64_t
+hash_with(uint64_t hash, Text text)
+{
+	return XXH64(text.data, text.length, hash);
+}
+
+static int
+compare_processes(const void *a, const void *b)
+{
+	return COMPARE(((const Process *) a)->pid_hash, ((const Process *) b)->pid_hash);
+}
+
+static void
+free_process(void *process)
+{
+	buffer_free(&((Process *) process)->name);
+	free(process);
+}
+
+static Process *
+find_process(const ChromeTrace *trace, Text pid)
+{
+	Process key = {.pid_hash = hash_with(0, pid)};
+	Process **found = tfind(&key, &trace->processes, compare_processes);
+
+	return found != NULL ? *found : NULL;
+}
+
+static void
+name_process(ChromeTrace *trace, Text pid, Text name)
+{
+	Process *process = find_process(trace, pid);
+
+	if (process == NULL)
+	{
+		process = allocate_zeroed(sizeof(Process));
+		process->pid_hash = hash_with(0, pid);
+		if (tsearch(process, &trace->processes, compare_processes) == NULL)
+			out_of_memory();
+	}
+	process->name.length = 0;
+	buffer_add_text(&process->name, name);
+}
+
+static void
+place_on_thread(const JsonValue *event, Slice *slice)
+{
+	slice->track = hash_with(hash_with(0, id_of(event, "pid")), id_of(event, "tid"));
+	slice->pairing = slice->track;
+}
+
+/* Asynchronous events overlap a thread's work without being part of it, so each id is its own track. */
+static void
+place_by_id(const JsonValue *event, Slice *slice)
+{
+	const JsonValue *id2 = json_member(event, "id2");
+	const Text parts[] = {
+		id_of(event, "pid"),           json_member_text(event, "cat"), json_member_text(event, "scope"),
+		json_member_text(event, "id"), json_member_text(id2, "local"), json_member_text(id2, "global")};
+
+	for (size_t i = 0; i < lengthof(parts); i++)
+		slice->track = hash_with(slice->track, parts[i]);
+	slice->pairing = hash_with(slice->track, json_member_text(event, "name"));
+}
+
+static bool
+read_times(JsonReader *reader, const JsonValue *event, Slice *slice)
+{
+	Nanos start;
+	Nanos duration = NANOS_UNKNOWN;
+
+	if (!json_member_nanos(event, "ts", POWER_US, &start, reader->failure) ||
+		(slice->phase == SLICE_WHOLE &&
+		 !json_member_nanos(event, "dur", POWER_US, &duration, reader->failure)))
+		return false;
+	slice->start = start >= -INT64_MAX && start <= INT64_MAX ? (int64_t) start : SLICE_UNKNOWN;
+	if (duration == NANOS_UNKNOWN)
+		slice->duration = SLICE_UNKNOWN;
+	else
+		slice->duration = duration >= 0 && duration <= INT64_MAX ? (int64_t) duration : -1;
+	return true;
+}
+
+static Text
+event_attributes(JsonReader *reader, const JsonValue *event, SlicePhase phase)
+{
+	static const char *const own_keys[] = {"cat", "pid", "tid"};
+	Buffer *to = &reader->attributes;
+
+	to->length = 0;
+	if (!reader->wants_attributes)
+		return buffer_text(to);
+	for (size_t i = 0; phase != SLICE_END && i < lengthof(own_keys); i++)
+	{
+		const JsonValue *member = json_member(event, own_keys[i]);
+
+		if (member != NULL)
+		{
+			json_write_key(to, member->key);
+			json_write_value(to, member);
+		}
+	}
+	json_write_members_of(to, json_member(event, "args"));
+	return buffer_text(to);
+}
+
+static bool
+add_slice(JsonReader *reader, const JsonValue *event, SlicePhase phase,
+		  void (*place)(const JsonValue *, Slice *))
+{
+	ChromeTrace *trace = trace_of(reader);
+	Text name = json_member_text(event, "name");
+	Slice slice = {.number = ++trace->event_count,
+				   .details = spool_size(&trace->details),
+				   .end_details = NO_DETAILS,
+				   .phase = phase};
+
+	place(event, &slice);
+	if (!read_times(reader, event, &slice))
+		return false;
+
+	const uint64_t facts[] = {htole64(slice.track), htole64((uint64_t) slice.start),
+							  htole64((uint64_t) slice.duration)};
+
+	trace->digest = hash_with(XXH64(facts, sizeof(facts), trace->digest), name);
+	reader->record.length = 0;
+	buffer_pack(&reader->record, event_attributes(reader, event, phase));
+	buffer_pack(&reader->record, id_of(event, "pid"));
+	buffer_pack(&reader->record, name);
+	return spool_add(&trace->details, buffer_text(&reader->record), reader->failure) &&
+		   slices_add(&trace->slices, &slice);
+}
+
+bool
+chrome_take_event(void *reader, const JsonValue *event)
+{
+	ChromeTrace *trace = trace_of(reader);
+	Text phase = json_member_text(event, "ph");
+
+	switch (phase.length == 1 ? phase.data[0] : '\0')
+	{
+		case 'X':
+			return add_slice(reader, event, SLICE_WHOLE, place_on_thread);
+		case 'B':
+			return add_slice(reader, event, SLICE_BEGIN, place_on_thread);
+		case 'E':
+			return add_slice(reader, event, SLICE_END, place_on_thread);
+		case 'b':
+			return add_slice(reader, event, SLICE_BEGIN, place_by_id);
+		case 'e':
+			return add_slice(reader, event, SLICE_END, place_by_id);
+		case 'S':
+		case 'F':
+			((JsonReader *) reader)->reading->oddities[ODD_LEGACY_EVENT]++;
+			return true;
+		case 'M':
+			if (text_is(json_member_text(event, "name"), "process_name"))
+				name_process(trace, id_of(event, "pid"),
+							 json_member_text(json_member(event, "args"), "name"));
+			return true;
+		default:
+			return true; /* instants, counters, flows and samples take no time */
+	}
+}
+
+/* PyTorch counts its times from a base, which it writes after the events. */
+bool
+chrome_take_document(JsonReader *reader, const JsonValue *document)
+{
+	Nanos base;
+
+	if (!json_member_nanos(document, "baseTimeNanoseconds", POWER_NS, &base, reader->failure))
+		return false;
+	if (base != NANOS_UNKNOWN)
+		trace_of(reader)->base_time = base;
+	return true;
+}
+
+static bool
+read_details(JsonReader *reader, const Slice *slice, Span *span)
+{
+	ChromeTrace *trace = reader->chrome;
+	uint64_t offset = slice->details;
+
+	if (!spool_read(&trace->details, &offset, &reader->record, reader->failure))
+		return false;
+
+	Text record = buffer_text(&reader->record);
+
+	/* An end event's arguments win over its begin's, as a span's attributes do over its resource's. */
+	span->resource_attributes = text_unpack(&record);
+	span->service = text_unpack(&record);
+	span->operation = text_unpack(&record);
+	if (slice->end_details == NO_DETAILS || !reader->wants_attributes)
+		return true;
+	offset = slice->end_details;
+	if (!spool_read(&trace->details, &offset, &trace->end_record, reader->failure))
+		return false;
+	record = buffer_text(&trace->end_record);
+	span->attributes = text_unpack(&record);
+	return true;
+}
+
+static bool
+emit_slice(void *context, const Slice *slice, uint64_t parent, uint64_t root)
+{
+	JsonReader *reader = context;
+	const ChromeTrace *trace = reader->chrome;
+	const uint64_t ids[] = {htobe64(trace->digest), htobe64(root), htobe64(slice->number), htobe64(parent)};
+	char digits[2 * sizeof(ids)];
+	Text all_ids = hex_encode((Text){(const char *) ids, sizeof(ids)}, digits);
+	Span span = {
+		.trace_id = {all_ids.data, 2 * TRACE_ID_BYTES},
+		.span_id = {all_ids.data + 2 * TRACE_ID_BYTES, 2 * SPAN_ID_BYTES},
+		.parent_span_id = text_after(all_ids, 2 * (TRACE_ID_BYTES + SPAN_ID_BYTES)),
+		.start = slice->start != SLICE_UNKNOWN ? trace->base_time + slice->start : NANOS_UNKNOWN,
+		.duration = slice->duration != SLICE_UNKNOWN ? slice->duration : NANOS_UNKNOWN,
+	};
+
+	if (!read_details(reader, slice, &span))
+		return false;
+
+	const Process *process = find_process(trace, span.service);
+
+	if (process != NULL && process->name.length > 0)
+		span.service = buffer_text(&process->name);
+	else if (reader->reading->options->service == NULL && span.service.length > 0 &&
+			 is_digit(span.service.data[0]))
+		reader->reading->oddities[ODD_PID_AS_SERVICE]++;
+	return reading_emit(reader->reading, span);
+}
+
+bool
+chrome_emit_spans(JsonReader *reader)
+{
+	if (reader->chrome == NULL)
+		return true;
+
+	bool ok = slices_drain(&reader->chrome->slices, emit_slice, reader);
+
+	reader->reading->oddities[ODD_SURPLUS_END] += reader->chrome->slices.surplus_ends;
+	return ok;
+}
+
+void
+chrome_free(ChromeTrace *trace)
+{
+	if (trace == NULL)
+		return;
+	slices_free(&trace->slices);
+	spool_free(&trace->details);
+	tdestroy(trace->processes, free_process);
+	buffer_free(&trace->end_record);
+	free(trace);
+}
+
+static const JsonRule event_rules[] = {CHROME_RULES, RULES_END};
+const JsonShape chrome_event_shape = {event_rules, "a trace event", chrome_take_event};

@@ -1,0 +1,122 @@
+#include "ingest/formats/json_formats.h"
+
+#include "ingest/formats/formats.h"
+
+bool
+json_reader_hold(JsonReader *reader, const Span *span)
+{
+	reader->record.length = 0;
+	span_pack(&reader->record, span);
+	return spool_add(&reader->waiting, buffer_text(&reader->record), reader->failure);
+}
+
+static bool
+has_entered_member(const JsonValue *object)
+{
+	for (const JsonValue *member = object->first; member != NULL; member = member->next)
+		if (member->type == JSON_ENTERED)
+			return true;
+	return false;
+}
+
+/* Jaeger's query API lists what it could not return beside what it could. */
+static void
+note_jaeger_errors(JsonReader *reader, const JsonValue *errors)
+{
+	for (const JsonValue *error = json_first(errors); error != NULL; error = error->next)
+		reader->reading->oddities[ODD_QUERY_ERROR] += json_member(error, "msg") != NULL;
+}
+
+static bool
+finish_document(void *context, const JsonValue *document)
+{
+	JsonReader *reader = context;
+	uint64_t *oddities = reader->reading->oddities;
+
+	if (json_member(document, "spans") != NULL)
+		return jaeger_finish_trace(reader, document);
+	if (json_member(document, "traceEvents") != NULL)
+		return chrome_take_document(reader, document);
+	if (json_member(document, "ph") != NULL)
+		return chrome_take_event(reader, document);
+	if (json_member(document, "traceId") != NULL && json_member(document, "id") != NULL)
+		return zipkin_take_span(reader, document);
+
+	note_jaeger_errors(reader, json_member(document, "errors"));
+	if (json_member(document, "resourceLogs") != NULL || json_member(document, "resourceMetrics") != NULL)
+		oddities[ODD_OTHER_SIGNAL]++;
+	else if (!has_entered_member(document))
+		oddities[ODD_UNKNOWN_RECORD]++;
+	return true;
+}
+
+static bool
+finish_search_hit(void *reader, const JsonValue *hit)
+{
+	((JsonReader *) reader)->is_search_result |= hit->first != NULL;
+	return true;
+}
+
+static const JsonShape ignored_shape = {.rules = (const JsonRule[]){RULES_END}};
+
+static const JsonShape search_hit_shape = {
+	.rules = (const JsonRule[]){RULE_KEEP("rootServiceName"), RULE_KEEP("rootTraceName"), RULES_END},
+	.finish = finish_search_hit,
+};
+
+static const JsonShape query_error_shape = {.rules = (const JsonRule[]){RULE_KEEP("msg"), RULES_END}};
+
+static const JsonShape document_shape;
+
+static const JsonRule document_rules[] = {
+	CHROME_RULES,
+	ZIPKIN_RULES,
+	RULE_ENTER("resourceSpans", &otlp_resource_spans_shape),
+	RULE_ENTER("batches", &otlp_resource_spans_shape),
+	RULE_ENTER("resourceLogs", &ignored_shape),
+	RULE_ENTER("resourceMetrics", &ignored_shape),
+	RULE_ENTER("result", &document_shape),
+	RULE_ENTER("trace", &document_shape),
+	RULE_ENTER("data", &document_shape),
+	RULE_ENTER("traces", &search_hit_shape),
+	RULE_ENTER("spans", &jaeger_span_shape),
+	RULE_KEEP("traceID"),
+	RULE_KEEP("processes"),
+	RULE_KEEP_PART("errors", &query_error_shape),
+	RULE_ENTER("traceEvents", &chrome_event_shape),
+	RULE_KEEP("baseTimeNanoseconds"),
+	RULES_END,
+};
+
+static const JsonShape document_shape = {.rules = document_rules, .finish = finish_document};
+
+/* Chrome's format allows it, so that a program that crashes still leaves a trace. */
+static bool
+allows_open_array(void *reader)
+{
+	return ((JsonReader *) reader)->chrome != NULL;
+}
+
+bool
+read_json(Reading *reading, Stream *stream)
+{
+	JsonReader reader = {.reading = reading,
+						 .failure = reading->failure,
+						 .wants_attributes = !reading->options->no_attributes};
+	JsonWalk walk = {.shape = &document_shape,
+					 .context = &reader,
+					 .skip_attributes = !reader.wants_attributes,
+					 .allows_open_array = allows_open_array};
+	bool ok = json_walk(&walk, stream) && chrome_emit_spans(&reader);
+
+	if (ok && reader.is_search_result && reading->span_count == 0)
+		ok = reading_refuse(reading, "it is a Tempo search result, which lists only the spans that matched; "
+									 "fetch each trace by its id");
+	chrome_free(reader.chrome);
+	spool_free(&reader.waiting);
+	buffer_free(&reader.record);
+	buffer_free(&reader.service);
+	buffer_free(&reader.resource_attributes);
+	buffer_free(&reader.attributes);
+	return ok;
+}

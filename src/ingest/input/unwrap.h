@@ -1,0 +1,13 @@
+/*
+ * Takes off what is wrapped around a trace: gzip, zstd, and the lengths that the OpenTelemetry
+ * Collector's file exporter writes before its messages.
+ */
+#ifndef GPUTRACE_CLI_UNWRAP_H
+#define GPUTRACE_CLI_UNWRAP_H
+
+#include "ingest/input/stream.h"
+
+/* Stacks streams on *stream until its content is bare. The caller closes *stream, also on failure. */
+bool stream_unwrap(Stream **stream);
+
+#endif

@@ -1,0 +1,143 @@
+/*
+ * Jaeger's JSON, as its query API returns it and its interface saves it.
+ */
+#include "ingest/base/json_writer.h"
+#include "ingest/formats/json_formats.h"
+
+typedef struct Trace
+{
+	JsonReader *reader;
+	const JsonValue *object;
+} Trace;
+
+static Text
+tags_as_attributes(const JsonReader *reader, const JsonValue *owner, Buffer *to)
+{
+	to->length = 0;
+	if (reader->wants_attributes)
+		for (const JsonValue *tag = json_first(json_member(owner, "tags")); tag != NULL; tag = tag->next)
+		{
+			json_write_key(to, json_member_text(tag, "key"));
+			json_write_value(to, json_member(tag, "value"));
+		}
+	return buffer_text(to);
+}
+
+static void
+read_meaningful_tags(const JsonValue *object, Span *span)
+{
+	for (const JsonValue *tag = json_first(json_member(object, "tags")); tag != NULL; tag = tag->next)
+	{
+		Text key = json_member_text(tag, "key");
+
+		if (text_is(key, "error"))
+			span->is_error |= text_is_one_of(json_member_text(tag, "value"), "true");
+		else if (text_is(key, "otel.status_code"))
+			span->is_error |= span_status_is_error(json_member_text(tag, "value"));
+		else if (text_is(key, "span.kind"))
+			span->kind = span_kind_parse(json_member_text(tag, "value"));
+	}
+}
+
+/* The first CHILD_OF reference, else the first of any type. One into another trace is only a link. */
+static Text
+find_parent(const JsonValue *object, Text trace_id)
+{
+	Text parent = json_member_text(object, "parentSpanID");
+
+	for (const JsonValue *reference = json_first(json_member(object, "references")); reference != NULL;
+		 reference = reference->next)
+	{
+		Text its_trace = json_member_text(reference, "traceID");
+
+		if (its_trace.length > 0 && trace_id.length > 0 &&
+			!text_equal(hex_significant(its_trace), hex_significant(trace_id)))
+			continue;
+		if (text_is_one_of(json_member_text(reference, "refType"), "child_of"))
+			return json_member_text(reference, "spanID");
+		if (parent.length == 0)
+			parent = json_member_text(reference, "spanID");
+	}
+	return parent;
+}
+
+static void
+apply_process(JsonReader *reader, const JsonValue *process, Span *span)
+{
+	span->service = json_member_text(process, "serviceName");
+	span->resource_attributes = tags_as_attributes(reader, process, &reader->resource_attributes);
+}
+
+static bool
+finish_span(void *context, const JsonValue *object)
+{
+	JsonReader *reader = context;
+	const JsonValue *process = json_member(object, "process");
+	Span span = {
+		.trace_id = json_member_text(object, "traceID"),
+		.span_id = json_member_text(object, "spanID"),
+		.operation = json_member_text(object, "operationName"),
+	};
+
+	/* Many other formats have a list called "spans". */
+	if (json_member(object, "spanID") == NULL)
+	{
+		reader->reading->oddities[ODD_UNKNOWN_RECORD]++;
+		return true;
+	}
+	if (!json_member_nanos(object, "startTime", POWER_US, &span.start, reader->failure) ||
+		!json_member_nanos(object, "duration", POWER_US, &span.duration, reader->failure))
+		return false;
+	span.parent_span_id = find_parent(object, span.trace_id);
+	span.attributes = tags_as_attributes(reader, object, &reader->attributes);
+	read_meaningful_tags(object, &span);
+	if (process != NULL)
+	{
+		apply_process(reader, process, &span);
+		return reading_emit(reader->reading, span);
+	}
+
+	/* While the span waits for the trace's processes, the id of its own stands in for the service. */
+	span.service = json_member_text(object, "processID");
+	return json_reader_hold(reader, &span);
+}
+
+static bool
+emit_held(void *context, Text record)
+{
+	const Trace *trace = context;
+	Span span = span_unpack(record);
+
+	if (span.trace_id.length == 0)
+		span.trace_id = json_member_text(trace->object, "traceID");
+	apply_process(trace->reader, json_find(json_member(trace->object, "processes"), span.service), &span);
+	return reading_emit(trace->reader->reading, span);
+}
+
+bool
+jaeger_finish_trace(JsonReader *reader, const JsonValue *trace)
+{
+	Trace context = {reader, trace};
+
+	return spool_drain(&reader->waiting, emit_held, &context, reader->failure);
+}
+
+/* A saved reference may embed a copy of the whole parent, which this leaves out. */
+static const JsonRule reference_rules[] = {RULE_KEEP("refType"), RULE_KEEP("traceID"), RULE_KEEP("spanID"),
+										   RULES_END};
+static const JsonShape reference_shape = {.rules = reference_rules};
+
+static const JsonRule span_rules[] = {
+	RULE_KEEP("traceID"),
+	RULE_KEEP("spanID"),
+	RULE_KEEP("parentSpanID"),
+	RULE_KEEP("operationName"),
+	RULE_KEEP("startTime"),
+	RULE_KEEP("duration"),
+	RULE_KEEP("tags"),
+	RULE_KEEP("processID"),
+	RULE_KEEP("process"),
+	RULE_KEEP_PART("references", &reference_shape),
+	RULES_END,
+};
+const JsonShape jaeger_span_shape = {.rules = span_rules, .finish = finish_span};

@@ -1,0 +1,70 @@
+#include "ingest/otlp/protobuf.h"
+
+static bool
+decode_number(pb_istream_t *input, pb_wire_type_t wire_type, uint64_t *number)
+{
+	switch (wire_type)
+	{
+		case PB_WT_VARINT:
+		case PB_WT_STRING:
+			return pb_decode_varint(input, number);
+		case PB_WT_64BIT:
+			return pb_decode_fixed64(input, number);
+		default:
+			return pb_skip_field(input, wire_type);
+	}
+}
+
+bool
+protobuf_next_head(Text *message, ProtobufField *field, ProtobufFault *fault)
+{
+	if (message->length == 0 || fault->problem != NULL)
+		return false;
+
+	pb_istream_t input = pb_istream_from_buffer((const pb_byte_t *) message->data, message->length);
+	pb_wire_type_t wire_type;
+	uint32_t number;
+	bool ended;
+
+	*field = (ProtobufField){.bytes = TEXT("")};
+	if (!pb_decode_tag(&input, &wire_type, &number, &ended) || number == 0 ||
+		!decode_number(&input, wire_type, &field->number))
+	{
+		*fault = (ProtobufFault){input.errmsg != NULL ? input.errmsg : "invalid tag", message->data};
+		return false;
+	}
+	field->tag = TAG(number, wire_type);
+	*message = text_after(*message, message->length - input.bytes_left);
+	return true;
+}
+
+bool
+protobuf_next(Text *message, ProtobufField *field, ProtobufFault *fault)
+{
+	const char *start = message->data;
+
+	if (!protobuf_next_head(message, field, fault))
+		return false;
+	if (field->tag != TAG_BYTES(TAG_NUMBER(field->tag)))
+		return true;
+	if (field->number > message->length)
+	{
+		*fault = (ProtobufFault){"a field runs past the end of its message", start};
+		return false;
+	}
+	field->bytes = (Text){message->data, field->number};
+	*message = text_after(*message, field->number);
+	return true;
+}
+
+ProtobufField
+protobuf_find(Text message, uint64_t tag, ProtobufFault *fault)
+{
+	ProtobufField found = {.bytes = TEXT("")};
+	ProtobufField field;
+
+	while (protobuf_next(&message, &field, fault))
+		if (field.tag == tag)
+			found = field;
+	return found;
+}

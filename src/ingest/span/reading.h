@@ -1,0 +1,97 @@
+/*
+ * The reading of one file: what the user asked for, where spans go, and what was found. Every
+ * format's reader hands its spans to reading_emit, which applies the rules that all formats share.
+ */
+#ifndef GPUTRACE_CLI_READING_H
+#define GPUTRACE_CLI_READING_H
+
+#include "ingest/base/failure.h"
+#include "ingest/span/oddities.h"
+#include "ingest/span/span.h"
+
+/* What a column of a CSV file can mean. */
+typedef enum Field
+{
+	FIELD_OPERATION,
+	FIELD_DURATION,
+	FIELD_START,
+	FIELD_END,
+	FIELD_SERVICE,
+	FIELD_TRACE_ID,
+	FIELD_SPAN_ID,
+	FIELD_PARENT_SPAN_ID,
+	FIELD_KIND,
+	FIELD_IS_ERROR,
+	FIELD_STATUS,
+	FIELD_SUCCESS,
+	FIELD_COUNT
+} Field;
+
+/* In each of these enums 0 means "not said", and the names list the rest in order. */
+#define DURATION_UNIT_NAMES "ns|us|ms|s"
+#define TIME_UNIT_NAMES DURATION_UNIT_NAMES "|serial"
+typedef enum Unit
+{
+	UNIT_UNKNOWN,
+	UNIT_NS,
+	UNIT_US,
+	UNIT_MS,
+	UNIT_S,
+	UNIT_SERIAL /* a spreadsheet's days */
+} Unit;
+
+#define DATE_ORDER_NAMES "dmy|mdy|ymd"
+typedef enum DateOrder
+{
+	ORDER_UNKNOWN,
+	ORDER_DMY,
+	ORDER_MDY,
+	ORDER_YMD
+} DateOrder;
+
+#define DECIMAL_MARK_NAMES "point|comma"
+typedef enum DecimalMark
+{
+	MARK_UNKNOWN,
+	MARK_POINT,
+	MARK_COMMA
+} DecimalMark;
+
+/* Zeroed, these are the defaults. */
+typedef struct ReadOptions
+{
+	const char *service; /* replaces every span's */
+	const char *encoding;
+	bool no_attributes;
+
+	const char *headers[FIELD_COUNT]; /* an empty one means that the file has no such column */
+	Unit duration_unit;
+	Unit time_unit;
+	DateOrder date_order;
+	DecimalMark decimal_mark;
+} ReadOptions;
+
+/* A span given to a sink has clean UTF-8, normal ids, and times that fit 64 bits or are unknown. */
+typedef bool (*SpanSink)(void *context, const Span *span);
+
+typedef struct Reading
+{
+	const ReadOptions *options;
+	SpanSink sink;
+	void *sink_context;
+	Failure *failure;
+
+	uint64_t span_count;
+	uint64_t oddities[ODDITY_COUNT];
+	bool holds_no_trace; /* it failed as some other kind of file, not as a damaged trace */
+
+	Buffer cleaned[7]; /* one for each text of a span */
+} Reading;
+
+bool reading_emit(Reading *reading, Span span);
+void reading_free(Reading *reading);
+
+/* Fails for a file that holds no trace. The detail may be NULL. */
+bool reading_refuse(Reading *reading, const char *detail);
+
+#endif

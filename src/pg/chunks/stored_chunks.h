@@ -1,0 +1,41 @@
+/*
+ * The chunks of a packed source. Listing them reads only their headers; any other part is fetched when it is
+ * needed, which for a resident chunk may be never.
+ */
+#ifndef GPUTRACE_STORED_CHUNKS_H
+#define GPUTRACE_STORED_CHUNKS_H
+
+#include "pg/source/source.h"
+#include "pg/chunks/toast_slices.h"
+
+typedef struct StoredChunk
+{
+	ChunkHeader header;
+	ChunkName name;
+	struct varlena *value; /* a TOAST pointer, or the chunk itself; NULL if it lies in the store's file */
+	int file_number;
+	off_t file_offset;
+} StoredChunk;
+
+typedef struct ChunkStore ChunkStore;
+
+/* Lists the chunks that have spans within their "during", in the source's order. */
+ChunkStore *chunk_store_read(const Source *source, ColumnSet columns);
+void chunk_store_close(ChunkStore *store);
+
+size_t chunk_store_count(const ChunkStore *store);
+const StoredChunk *chunk_store_at(const ChunkStore *store, size_t number);
+
+void chunk_store_copy(ChunkStore *store, const StoredChunk *chunk, size_t offset, size_t size, void *into);
+
+/* These fetch a part of one span. Its ids come as stored, and may point into the current context. */
+int64 chunk_store_time(ChunkStore *store, const StoredChunk *chunk, uint32 row);
+void chunk_store_ids(ChunkStore *store, const StoredChunk *chunk, uint32 row, SpanIds *ids);
+
+/* Describes a source's row, without keeping its value. False if none of its spans can be wanted. */
+bool stored_chunk_describe(const Row *row, ToastSlices *slices, StoredChunk *chunk);
+
+/* For what only damage on disk could bring about, since input is checked. */
+void __attribute__((noreturn)) reject_chunk(const char *fault);
+
+#endif

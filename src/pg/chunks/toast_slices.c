@@ -1,0 +1,145 @@
+#include "pg/chunks/toast_slices.h"
+
+#include "access/detoast.h"
+#include "access/genam.h"
+#include "access/heaptoast.h"
+#include "access/relscan.h"
+#include "access/table.h"
+#include "access/tableam.h"
+#include "access/toast_internals.h"
+#include "utils/fmgroids.h"
+#include "utils/rel.h"
+
+/* A TOAST table's columns, of which its index has the first two. */
+enum
+{
+	TOAST_VALUE_ID = 1,
+	TOAST_PIECE_NUMBER,
+	TOAST_PIECE_BYTES
+};
+
+struct ToastSlices
+{
+	MemoryContext context;
+	Relation table;
+	Relation index;
+	SysScanDesc scan; /* NULL if the table is not a heap */
+	SnapshotData snapshot;
+	ScanKeyData keys[3]; /* the value, and its first and last piece */
+};
+
+ToastSlices *
+toast_slices_open(void)
+{
+	ToastSlices *slices = palloc0(sizeof(*slices));
+
+	slices->context = CurrentMemoryContext;
+	ScanKeyInit(&slices->keys[0], TOAST_VALUE_ID, BTEqualStrategyNumber, F_OIDEQ, 0);
+	ScanKeyInit(&slices->keys[1], TOAST_PIECE_NUMBER, BTGreaterEqualStrategyNumber, F_INT4GE, 0);
+	ScanKeyInit(&slices->keys[2], TOAST_PIECE_NUMBER, BTLessEqualStrategyNumber, F_INT4LE, 0);
+	return slices;
+}
+
+void
+toast_slices_close(ToastSlices *slices)
+{
+	if (slices->scan)
+	{
+		systable_endscan_ordered(slices->scan);
+		index_close(slices->index, AccessShareLock);
+	}
+	if (slices->table)
+		table_close(slices->table, AccessShareLock);
+	slices->scan = NULL;
+	slices->table = NULL;
+}
+
+static void
+turn_to_table(ToastSlices *slices, Oid table)
+{
+	if (slices->table && RelationGetRelid(slices->table) == table)
+		return;
+	toast_slices_close(slices);
+	slices->table = table_open(table, AccessShareLock);
+	if (slices->table->rd_tableam != GetHeapamTableAmRoutine())
+		return;
+#if PG_VERSION_NUM >= 180000
+	slices->snapshot = *get_toast_snapshot();
+#else
+	init_toast_snapshot(&slices->snapshot);
+#endif
+	slices->index = index_open(toast_get_valid_index(table, AccessShareLock), AccessShareLock);
+	slices->scan = systable_beginscan_ordered(slices->table, slices->index, &slices->snapshot,
+											  lengthof(slices->keys), slices->keys);
+}
+
+static bool
+copy_pieces(ToastSlices *slices, Oid value_id, size_t offset, size_t size, char *into)
+{
+	TupleDesc description = RelationGetDescr(slices->table);
+	size_t end = offset + size;
+
+	slices->keys[0].sk_argument = ObjectIdGetDatum(value_id);
+	slices->keys[1].sk_argument = Int32GetDatum(offset / TOAST_MAX_CHUNK_SIZE);
+	slices->keys[2].sk_argument = Int32GetDatum((end - 1) / TOAST_MAX_CHUNK_SIZE);
+	index_rescan(slices->scan->iscan, slices->keys, lengthof(slices->keys), NULL, 0);
+	for (size_t at = offset; at < end;)
+	{
+		HeapTuple piece = systable_getnext_ordered(slices->scan, ForwardScanDirection);
+		size_t skipped = at % TOAST_MAX_CHUNK_SIZE;
+		size_t taken = Min(end - at, TOAST_MAX_CHUNK_SIZE - skipped);
+		bool is_null;
+
+		if (!piece || HeapTupleHasNulls(piece) ||
+			DatumGetUInt32(fastgetattr(piece, TOAST_PIECE_NUMBER, description, &is_null)) !=
+				at / TOAST_MAX_CHUNK_SIZE)
+			return false;
+
+		const char *bytes = DatumGetPointer(fastgetattr(piece, TOAST_PIECE_BYTES, description, &is_null));
+
+		if (VARATT_IS_EXTERNAL(bytes) || VARATT_IS_COMPRESSED(bytes) ||
+			VARSIZE_ANY_EXHDR(bytes) < skipped + taken)
+			return false;
+		memcpy(into + (at - offset), VARDATA_ANY(bytes) + skipped, taken);
+		at += taken;
+	}
+	return true;
+}
+
+bool
+toast_is_compressed(struct varlena *value)
+{
+	struct varatt_external pointer;
+
+	if (!VARATT_IS_EXTERNAL_ONDISK(value))
+		return VARATT_IS_COMPRESSED(value);
+	VARATT_EXTERNAL_GET_POINTER(pointer, value);
+	return VARATT_EXTERNAL_IS_COMPRESSED(pointer);
+}
+
+bool
+toast_slices_copy(ToastSlices *slices, struct varlena *value, size_t offset, size_t size, void *into)
+{
+	if (VARATT_IS_EXTERNAL_ONDISK(value) && !toast_is_compressed(value))
+	{
+		MemoryContext caller = MemoryContextSwitchTo(slices->context);
+		struct varatt_external pointer;
+
+		VARATT_EXTERNAL_GET_POINTER(pointer, value);
+		turn_to_table(slices, pointer.va_toastrelid);
+
+		bool is_whole = slices->scan && copy_pieces(slices, pointer.va_valueid, offset, size, into);
+
+		MemoryContextSwitchTo(caller);
+		if (slices->scan)
+			return is_whole;
+	}
+
+	struct varlena *slice = detoast_attr_slice(value, (int32) offset, (int32) size);
+	bool is_whole = VARSIZE_ANY_EXHDR(slice) == size;
+
+	if (is_whole)
+		memcpy(into, VARDATA_ANY(slice), size);
+	pfree(slice);
+	return is_whole;
+}

@@ -1,0 +1,100 @@
+#include "pg/chunks/unpacker.h"
+
+#include "pg/chunks/stored_chunks.h"
+#include "pg/types/stored_type.h"
+
+static const uint8 *
+key_in_server_encoding(const uint8 *key)
+{
+	Text service = stored_text_to_server(key_service(key));
+	Text operation = stored_text_to_server(key_operation(key));
+	uint8 *converted = palloc((size_t) KEY_HEADER_BYTES + service.length + operation.length);
+
+	key_write(converted, service, operation);
+	return converted;
+}
+
+const uint8 **
+unpack_keys(const ChunkHeader *header, const uint8 *section)
+{
+	const uint8 **keys = palloc(header->group_count * sizeof(*keys));
+	bool is_native = stored_text_is_native();
+	size_t at = 0;
+
+	for (uint32 group = 0; group < header->group_count; group++)
+	{
+		size_t size = key_check(section + at, header->keys_size - at);
+
+		if (size == 0)
+			reject_chunk("Its keys are malformed.");
+		keys[group] = is_native ? section + at : key_in_server_encoding(section + at);
+		at += size;
+	}
+	return keys;
+}
+
+/* A chunk that came from elsewhere may hold any bits, and a Span has only one zero and one NaN. */
+static inline uint32
+plain_duration(uint32 bits)
+{
+	if (bits == REAL_SIGN)
+		return 0;
+	return bits != DURATION_NULL && (bits & ~REAL_SIGN) > REAL_INFINITY ? DURATION_NULL - 1 : bits;
+}
+
+typedef struct Unpacker
+{
+	SpanSink *sink;
+	ToastSlices *slices;
+} Unpacker;
+
+static void
+unpack_chunk(void *context, Row *row)
+{
+	const Unpacker *unpacker = context;
+	SpanSink *sink = unpacker->sink;
+	StoredChunk chunk;
+
+	if (!stored_chunk_describe(row, unpacker->slices, &chunk))
+		return;
+
+	const ChunkHeader *header = &chunk.header;
+	const uint8 *bytes = (const uint8 *) VARDATA(pg_detoast_datum(chunk.value));
+	ChunkSections at = chunk_sections(header);
+	const uint8 **keys = unpack_keys(header, bytes + at.keys);
+	bool is_native = stored_text_is_native();
+	MemoryContext span_context =
+		AllocSetContextCreate(CurrentMemoryContext, "gputrace span", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(span_context);
+
+	for (uint32 i = 0; i < header->span_count; i++)
+	{
+		Span span = {.start_time = chunk_time(bytes + at.times, i, header->time_width, header->time_base)};
+		uint32 group = chunk_group(bytes + at.groups, i, header->group_width);
+		SpanIds ids;
+
+		CHECK_FOR_INTERRUPTS();
+		if (!chunk_name_covers(&chunk.name, span.start_time))
+			continue;
+		if ((group & ~GROUP_ERROR) >= header->group_count || !chunk_ids(bytes, header, i, &ids))
+			reject_chunk("One of its spans is malformed.");
+		for (int id = 0; id < IDS_PER_SPAN; id++)
+			span.ids[id] = is_native ? ids.ids[id] : stored_text_to_server(ids.ids[id]);
+		span.service = key_service(keys[group & ~GROUP_ERROR]);
+		span.operation = key_operation(keys[group & ~GROUP_ERROR]);
+		span.duration = plain_duration(load_u32(bytes + at.durations + i * sizeof(uint32)));
+		span.is_error = group & GROUP_ERROR;
+		sink->add(sink, &span);
+		MemoryContextReset(span_context);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+void
+unpack_source(const Source *source, ColumnSet columns, SpanSink *sink)
+{
+	Unpacker unpacker = {sink, toast_slices_open()};
+
+	source_scan(source, columns, unpack_chunk, &unpacker);
+	toast_slices_close(unpacker.slices);
+}

@@ -1,0 +1,161 @@
+#include "pg/client/job.h"
+
+#include "pg/client/found.h"
+#include "pg/support/keys.h"
+#include "pg/support/settings.h"
+#include "pg/types/stored_type.h"
+#include "pg/client/uploader.h"
+
+JobRequest
+job_request(JobKind kind)
+{
+	return (JobRequest){.settings = engine_settings(),
+						.owner = current_owner(),
+						.kind = kind,
+						.executor = (uint32) executor_setting,
+						.max_rows_per_pass = (uint32) max_rows_per_pass_setting,
+						.top = UINT64_MAX,
+						.may_reuse = enable_reuse_setting};
+}
+
+Job *
+job_begin(Call *call, JobRequest request, const Source *spans, ColumnSet columns)
+{
+	Job *job = palloc(sizeof(*job));
+	Payload reply;
+
+	request.is_packed = spans && spans->kind == SOURCE_PACKED;
+	request.is_parallel = spans && !request.is_packed;
+	request.slots_have_times = request.kind == JOB_TIMELINE || (columns & WITH(DURING)) != 0;
+	*job = (Job){.call = call, .request = request, .spans = spans, .columns = columns};
+	INSTR_TIME_SET_CURRENT(job->started);
+	job->link =
+		link_open(REQUEST_BEGIN, &request, sizeof(request), SLOT_BYTES(request.slots_have_times), &reply);
+	return job;
+}
+
+static void
+fetch_candidate(Job *job, Payload *payload)
+{
+	MemoryContext caller = MemoryContextSwitchTo(job->found_context);
+	Candidate candidate;
+	SpanIds span;
+
+	PAYLOAD_TAKE(payload, &candidate);
+	EXPECT_OF_ENGINE(job->found && candidate.chunk < chunk_store_count(job->chunks));
+
+	const StoredChunk *chunk = chunk_store_at(job->chunks, candidate.chunk);
+
+	EXPECT_OF_ENGINE(candidate.row < chunk->header.span_count);
+
+	int64 start_time =
+		job->request.kind == JOB_ANOMALIES ? chunk_store_time(job->chunks, chunk, candidate.row) : TIME_NULL;
+
+	chunk_store_ids(job->chunks, chunk, candidate.row, &span);
+	found_put(job->found, &candidate, start_time, stored_text_to_server(span.ids[ID_TRACE]),
+			  stored_text_to_server(span.ids[ID_SPAN]));
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(job->found_context);
+}
+
+static void
+on_result(void *context, MessageType type, Payload *payload)
+{
+	Job *job = context;
+
+	if (type == RESULT_CANDIDATES && job->chunks)
+	{
+		fetch_candidate(job, payload);
+		return;
+	}
+	EXPECT_OF_ENGINE(job->listener.on_result);
+	job->listener.on_result(job->listener.context, type, payload);
+}
+
+/* Workers have connections of their own, on which a block could overtake the baseline. */
+static void
+await_readiness(const Job *job)
+{
+	link_send(job->link, REQUEST_READY, NULL, 0);
+	link_await(job->link, (Listener){0});
+}
+
+void
+job_feed(Job *job, Outlet *found)
+{
+	JobKind kind = job->request.kind;
+
+	if (!job->request.is_packed)
+	{
+		if (job_kind_scores(kind))
+			await_readiness(job);
+		read_spans(job->spans, job->columns, feeder_create(job->link, kind, found, (MarkVisitor){0}),
+				   (SinkRecipe){.kind = SINK_FEEDER, .parameters = {kind, link_generation(job->link)}},
+				   found);
+		return;
+	}
+	job->found = found;
+	job->found_context =
+		AllocSetContextCreate(CurrentMemoryContext, "gputrace found span", ALLOCSET_DEFAULT_SIZES);
+	job->chunks = chunk_store_read(job->spans, job->columns);
+	upload_chunks(job->link, &job->request, job->chunks, (Listener){on_result, job});
+}
+
+SpanSink *
+job_sink(Job *job, MarkVisitor marks)
+{
+	return feeder_create(job->link, job->request.kind, NULL, marks);
+}
+
+/* Spans that were only aggregated to be the baseline of others are not what the call was about. */
+static void
+add_to_run(const Job *job, Run *run)
+{
+	JobResult before = run->jobs;
+	instr_time elapsed;
+
+	INSTR_TIME_SET_CURRENT(elapsed);
+	INSTR_TIME_SUBTRACT(elapsed, job->started);
+	run->jobs = job->result;
+	run->jobs.span_count += job_kind_scores(job->request.kind) ? 0 : before.span_count;
+	run->jobs.passes += before.passes;
+	run->jobs.chunks_uploaded += before.chunks_uploaded;
+	run->jobs.chunks_resident += before.chunks_resident;
+	run->jobs.engine_ms += before.engine_ms;
+	run->read_ms += INSTR_TIME_GET_MILLISEC(elapsed) - link_waited_ms(job->link);
+	run->job_count++;
+}
+
+void
+job_finish(Job *job, Listener listener)
+{
+	job->listener = listener;
+	link_send(job->link, REQUEST_FINISH, NULL, 0);
+
+	Payload reply = link_await(job->link, (Listener){on_result, job});
+
+	PAYLOAD_TAKE(&reply, &job->result);
+	job->result.device[sizeof(job->result.device) - 1] = '\0';
+	if (job->result.spans.first_problem != 0)
+		job->problem_key = key_copy(payload_key(&reply));
+	if (job->chunks)
+		chunk_store_close(job->chunks);
+	add_to_run(job, &job->call->run);
+	link_rest(job->link);
+}
+
+Aggregate
+payload_aggregate(MessageType type, Payload *payload)
+{
+	Aggregate aggregate = {0};
+
+	EXPECT_OF_ENGINE(type == RESULT_AGGREGATES);
+	PAYLOAD_TAKE(payload, &aggregate.row);
+	aggregate.key = payload_key(payload);
+	if (aggregate.row.sketch_size > 0)
+	{
+		aggregate.sketch = payload_bytes(payload, aggregate.row.sketch_size);
+		EXPECT_OF_ENGINE(aggregate.row.sketch_size >= SKETCH_HEADER_BYTES);
+	}
+	return aggregate;
+}

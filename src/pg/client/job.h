@@ -1,0 +1,57 @@
+/*
+ * A job on the engine, from a backend's side: begin it, send its groups, feed it its spans, finish it.
+ * An error at any point drops the job.
+ */
+#ifndef GPUTRACE_JOB_H
+#define GPUTRACE_JOB_H
+
+#include "pg/client/feeder.h"
+#include "pg/chunks/stored_chunks.h"
+
+#include "portability/instr_time.h"
+
+typedef struct Job
+{
+	Call *call;
+	JobRequest request;
+	Link *link;
+	instr_time started;
+
+	const Source *spans;
+	ColumnSet columns;
+	ChunkStore *chunks;
+	Outlet *found;
+	Listener listener;
+	MemoryContext found_context;
+
+	/* Once it has finished. */
+	JobResult result;
+	const uint8 *problem_key; /* of the first span with a problem */
+} Job;
+
+/* Has this connection's settings, and no policy. */
+JobRequest job_request(JobKind kind);
+
+/* The source and its chosen columns are those that job_feed() will read. It is NULL if there is none. */
+Job *job_begin(Call *call, JobRequest request, const Source *spans, ColumnSet columns);
+
+/* Reads the spans as fast as it can. Those that the engine picks go to the outlet, now or at the finish. */
+void job_feed(Job *job, Outlet *found);
+
+/* In place of that, for spans that the caller makes or wants the marks of. The caller finishes the sink. */
+SpanSink *job_sink(Job *job, MarkVisitor marks);
+
+/* Gives the listener the results, and adds the job to the call's run. */
+void job_finish(Job *job, Listener listener);
+
+/* What a RESULT_AGGREGATES holds for one group. The key and the sketch last until the next message. */
+typedef struct Aggregate
+{
+	AggregateRow row;
+	const uint8 *key;
+	const uint8 *sketch; /* NULL unless the request wants sketches */
+} Aggregate;
+
+Aggregate payload_aggregate(MessageType type, Payload *payload);
+
+#endif

@@ -1,0 +1,419 @@
+#include "pg/client/link.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "portability/instr_time.h"
+#include "storage/fd.h"
+#include "storage/latch.h"
+#include "utils/wait_event.h"
+
+#include "pg/client/launcher.h"
+
+/* A first request is harmless to repeat: its engine may have gone, or be about to make way for a new one. */
+#define MAX_LOST_CONNECTIONS 8
+#define OLD_ENGINE_NAP_MS 50
+#define MAX_OLD_ENGINE_NAPS 200
+
+#define RECEIVE_BYTES 32768
+
+struct Link
+{
+	int socket;
+	int slots_file;
+	uint8 *slots;
+	size_t slot_bytes;
+	uint64 generation;
+	StringInfoData inbox;
+	StringInfoData outbox;
+	int page_start; /* of the last frame in the outbox */
+	instr_time waited;
+	MemoryContextCallback cleanup;
+};
+
+static int idle_socket = -1;
+
+void
+reject_reply(void)
+{
+	ereport(ERROR, errcode(ERRCODE_PROTOCOL_VIOLATION), errmsg("the gputrace engine sent a malformed reply"));
+}
+
+const uint8 *
+payload_bytes(Payload *payload, size_t size)
+{
+	EXPECT_OF_ENGINE(size <= payload->size);
+	payload->at += size;
+	payload->size -= size;
+	return payload->at - size;
+}
+
+const uint8 *
+payload_key(Payload *payload)
+{
+	size_t size = key_check(payload->at, payload->size);
+
+	EXPECT_OF_ENGINE(size > 0);
+	return payload_bytes(payload, size);
+}
+
+static void
+close_file(int *file)
+{
+	if (*file < 0)
+		return;
+	close(*file);
+	ReleaseExternalFD();
+	*file = -1;
+}
+
+/* Has PostgreSQL count a descriptor that was just made. */
+static int
+counted(int file, const char *what)
+{
+	if (file >= 0 && AcquireExternalFD())
+		return file;
+
+	int error = errno;
+
+	if (file >= 0)
+		close(file);
+	errno = error;
+	ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_RESOURCES),
+			errmsg("could not make %s for the gputrace engine: %m", what));
+}
+
+static void
+close_link(void *argument)
+{
+	Link *link = argument;
+
+	close_file(&link->socket);
+	close_file(&link->slots_file);
+	if (link->slots)
+		munmap(link->slots, SLOT_COUNT * link->slot_bytes);
+	link->slots = NULL;
+}
+
+void
+link_rest(Link *link)
+{
+	/* Bytes beyond the last reply start the report of a failure, and the next reader would get only its end.
+	 */
+	if (idle_socket < 0 && link->inbox.cursor == link->inbox.len)
+	{
+		idle_socket = link->socket;
+		link->socket = -1;
+	}
+	close_link(link);
+}
+
+static void
+make_slots(Link *link)
+{
+	size_t size = SLOT_COUNT * link->slot_bytes;
+	void *slots = MAP_FAILED;
+
+	link->slots_file = counted(memfd_create("gputrace", MFD_CLOEXEC | MFD_ALLOW_SEALING), "shared memory");
+	if (ftruncate(link->slots_file, (off_t) size) == 0 &&
+		fcntl(link->slots_file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
+		slots = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, link->slots_file, 0);
+	if (slots == MAP_FAILED)
+		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY),
+				errmsg("could not map shared memory for the gputrace engine: %m"));
+	link->slots = slots;
+}
+
+/* A page that the kernel refused at its first use would end the backend, and so restart the cluster. */
+static void
+reserve_slots(Link *link)
+{
+	while (fallocate(link->slots_file, 0, 0, (off_t) (SLOT_COUNT * link->slot_bytes)) != 0 &&
+		   errno != EOPNOTSUPP)
+	{
+		if (errno != EINTR)
+			ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY),
+					errmsg("could not reserve shared memory for the gputrace engine: %m"));
+		CHECK_FOR_INTERRUPTS();
+	}
+	close_file(&link->slots_file);
+}
+
+/* A job over resident chunks never comes here, and pays for no pages. */
+uint8 *
+link_slot(Link *link, unsigned slot)
+{
+	if (link->slots_file >= 0)
+		reserve_slots(link);
+	return link->slots + slot * link->slot_bytes;
+}
+
+uint64
+link_generation(const Link *link)
+{
+	return link->generation;
+}
+
+double
+link_waited_ms(const Link *link)
+{
+	return INSTR_TIME_GET_MILLISEC(link->waited);
+}
+
+/* After a call on the socket has failed: waits if it is worth trying again. */
+static bool
+wait_for(Link *link, int event)
+{
+	instr_time start;
+	instr_time end;
+
+	if (errno != EAGAIN && errno != EINTR)
+		return false;
+	INSTR_TIME_SET_CURRENT(start);
+	(void) WaitLatchOrSocket(MyLatch, WL_LATCH_SET | WL_EXIT_ON_PM_DEATH | event, link->socket, -1,
+							 PG_WAIT_EXTENSION);
+	ResetLatch(MyLatch);
+	CHECK_FOR_INTERRUPTS();
+	INSTR_TIME_SET_CURRENT(end);
+	INSTR_TIME_ACCUM_DIFF(link->waited, end, start);
+	return true;
+}
+
+/* Empties the outbox, with a descriptor if that is not negative. False if the engine has gone. */
+static bool
+flush(Link *link, int file)
+{
+	struct iovec rest = {link->outbox.data, (size_t) link->outbox.len};
+	union
+	{
+		struct cmsghdr header;
+		char bytes[CMSG_SPACE(sizeof(int))];
+	} control = {.bytes = {0}};
+	struct msghdr message = {.msg_iov = &rest, .msg_iovlen = 1, .msg_control = &control};
+
+	control.header = (struct cmsghdr){
+		.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+	memcpy(control.bytes + CMSG_LEN(0), &file, sizeof(file));
+	message.msg_controllen = file >= 0 ? sizeof(control) : 0;
+	link->outbox.len = 0;
+	while (rest.iov_len > 0)
+	{
+		ssize_t sent = sendmsg(link->socket, &message, MSG_NOSIGNAL);
+
+		if (sent < 0 && !wait_for(link, WL_SOCKET_WRITEABLE))
+			return false;
+		if (sent > 0)
+		{
+			rest = (struct iovec){(char *) rest.iov_base + sent, rest.iov_len - (size_t) sent};
+			message.msg_controllen = 0;
+		}
+	}
+	return true;
+}
+
+static bool
+fill_inbox(Link *link, size_t size)
+{
+	StringInfo inbox = &link->inbox;
+
+	if ((size_t) (inbox->len - inbox->cursor) >= size)
+		return true;
+	memmove(inbox->data, inbox->data + inbox->cursor, inbox->len - inbox->cursor);
+	inbox->len -= inbox->cursor;
+	inbox->cursor = 0;
+	enlargeStringInfo(inbox, (int) Max(size, RECEIVE_BYTES));
+	while ((size_t) inbox->len < size)
+	{
+		ssize_t received = recv(link->socket, inbox->data + inbox->len, inbox->maxlen - inbox->len - 1, 0);
+
+		if (received == 0 || (received < 0 && !wait_for(link, WL_SOCKET_READABLE)))
+			return false;
+		inbox->len += (int) Max(received, 0);
+	}
+	return true;
+}
+
+/* False if the engine has gone. */
+static bool
+receive(Link *link, Frame *frame, Payload *payload)
+{
+	CHECK_FOR_INTERRUPTS();
+	if (!fill_inbox(link, sizeof(*frame)))
+		return false;
+	memcpy(frame, link->inbox.data + link->inbox.cursor, sizeof(*frame));
+	EXPECT_OF_ENGINE(frame->size <= MAX_PAYLOAD_BYTES);
+	if (!fill_inbox(link, sizeof(*frame) + frame->size))
+		return false;
+	*payload = (Payload){(uint8 *) link->inbox.data + link->inbox.cursor + sizeof(*frame), frame->size};
+	link->inbox.cursor += (int) (sizeof(*frame) + frame->size);
+	return true;
+}
+
+static void __attribute__((noreturn)) raise_loss(void)
+{
+	ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE), errmsg("lost the connection to the gputrace engine"),
+			errdetail("The engine stopped before it had answered."),
+			errhint("The next call starts a new one. The server's log says how this one ended."));
+}
+
+static ErrorReport
+report_in(Payload payload)
+{
+	ErrorReport report;
+
+	PAYLOAD_TAKE(&payload, &report);
+	report.message[sizeof(report.message) - 1] = '\0';
+	return report;
+}
+
+static void __attribute__((noreturn)) raise_report(ErrorReport report)
+{
+	/* Where there is no summary, the engine's own words are the message. */
+	static const struct
+	{
+		int code;
+		const char *summary;
+		const char *hint;
+	} kinds[] = {
+		[ERROR_PROTOCOL] = {ERRCODE_PROTOCOL_VIOLATION, NULL, NULL},
+		[ERROR_OLD_ENGINE] = {ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE, NULL,
+							  "Try again when the engine's running jobs have ended."},
+		[ERROR_OLD_BACKEND] = {ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE, NULL,
+							   "A new build of gputrace is installed. Connect again to use it."},
+		[ERROR_NO_DEVICE] = {ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE, "there is no usable Vulkan device",
+							 "See gputrace_devices(), or SET gputrace.executor = cpu."},
+		[ERROR_DEVICE_FAILED] = {ERRCODE_SYSTEM_ERROR, NULL, "Try again, or SET gputrace.executor = cpu."},
+		[ERROR_MEMORY_LIMIT] = {ERRCODE_CONFIGURATION_LIMIT_EXCEEDED,
+								"the gputrace engine has reached its memory limit",
+								"Raise gputrace.memory_limit, or analyse fewer groups at a time."},
+		[ERROR_OUT_OF_MEMORY] = {ERRCODE_OUT_OF_MEMORY, "the gputrace engine is out of memory",
+								 "Lower gputrace.memory_limit to what the machine can give."},
+		[ERROR_LIMIT_EXCEEDED] = {ERRCODE_PROGRAM_LIMIT_EXCEEDED, NULL, NULL},
+		[ERROR_NO_JOB] = {ERRCODE_CONNECTION_FAILURE, "lost the connection to the gputrace engine", NULL},
+		[ERROR_CANCELLED] = {ERRCODE_CONNECTION_FAILURE, "lost the connection to the gputrace engine", NULL},
+	};
+
+	EXPECT_OF_ENGINE(report.kind < lengthof(kinds));
+
+	const char *summary = kinds[report.kind].summary;
+	const char *hint = kinds[report.kind].hint;
+
+	ereport(ERROR, errcode(kinds[report.kind].code), errmsg("%s", summary ? summary : report.message),
+			summary ? errdetail("%s", report.message) : 0, hint ? errhint("%s", hint) : 0);
+}
+
+static void
+add_frame(Link *link, MessageType type, const void *payload, size_t size)
+{
+	Frame frame = {PROTOCOL_VERSION, (uint16) type, (uint32) size, link->generation};
+
+	link->page_start = link->outbox.len;
+	appendBinaryStringInfo(&link->outbox, (const char *) &frame, sizeof(frame));
+	if (size > 0)
+		appendBinaryStringInfo(&link->outbox, payload, (int) size);
+}
+
+void
+link_flush(Link *link)
+{
+	if (!flush(link, -1))
+		raise_loss();
+}
+
+void
+link_send(Link *link, MessageType type, const void *payload, size_t size)
+{
+	add_frame(link, type, payload, size);
+	link_flush(link);
+}
+
+void
+link_send_item(Link *link, MessageType type, const void *head, size_t head_size, const uint8 *key)
+{
+	Frame frame = {0};
+
+	if (link->outbox.len > 0)
+		memcpy(&frame, link->outbox.data + link->page_start, sizeof(frame));
+	if (link->outbox.len == 0 || frame.type != type)
+	{
+		add_frame(link, type, NULL, 0);
+		memcpy(&frame, link->outbox.data + link->page_start, sizeof(frame));
+	}
+	if (head_size > 0)
+		appendBinaryStringInfo(&link->outbox, head, (int) head_size);
+	appendBinaryStringInfo(&link->outbox, (const char *) key, (int) key_size(key));
+	frame.size += (uint32) (head_size + key_size(key));
+	memcpy(link->outbox.data + link->page_start, &frame, sizeof(frame));
+	if ((size_t) link->outbox.len < PAGE_BYTES)
+		return;
+	CHECK_FOR_INTERRUPTS();
+	link_flush(link);
+}
+
+Payload
+link_await(Link *link, Listener listener)
+{
+	Frame frame;
+	Payload payload;
+
+	while (receive(link, &frame, &payload))
+	{
+		if (frame.type == REPLY_ERROR)
+			raise_report(report_in(payload));
+		EXPECT_OF_ENGINE(frame.generation == link->generation);
+		if (frame.type == REPLY_DONE)
+			return payload;
+		EXPECT_OF_ENGINE(listener.on_result);
+		while (payload.size > 0)
+			listener.on_result(listener.context, frame.type, &payload);
+	}
+	raise_loss();
+}
+
+static void
+connect_afresh(Link *link)
+{
+	close_file(&link->socket);
+	resetStringInfo(&link->inbox);
+	link->socket = idle_socket;
+	idle_socket = -1;
+	if (link->socket >= 0)
+		return;
+	link->socket = counted(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "a socket");
+	engine_connect(link->socket);
+}
+
+Link *
+link_open(MessageType type, const void *request, size_t size, size_t slot_bytes, Payload *reply)
+{
+	Link *link = palloc(sizeof(*link));
+	Frame frame;
+
+	*link = (Link){.socket = -1, .slots_file = -1, .slot_bytes = slot_bytes, .cleanup = {close_link, link}};
+	MemoryContextRegisterResetCallback(CurrentMemoryContext, &link->cleanup);
+	initStringInfo(&link->inbox);
+	initStringInfo(&link->outbox);
+	if (slot_bytes > 0)
+		make_slots(link);
+	for (int losses = 0, naps = 0;;)
+	{
+		connect_afresh(link);
+		add_frame(link, type, request, size);
+		if (!flush(link, link->slots_file) || !receive(link, &frame, reply) ||
+			(frame.type == REPLY_ERROR && report_in(*reply).kind == ERROR_CANCELLED))
+		{
+			if (++losses == MAX_LOST_CONNECTIONS)
+				raise_loss();
+		}
+		else if (frame.type == REPLY_DONE)
+			break;
+		else if (report_in(*reply).kind == ERROR_OLD_ENGINE && ++naps < MAX_OLD_ENGINE_NAPS)
+			nap(OLD_ENGINE_NAP_MS);
+		else
+			raise_report(report_in(*reply));
+	}
+	link->generation = frame.generation;
+	return link;
+}

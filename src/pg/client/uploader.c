@@ -1,0 +1,110 @@
+#include "pg/client/uploader.h"
+
+#include "pg/chunks/unpacker.h"
+
+typedef struct Uploader
+{
+	Link *link;
+	const JobRequest *request;
+	ChunkStore *store;
+	Listener listener;
+} Uploader;
+
+static uint32
+await_chunks_taken(const Uploader *uploader)
+{
+	Payload reply = link_await(uploader->link, uploader->listener);
+	Progress progress;
+
+	PAYLOAD_TAKE(&reply, &progress);
+	return progress.chunks_taken;
+}
+
+static void
+send_keys(const Uploader *uploader, const StoredChunk *chunk)
+{
+	uint8 *section = palloc(chunk->header.keys_size);
+
+	chunk_store_copy(uploader->store, chunk, chunk_sections(&chunk->header).keys, chunk->header.keys_size,
+					 section);
+
+	const uint8 **keys = unpack_keys(&chunk->header, section);
+
+	for (uint32 group = 0; group < chunk->header.group_count; group++)
+		link_send_item(uploader->link, REQUEST_KEYS, NULL, 0, keys[group]);
+}
+
+static BlockRequest
+fill_slot(const Uploader *uploader, const StoredChunk *chunk, size_t first_row)
+{
+	const ChunkHeader *header = &chunk->header;
+	ChunkSections at = chunk_sections(header);
+	bool needs_times = uploader->request->kind == JOB_TIMELINE || chunk->name.earliest != TIME_NULL;
+	size_t count = Min(header->span_count - first_row, BLOCK_SPANS);
+	BlockRequest block = {.time_base = header->time_base,
+						  .span_count = (uint32) count,
+						  .slot = (uint8) (first_row / BLOCK_SPANS % SLOT_COUNT),
+						  .group_width = header->group_width,
+						  .time_width = needs_times ? header->time_width : 0};
+	uint8 *slot = link_slot(uploader->link, block.slot);
+
+	chunk_store_copy(uploader->store, chunk, at.durations + first_row * sizeof(uint32),
+					 count * sizeof(uint32), slot);
+	chunk_store_copy(uploader->store, chunk, at.groups + first_row * block.group_width,
+					 count * block.group_width, slot + SLOT_GROUPS_OFFSET);
+	chunk_store_copy(uploader->store, chunk, at.times + first_row * block.time_width,
+					 count * block.time_width, slot + SLOT_TIMES_OFFSET);
+	return block;
+}
+
+/* Each block is fetched while the engine takes the one before. Returns how many named chunks it then has. */
+static uint32
+upload_chunk(const Uploader *uploader, const StoredChunk *chunk)
+{
+	send_keys(uploader, chunk);
+	for (size_t row = 0; row < chunk->header.span_count; row += BLOCK_SPANS)
+	{
+		BlockRequest block = fill_slot(uploader, chunk, row);
+
+		if (row > 0)
+			await_chunks_taken(uploader);
+		link_send(uploader->link, REQUEST_BLOCK, &block, sizeof(block));
+	}
+	return await_chunks_taken(uploader);
+}
+
+static uint32
+name_chunks(const Uploader *uploader, size_t first, size_t count)
+{
+	ChunkName *names = palloc(count * sizeof(*names));
+
+	for (size_t i = 0; i < count; i++)
+		names[i] = chunk_store_at(uploader->store, first + i)->name;
+	link_send(uploader->link, REQUEST_CHUNKS, names, count * sizeof(*names));
+	return await_chunks_taken(uploader);
+}
+
+void
+upload_chunks(Link *link, const JobRequest *request, ChunkStore *store, Listener listener)
+{
+	Uploader uploader = {link, request, store, listener};
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "gputrace upload", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+
+	for (size_t first = 0; first < chunk_store_count(store); first += MAX_CHUNKS_PER_REQUEST)
+	{
+		size_t count = Min(chunk_store_count(store) - first, MAX_CHUNKS_PER_REQUEST);
+
+		for (uint32 taken = name_chunks(&uploader, first, count); taken < count;)
+		{
+			uint32 now_taken = upload_chunk(&uploader, chunk_store_at(store, first + taken));
+
+			EXPECT_OF_ENGINE(now_taken > taken);
+			taken = now_taken;
+			MemoryContextReset(context);
+		}
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
+}

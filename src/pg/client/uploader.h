@@ -1,0 +1,11 @@
+/* Names a job's chunks to the engine, and uploads those that it does not hold. */
+#ifndef GPUTRACE_UPLOADER_H
+#define GPUTRACE_UPLOADER_H
+
+#include "pg/client/link.h"
+#include "pg/chunks/stored_chunks.h"
+
+/* Results may come meanwhile, if the chunks are too many to stay resident. */
+void upload_chunks(Link *link, const JobRequest *request, ChunkStore *store, Listener listener);
+
+#endif

@@ -1,0 +1,120 @@
+#include "pg/functions/groups.h"
+
+Groups *
+groups_open(const Source *source, ColumnSet measures)
+{
+	Groups *groups = palloc0(sizeof(*groups));
+
+	groups->source = source;
+	groups->columns = source->kind == SOURCE_GROUPS
+						  ? source_choose(source, WITH(OPERATION) | measures, WITH(SERVICE))
+						  : source_choose_spans(source, 0, 0);
+	groups->records.context = CurrentMemoryContext;
+	keys_init(&groups->keys);
+	return groups;
+}
+
+static GroupRecord *
+add_group(Groups *groups, Text service, Text operation)
+{
+	uint32 count = groups->keys.count;
+	uint32 group = keys_intern(&groups->keys, service, operation);
+
+	if (group < count)
+		ereport(ERROR, errcode(ERRCODE_CARDINALITY_VIOLATION),
+				errmsg("%s has two rows for %s", source_label(groups->source),
+					   key_label(groups->keys.keys[group])),
+				errhint("gputrace_aggregate pools the rows of each key: SELECT * FROM gputrace_aggregate(%s)",
+						groups->source->spelling ? quote_literal_cstr(groups->source->spelling) : "$$...$$"));
+	groups->has_services |= service.data != NULL;
+	return group_array_at(&groups->records, group, sizeof(GroupRecord));
+}
+
+static void
+visit_group(void *context, Row *row)
+{
+	GroupRecord *record = add_group(context, row_text(row, COLUMN_SERVICE), row_text(row, COLUMN_OPERATION));
+
+	*record = (GroupRecord){.count = -1,
+							.mean = row_real(row, COLUMN_DURATION_MEAN),
+							.stddev = row_real(row, COLUMN_DURATION_STDDEV),
+							.error_rate = row_real(row, COLUMN_ERROR_RATE)};
+	record->nulls = (row_count(row, COLUMN_SPAN_COUNT, &record->count) ? 0 : NULL_COUNT) |
+					(row_is_null(row, COLUMN_DURATION_MEAN) ? NULL_MEAN : 0) |
+					(row_is_null(row, COLUMN_DURATION_STDDEV) ? NULL_STDDEV : 0) |
+					(row_is_null(row, COLUMN_ERROR_RATE) ? NULL_ERROR_RATE : 0);
+}
+
+static void
+take_aggregate(void *context, MessageType type, Payload *payload)
+{
+	Groups *groups = context;
+	Aggregate aggregate = payload_aggregate(type, payload);
+
+	if (groups->invalid_spans == 0)
+		groups->first_invalid_group = groups->keys.count;
+	groups->invalid_spans += aggregate.row.invalid_count;
+	*add_group(groups, key_service(aggregate.key), key_operation(aggregate.key)) =
+		group_record_of(&aggregate.row);
+}
+
+void
+groups_read(Groups *groups)
+{
+	if (groups->source->kind == SOURCE_GROUPS)
+	{
+		source_scan(groups->source, groups->columns, visit_group, groups);
+		return;
+	}
+
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "gputrace groups", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	Job *job = job_begin(groups->source->call, job_request(JOB_AGGREGATE), groups->source, groups->columns);
+
+	job_feed(job, NULL);
+	job_finish(job, (Listener){take_aggregate, groups});
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
+}
+
+void
+omit_invalid_spans(const Source *source, uint64 count, const uint8 *example_key)
+{
+	source_omit(source, "an invalid duration", count, "span", key_label(example_key));
+}
+
+void
+groups_omit_invalid(const Groups *groups)
+{
+	if (groups->invalid_spans > 0)
+		omit_invalid_spans(groups->source, groups->invalid_spans,
+						   groups->keys.keys[groups->first_invalid_group]);
+}
+
+void
+groups_send(const Groups *groups, const Job *job, MessageType side)
+{
+	for (uint32 group = 0; group < groups->keys.count; group++)
+		link_send_item(job->link, side, groups_at(groups, group), sizeof(GroupRecord),
+					   groups->keys.keys[group]);
+	link_flush(job->link);
+}
+
+void
+refuse_one_sided_services(const Source *with, const Source *without)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+		errmsg("%s has services, and %s has none", source_label(with), source_label(without)),
+		errdetail("A group is a service and an operation, so no group of one could meet any of the other."),
+		errhint("Give both a column \"service\", or neither."));
+}
+
+void
+check_services(const Groups *groups, const Source *other, bool is_other_empty, bool other_has_services)
+{
+	if (groups->keys.count > 0 && !is_other_empty && groups->has_services != other_has_services)
+		refuse_one_sided_services(other_has_services ? other : groups->source,
+								  other_has_services ? groups->source : other);
+}

@@ -1,0 +1,26 @@
+/*
+ * A source's profiles, one for each group: made from its spans, or pooled from the profiles that it holds.
+ * They lie in the call's memory. Their example ids are stored text, and so UTF-8.
+ */
+#ifndef GPUTRACE_PROFILES_H
+#define GPUTRACE_PROFILES_H
+
+#include "pg/support/keys.h"
+#include "pg/source/traces.h"
+
+typedef struct Profiles Profiles;
+
+Measure measure_from_argument(const Call *call, int argument);
+
+/* Checks the source's columns, and reads nothing yet. The sides of a comparison share their keys. */
+Profiles *profiles_open(const Source *source, KeyTable *keys);
+
+void profiles_read(Profiles *profiles, Measure wanted);
+
+/* Reads two sides by one measure, which it returns, and warns of the spans that they leave out. */
+Measure profiles_read_both(Profiles *current, Profiles *baseline, Measure wanted);
+
+/* NULL if the source lacks the group. */
+const Profile *profiles_find(const Profiles *profiles, uint32 group);
+
+#endif

@@ -1,0 +1,62 @@
+#include "pg/functions/scoring.h"
+
+#include "pg/support/problems.h"
+
+enum
+{
+	ARG_SPANS,
+	ARG_BASELINE
+};
+
+Scoring
+scoring_begin(Call *call, JobRequest request, ColumnSet required, ColumnSet optional)
+{
+	Scoring scoring = {.spans = source_open(call, ARG_SPANS)};
+	bool is_own_baseline = call->fcinfo->args[ARG_BASELINE].isnull;
+	bool needs_count = request.kind == JOB_ANALYZE || request.scoring.min_baseline_count > 0;
+
+	scoring.columns = source_choose_spans(scoring.spans, required, optional);
+	scoring.baseline = groups_open(is_own_baseline ? scoring.spans : source_open(call, ARG_BASELINE),
+								   WITH(DURATION_MEAN) | WITH(DURATION_STDDEV) | WITH(ERROR_RATE) |
+									   (needs_count ? WITH(SPAN_COUNT) : 0));
+	groups_read(scoring.baseline);
+	if (!is_own_baseline)
+		groups_omit_invalid(scoring.baseline);
+
+	/* A row for each span needs all of a chunk anyway, so its spans go to the engine as any others do. */
+	if (request.kind == JOB_SCORE)
+		scoring.job = job_begin(call, request, NULL, 0);
+	else
+		scoring.job = job_begin(call, request, scoring.spans, scoring.columns);
+	groups_send(scoring.baseline, scoring.job, REQUEST_BASELINE);
+	return scoring;
+}
+
+void
+scoring_finish(const Scoring *scoring, Listener listener)
+{
+	const JobResult *result = &scoring->job->result;
+
+	job_finish(scoring->job, listener);
+	check_services(scoring->baseline, scoring->spans, result->span_count == 0, result->has_services);
+}
+
+void
+scoring_omit_problems(const Scoring *scoring)
+{
+	const Outcome *outcome = &scoring->job->result.spans;
+	StringInfoData counts;
+
+	if (!scoring->job->problem_key)
+		return;
+	initStringInfo(&counts);
+	for (uint32 flag = 0; flag < FLAG_COUNT; flag++)
+		if (outcome->problems[flag] > 0)
+			appendStringInfo(&counts, "%s%llu with %s", counts.len > 0 ? ", " : "",
+							 (unsigned long long) outcome->problems[flag],
+							 problem_name(OF_SPANS, 1U << flag));
+	call_omit(scoring->job->call, "Spans not scored, of %llu: %s. The first is span %llu, in %s (%s).",
+			  (unsigned long long) outcome->count, counts.data,
+			  (unsigned long long) rank_index(outcome->first_problem >> PROBLEM_INDEX_SHIFT) + 1,
+			  key_label(scoring->job->problem_key), problem_name(OF_SPANS, (uint32) outcome->first_problem));
+}

@@ -1,0 +1,112 @@
+/* gputrace_window, which writes the query for a source's spans within a time. */
+#include "pg/source/source.h"
+
+#include "utils/datetime.h"
+#include "utils/json.h"
+
+enum
+{
+	ARG_SOURCE,
+	ARG_SINCE,
+	ARG_UNTIL
+};
+
+/* In ISO 8601 and UTC, so that no setting changes its meaning. NULL is no bound. */
+static const char *
+literal_of(NullableDatum time)
+{
+	static const int utc = 0;
+
+	if (time.isnull)
+		return "NULL";
+	return psprintf("'%s'::pg_catalog.timestamptz",
+					JsonEncodeDateTime(NULL, time.value, TIMESTAMPTZOID, &utc));
+}
+
+/* Left out, such a column would be reported as missing, where the query says that permission is denied. */
+static bool
+is_needed(const Source *source, const SourceColumn *column)
+{
+	const SourceColumn *const *known = source->known;
+
+	if (source->kind == SOURCE_PACKED)
+		return column == known[COLUMN_CHUNK];
+	return column == known[COLUMN_START_TIME] || column == known[COLUMN_OPERATION] ||
+		   column == known[COLUMN_IS_ERROR] ||
+		   (column == known[COLUMN_DURATION] && !source_has(source, COLUMN_END_TIME));
+}
+
+/* Every column that the role can read stays, so that a window can be narrowed further by any of them. */
+static void
+append_columns(StringInfo query, const Source *source, const SourceColumn *except)
+{
+	const char *joint = "SELECT ";
+	ListCell *cell;
+
+	foreach (cell, source->columns)
+	{
+		const SourceColumn *column = lfirst(cell);
+
+		if (column == except || (!column->is_readable && !is_needed(source, column)))
+			continue;
+		appendStringInfo(query, "%s%s AS %s", joint, column->reference, quote_identifier(column->name));
+		joint = ", ";
+	}
+}
+
+static void
+write_rows_window(StringInfo query, const Source *source, NullableDatum since, NullableDatum until)
+{
+	source_choose(source, WITH(START_TIME), 0);
+
+	const char *start_time = source->known[COLUMN_START_TIME]->reference;
+
+	append_columns(query, source, NULL);
+	appendStringInfo(query, " FROM %s", source->from);
+	if (!since.isnull)
+		appendStringInfo(query, " WHERE %s OPERATOR(pg_catalog.>=) %s", start_time, literal_of(since));
+	if (!until.isnull)
+		appendStringInfo(query, " %s %s OPERATOR(pg_catalog.<) %s", since.isnull ? "WHERE" : "AND",
+						 start_time, literal_of(until));
+}
+
+static const char *
+range_of(NullableDatum since, NullableDatum until)
+{
+	if (since.isnull && until.isnull)
+		return "NULL::pg_catalog.tstzrange";
+	if (!since.isnull && !until.isnull && DatumGetTimestampTz(since.value) > DatumGetTimestampTz(until.value))
+		return "'empty'::pg_catalog.tstzrange";
+	return psprintf("pg_catalog.tstzrange(%s, %s)", literal_of(since), literal_of(until));
+}
+
+static void
+write_packed_window(StringInfo query, const Source *source, NullableDatum since, NullableDatum until)
+{
+	const char *range = range_of(since, until);
+
+	if (source_choose(source, WITH(CHUNK), WITH(DURING)) & WITH(DURING))
+	{
+		const char *during = source->known[COLUMN_DURING]->reference;
+
+		range = psprintf("COALESCE(%s OPERATOR(pg_catalog.*) %s, %s, %s)", during, range, during, range);
+	}
+	append_columns(query, source, source->known[COLUMN_DURING]);
+	appendStringInfo(query, ", %s AS during FROM %s", range, source->from);
+}
+
+PG_FUNCTION_INFO_V1(gputrace_window);
+Datum
+gputrace_window(PG_FUNCTION_ARGS)
+{
+	Call call = {.fcinfo = fcinfo};
+	const Source *source = source_open(&call, ARG_SOURCE);
+	StringInfoData query;
+
+	initStringInfo(&query);
+	if (source->kind == SOURCE_PACKED)
+		write_packed_window(&query, source, fcinfo->args[ARG_SINCE], fcinfo->args[ARG_UNTIL]);
+	else
+		write_rows_window(&query, source, fcinfo->args[ARG_SINCE], fcinfo->args[ARG_UNTIL]);
+	PG_RETURN_TEXT_P(cstring_to_text(query.data));
+}

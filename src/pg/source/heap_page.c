@@ -1,0 +1,224 @@
+#include "pg/source/heap_page.h"
+
+#include "access/heapam.h"
+#include "nodes/execnodes.h"
+#include "parser/parsetree.h"
+#include "pgstat.h"
+#include "storage/bufmgr.h"
+
+/* Rows ahead whose memory is asked for, since no one has touched it yet. */
+#define PREFETCH_ROWS 8
+#define CACHE_LINE_BYTES 64
+
+typedef struct Layout
+{
+	int16 length; /* negative if each value has its own */
+	bool is_by_value;
+	uint8 alignment_mask;
+} Layout;
+
+struct PageReader
+{
+	const AggState *aggregate;
+	AttrNumber inputs[COLUMN_COUNT]; /* each column's number in the aggregate's input, or 0 */
+	MemoryContext row_context;
+
+	/* A partitioned table has many scans, each with columns in an order of its own. */
+	const PlanState *scan;
+	bool is_plain;
+	int column_count; /* up to the last that is wanted */
+	Row row;
+	Layout layouts[MaxHeapAttributeNumber];
+	NullableDatum values[MaxHeapAttributeNumber];
+};
+
+/* The column that an expression merely names, or 0. */
+static AttrNumber
+named_column(const TargetEntry *entry)
+{
+	const Expr *expression = entry ? entry->expr : NULL;
+
+	while (expression && IsA(expression, RelabelType))
+		expression = ((const RelabelType *) expression)->arg;
+	if (!expression || !IsA(expression, Var) || ((const Var *) expression)->varattno < 0)
+		return 0;
+	return ((const Var *) expression)->varattno;
+}
+
+PageReader *
+page_reader_create(FunctionCallInfo fcinfo, const Row *arguments)
+{
+	const AggState *aggregate = castNode(AggState, fcinfo->context);
+	const Aggref *call = AggGetAggref(fcinfo);
+	const PlanState *input = outerPlanState(aggregate);
+	AttrNumber inputs[COLUMN_COUNT] = {0};
+
+	/* A source may call the aggregate in a query of its own, where others need those rows as well. */
+	if (aggregate->aggstrategy != AGG_PLAIN || aggregate->numaggs != 1 || aggregate->maxsets != 1 || !call ||
+		call->aggfilter || call->aggorder || call->aggdistinct ||
+		!(IsA(input, SeqScanState) || IsA(input, AppendState)))
+		return NULL;
+	for (int column = 0; column < COLUMN_COUNT; column++)
+	{
+		if (arguments->places[column] < 0)
+			continue;
+		inputs[column] = named_column(list_nth(call->args, arguments->places[column]));
+		if (inputs[column] == 0)
+			return NULL;
+	}
+
+	PageReader *reader = palloc(sizeof(*reader));
+
+	reader->aggregate = aggregate;
+	memcpy(reader->inputs, inputs, sizeof(inputs));
+	reader->row_context =
+		AllocSetContextCreate(CurrentMemoryContext, "gputrace page row", ALLOCSET_DEFAULT_SIZES);
+	reader->scan = NULL;
+	reader->row = *arguments;
+	reader->row.values = reader->values;
+	return reader;
+}
+
+/* The node that gave the current row. */
+static const PlanState *
+current_scan(const PageReader *reader)
+{
+	const PlanState *input = outerPlanState(reader->aggregate);
+
+	if (!IsA(input, AppendState))
+		return input;
+
+	const AppendState *append = (const AppendState *) input;
+
+	if (append->as_nasyncplans > 0 || append->as_whichplan < 0 || append->as_whichplan >= append->as_nplans)
+		return input;
+	return append->appendplans[append->as_whichplan];
+}
+
+static bool
+is_plain_heap_scan(const PlanState *node)
+{
+	if (!IsA(node, SeqScanState) || node->qual || node->instrument || node->state->es_epq_active ||
+		!ScanDirectionIsForward(node->state->es_direction))
+		return false;
+
+	const TableScanDescData *scan = ((const ScanState *) node)->ss_currentScanDesc;
+
+	return scan && scan->rs_rd->rd_tableam == GetHeapamTableAmRoutine() && scan->rs_nkeys == 0 &&
+		   (scan->rs_flags & SO_ALLOW_PAGEMODE);
+}
+
+static bool
+bind_scan(PageReader *reader, const ScanState *scan)
+{
+	TupleDesc table = RelationGetDescr(scan->ss_currentRelation);
+
+	reader->column_count = 0;
+	for (int column = 0; column < COLUMN_COUNT; column++)
+	{
+		if (reader->inputs[column] == 0)
+			continue;
+
+		AttrNumber number = named_column(get_tle_by_resno(scan->ps.plan->targetlist, reader->inputs[column]));
+
+		if (number == 0 || number > table->natts)
+			return false;
+		reader->row.places[column] = number - 1;
+		reader->column_count = Max(reader->column_count, number);
+	}
+	for (int i = 0; i < reader->column_count; i++)
+	{
+		const FormData_pg_attribute *column = TupleDescAttr(table, i);
+
+		if (column->attlen <= 0 && column->attlen != -1)
+			return false;
+		reader->layouts[i] =
+			(Layout){column->attlen, column->attbyval, (uint8) (att_align_nominal(1, column->attalign) - 1)};
+	}
+	return true;
+}
+
+/* As heap_deform_tuple() does, but only as far as is needed, and from a description that fits a cache line.
+ */
+static inline void
+deform(PageReader *reader, HeapTupleHeader tuple)
+{
+	const char *at = (const char *) tuple + tuple->t_hoff;
+	const bits8 *nulls = tuple->t_infomask & HEAP_HASNULL ? tuple->t_bits : NULL;
+	int count = reader->column_count;
+
+	for (int i = 0; i < count; i++)
+	{
+		Layout layout = reader->layouts[i];
+		NullableDatum *value = &reader->values[i];
+
+		value->isnull = nulls && att_isnull(i, nulls);
+		if (value->isnull)
+			continue;
+		if (layout.length > 0 || !VARATT_NOT_PAD_BYTE(at))
+			at += -(uintptr_t) at & layout.alignment_mask;
+		if (layout.length > 0)
+		{
+			value->value = fetch_att(at, layout.is_by_value, layout.length);
+			at += layout.length;
+		}
+		else
+		{
+			value->value = PointerGetDatum(at);
+			at += VARSIZE_ANY(at);
+		}
+	}
+}
+
+static inline HeapTupleHeader
+visible_row(const HeapScanDescData *scan, Page page, int index)
+{
+	return (HeapTupleHeader) PageGetItem(page, PageGetItemId(page, scan->rs_vistuples[index]));
+}
+
+/* The scan holds a pin on the page, which is all that the executor has when it reads these rows. */
+static void
+visit_rest(PageReader *reader, HeapScanDesc scan, RowVisitor visit, void *context)
+{
+	Page page = BufferGetPage(scan->rs_cbuf);
+	int count = (int) scan->rs_ntuples;
+	MemoryContext caller = MemoryContextSwitchTo(reader->row_context);
+
+	for (int index = (int) scan->rs_cindex + 1; index < count; index++)
+	{
+		HeapTupleHeader tuple = visible_row(scan, page, index);
+		const char *ahead = (const char *) visible_row(scan, page, Min(index + PREFETCH_ROWS, count - 1));
+
+		/* A row that is older than one of the columns gets that one's default from the executor. */
+		if ((int) HeapTupleHeaderGetNatts(tuple) < reader->column_count)
+			break;
+		__builtin_prefetch(ahead);
+		__builtin_prefetch(ahead + CACHE_LINE_BYTES);
+		deform(reader, tuple);
+		scan->rs_cindex = index;
+		pgstat_count_heap_getnext(scan->rs_base.rs_rd);
+		visit(context, &reader->row);
+		if (!reader->row_context->isReset)
+			MemoryContextReset(reader->row_context);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+void
+page_reader_take_rest(PageReader *reader, RowVisitor visit, void *context)
+{
+	const PlanState *node = current_scan(reader);
+
+	if (node != reader->scan)
+	{
+		reader->scan = node;
+		reader->is_plain = is_plain_heap_scan(node) && bind_scan(reader, (const ScanState *) node);
+	}
+	if (!reader->is_plain)
+		return;
+
+	HeapScanDesc scan = (HeapScanDesc) ((const ScanState *) node)->ss_currentScanDesc;
+
+	if (scan->rs_inited && BufferIsValid(scan->rs_cbuf))
+		visit_rest(reader, scan, visit, context);
+}

@@ -1,0 +1,22 @@
+/*
+ * A shortcut for the reader's aggregate. Bringing it a row costs the executor more than all that is then done
+ * with the row. So where the aggregate sits right on a plain scan of a table, and is given one row of a page,
+ * it takes the page's other rows itself.
+ *
+ * The scan is still PostgreSQL's: it has checked privileges, chosen the page and listed the rows that the
+ * snapshot sees. Any filter, row security's too, and any expression rule the shortcut out.
+ */
+#ifndef GPUTRACE_HEAP_PAGE_H
+#define GPUTRACE_HEAP_PAGE_H
+
+#include "pg/source/source.h"
+
+typedef struct PageReader PageReader;
+
+/* For a transition function whose arguments the row is bound to. NULL if its plan is not of that kind. */
+PageReader *page_reader_create(FunctionCallInfo fcinfo, const Row *arguments);
+
+/* Visits the rows that follow the current one in its page, if it may, and moves the scan past them. */
+void page_reader_take_rest(PageReader *reader, RowVisitor visit, void *context);
+
+#endif

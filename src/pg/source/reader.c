@@ -1,0 +1,284 @@
+/*
+ * Rows through a Gather are slower than a serial scan, so each worker reads its share in the transition
+ * function of an aggregate. Any role can call that aggregate, so its arguments are only the columns. All else
+ * is in a plan that reaches the workers as a hidden setting, which only this file can set.
+ */
+#include "pg/source/reader.h"
+
+#include "access/parallel.h"
+#include "nodes/execnodes.h"
+#include "tcop/tcopprot.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+
+#include "pg/client/feeder.h"
+#include "pg/source/heap_page.h"
+#include "pg/chunks/packer.h"
+#include "pg/support/settings.h"
+#include "pg/source/span_records.h"
+#include "pg/source/spill.h"
+#include "pg/chunks/unpacker.h"
+
+#define PLAN_SETTING "gputrace.read_plan"
+#define FORCED_PARALLEL_SETTING (PG_VERSION_NUM >= 160000 ? "debug_parallel_query" : "force_parallel_mode")
+
+typedef struct ReadPlan
+{
+	SinkRecipe recipe;
+	ColumnSet columns;
+	FileSet files;
+} ReadPlan;
+
+/* The leader's side of one reading. */
+typedef struct Reading
+{
+	ReadPlan plan;
+	uint64 number;
+	const char *query;
+	SpanSink *sink;
+	Spills *spills;
+	struct Reading *outer; /* the one whose source made this call */
+} Reading;
+
+/* The aggregate's state. */
+typedef struct Reader
+{
+	Row row;
+	SpanSink *sink;
+	uint64 reading; /* its number, or 0 in a worker, which has a sink of its own */
+	Spill *spill;
+	PageReader *pages;
+} Reader;
+
+static Reading *reading;
+static uint64 last_reading;
+static char *plan_setting;
+static bool is_setting_plan;
+
+static bool
+check_plan(char **value, void **extra, GucSource source)
+{
+	GUC_check_errdetail("It is for gputrace's own use.");
+	return **value == '\0' || is_setting_plan || InitializingParallelWorker;
+}
+
+void
+reader_define_setting(void)
+{
+	DefineCustomStringVariable(
+		PLAN_SETTING, "Tells parallel workers what their leader is reading.", NULL, &plan_setting, "",
+		PGC_SUSET, GUC_NO_SHOW_ALL | GUC_NOT_IN_SAMPLE | GUC_DISALLOW_IN_FILE, check_plan, NULL, NULL);
+}
+
+static void
+visit_row(void *sink, Row *row)
+{
+	Span span;
+
+	row_span(row, &span);
+	((SpanSink *) sink)->add(sink, &span);
+}
+
+void
+read_spans_in_order(const Source *source, ColumnSet columns, SpanSink *sink)
+{
+	if (source->kind == SOURCE_PACKED)
+		unpack_source(source, columns, sink);
+	else
+		source_scan(source, columns, visit_row, sink);
+	sink->finish(sink);
+}
+
+static void
+run_aggregate(Reading *own)
+{
+	char plan[2 * sizeof(ReadPlan) + 1] = {0};
+	int guc_level = NewGUCNestLevel();
+
+	/* It would run the whole aggregate in a worker, and so never call the serial function. */
+	set_config_option(FORCED_PARALLEL_SETTING, "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
+					  false);
+	hex_encode((const char *) &own->plan, sizeof(ReadPlan), plan);
+	PG_TRY();
+	{
+		reading = own;
+		is_setting_plan = true;
+		set_config_option(PLAN_SETTING, plan, PGC_SUSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+		is_setting_plan = false;
+		source_run(own->query);
+	}
+	PG_FINALLY();
+	{
+		reading = own->outer;
+		is_setting_plan = false;
+	}
+	PG_END_TRY();
+	AtEOXact_GUC(true, guc_level);
+}
+
+void
+read_spans(const Source *source, ColumnSet columns, SpanSink *sink, SinkRecipe recipe, Outlet *outlet)
+{
+	if (source->kind == SOURCE_PACKED)
+	{
+		read_spans_in_order(source, columns, sink);
+		return;
+	}
+
+	Reading *own = palloc0(sizeof(*own));
+
+	own->plan.recipe = recipe;
+	own->plan.recipe.leader = current_owner();
+	own->plan.columns = columns;
+	own->number = ++last_reading;
+	own->query = psprintf("SELECT gputrace_internal.read_spans(%s) FROM %s",
+						  source_select_list(source, columns), source->from);
+	own->sink = sink;
+	own->spills = spills_begin(&own->plan.files);
+	own->outer = reading;
+	run_aggregate(own);
+	sink->finish(sink);
+	spills_end(own->spills, outlet);
+}
+
+static void __attribute__((noreturn)) refuse_call(void)
+{
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("gputrace_internal.read_spans can be called only by gputrace's own functions"));
+}
+
+static void
+find_plan(ReadPlan *plan)
+{
+	if (reading)
+		*plan = reading->plan;
+	else if (IsParallelWorker() && strlen(plan_setting) == 2 * sizeof(*plan))
+		hex_decode(plan_setting, 2 * sizeof(*plan), (char *) plan);
+	else
+		refuse_call();
+	if (plan->recipe.leader.role != GetUserId())
+		refuse_call();
+}
+
+/* A source can call the aggregate too, with any arguments, so their types are never taken on trust. */
+static void
+bind_arguments(Row *row, ColumnSet columns, FunctionCallInfo fcinfo)
+{
+	Oid types[COLUMN_COUNT];
+	int count = 0;
+
+	if (PG_NARGS() - 1 != __builtin_popcount(columns))
+		refuse_call();
+	for (int column = 0; column < COLUMN_COUNT; column++)
+	{
+		if (!(columns & COLUMN_BIT(column)))
+			continue;
+		types[count] = get_fn_expr_argtype(fcinfo->flinfo, count + 1);
+		if (!OidIsValid(types[count]) || !kind_reads(column_rules[column].kind, getBaseType(types[count])))
+			refuse_call();
+		count++;
+	}
+	row_bind(row, columns, types);
+}
+
+static SpanSink *
+make_sink(const SinkRecipe *recipe, Outlet *outlet)
+{
+	switch (recipe->kind)
+	{
+		case SINK_FEEDER:
+			return feeder_attach(recipe, outlet);
+		case SINK_PACKER:
+			return packer_create(outlet);
+		case SINK_RECORDER:
+			return span_records_attach(recipe, outlet);
+	}
+	refuse_call();
+}
+
+/*
+ * A function in the source could catch an error that left the sink half changed, and then go on with it. SPI
+ * does not copy the text of a query that it runs once, so its address tells ours from any that a function
+ * runs.
+ */
+static bool
+is_own_query(const AggState *aggregate)
+{
+	return aggregate->ss.ps.state->es_sourceText == (reading ? reading->query : debug_query_string);
+}
+
+static Reader *
+start_reader(FunctionCallInfo fcinfo)
+{
+	MemoryContext state_context;
+	ReadPlan plan;
+
+	if (AggCheckCallContext(fcinfo, &state_context) != AGG_CONTEXT_AGGREGATE ||
+		!is_own_query(castNode(AggState, fcinfo->context)))
+		refuse_call();
+	find_plan(&plan);
+
+	MemoryContext caller = MemoryContextSwitchTo(state_context);
+	Reader *reader = palloc0(sizeof(*reader));
+
+	bind_arguments(&reader->row, plan.columns, fcinfo);
+	reader->pages = page_reader_create(fcinfo, &reader->row);
+	if (reading)
+	{
+		reader->reading = reading->number;
+		reader->sink = reading->sink;
+	}
+	else
+	{
+		reader->spill = spill_create(&plan.files);
+		reader->sink = make_sink(&plan.recipe, spill_outlet(reader->spill));
+	}
+	MemoryContextSwitchTo(caller);
+	return reader;
+}
+
+PG_FUNCTION_INFO_V1(gputrace_read_transition);
+Datum
+gputrace_read_transition(PG_FUNCTION_ARGS)
+{
+	Reader *reader = PG_ARGISNULL(0) ? start_reader(fcinfo) : (Reader *) PG_GETARG_POINTER(0);
+
+	if (reader->reading != (reading ? reading->number : 0))
+		refuse_call();
+	reader->row.values = &fcinfo->args[1];
+	visit_row(reader->sink, &reader->row);
+	if (reader->pages)
+		page_reader_take_rest(reader->pages, visit_row, reader->sink);
+	PG_RETURN_POINTER(reader);
+}
+
+/* A worker's last act. All that it tells the leader is the name of its file, if it made one. */
+PG_FUNCTION_INFO_V1(gputrace_read_serialize);
+Datum
+gputrace_read_serialize(PG_FUNCTION_ARGS)
+{
+	Reader *reader = (Reader *) PG_GETARG_POINTER(0);
+
+	if (!reader->spill)
+		PG_RETURN_TEXT_P(cstring_to_text(""));
+	reader->sink->finish(reader->sink);
+	PG_RETURN_TEXT_P(cstring_to_text(spill_close(reader->spill)));
+}
+
+PG_FUNCTION_INFO_V1(gputrace_read_deserialize);
+Datum
+gputrace_read_deserialize(PG_FUNCTION_ARGS)
+{
+	if (!reading)
+		refuse_call();
+	spills_add(reading->spills, text_to_cstring(PG_GETARG_TEXT_PP(0)));
+	PG_RETURN_NULL();
+}
+
+/* The combining and the final function, for which nothing is left to do. */
+PG_FUNCTION_INFO_V1(gputrace_read_nothing);
+Datum
+gputrace_read_nothing(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_NULL();
+}

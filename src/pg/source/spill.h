@@ -1,0 +1,30 @@
+/* The temporary files in which parallel workers leave records for their leader. */
+#ifndef GPUTRACE_SPILL_H
+#define GPUTRACE_SPILL_H
+
+#include "pg/source/reader.h"
+
+#include "storage/buffile.h"
+
+/* The leader's side. After an error the files go when the transaction does, and so after the workers. */
+typedef struct Spills Spills;
+
+Spills *spills_begin(FileSet *for_workers);
+void spills_add(Spills *spills, const char *name);
+
+/* Puts every record in the outlet, and removes the files. */
+void spills_end(Spills *spills, Outlet *outlet);
+
+/* A worker's side. */
+typedef struct Spill Spill;
+
+Spill *spill_create(const FileSet *files);
+Outlet *spill_outlet(Spill *spill);
+
+/* Returns the name for spills_add(). */
+const char *spill_close(Spill *spill);
+
+/* Raises an error if the file has too few bytes. */
+void read_exactly(BufFile *file, void *into, size_t size);
+
+#endif

@@ -1,0 +1,135 @@
+#include "pg/support/call.h"
+
+#include "catalog/pg_proc.h"
+#include "funcapi.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+Run last_run;
+
+static void
+end_call(const Call *call)
+{
+	if (call->run.job_count > 0)
+	{
+		last_run = call->run;
+		last_run.role = GetUserId();
+	}
+	if (call->omissions.len > 0)
+		ereport(WARNING, errcode(ERRCODE_WARNING),
+				errmsg("%s met data that it could not use", get_func_name(call->fcinfo->flinfo->fn_oid)),
+				errdetail("%s", call->omissions.data));
+}
+
+Datum
+call_run(FunctionCallInfo fcinfo, void (*body)(Call *call))
+{
+	MemoryContext caller = CurrentMemoryContext;
+
+	InitMaterializedSRF(fcinfo, 0);
+
+	MemoryContext context = AllocSetContextCreate(caller, "gputrace call", ALLOCSET_DEFAULT_SIZES);
+
+	PG_TRY();
+	{
+		MemoryContextSwitchTo(context);
+
+		Call *call = palloc0(sizeof(*call));
+
+		call->fcinfo = fcinfo;
+		call->context = context;
+		call->row_context = AllocSetContextCreate(context, "gputrace row", ALLOCSET_DEFAULT_SIZES);
+		initStringInfo(&call->omissions);
+		body(call);
+		end_call(call);
+	}
+	PG_FINALLY();
+	{
+		MemoryContextSwitchTo(caller);
+		MemoryContextDelete(context);
+	}
+	PG_END_TRY();
+	return (Datum) 0;
+}
+
+const char *
+call_argument_name(const Call *call, int argument)
+{
+	HeapTuple function = SearchSysCache1(PROCOID, ObjectIdGetDatum(call->fcinfo->flinfo->fn_oid));
+	Oid *types;
+	char **names;
+	char *modes;
+
+	if (!HeapTupleIsValid(function))
+		elog(ERROR, "cache lookup failed for function %u", call->fcinfo->flinfo->fn_oid);
+	get_func_arg_info(function, &types, &names, &modes);
+	ReleaseSysCache(function);
+	return names[argument];
+}
+
+Datum
+call_argument(const Call *call, int argument)
+{
+	if (call->fcinfo->args[argument].isnull)
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("%s must not be NULL", call_argument_name(call, argument)));
+	return call->fcinfo->args[argument].value;
+}
+
+Oid
+call_type(const Call *call, const char *name)
+{
+	return GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum(name),
+						   ObjectIdGetDatum(get_func_namespace(call->fcinfo->flinfo->fn_oid)));
+}
+
+void
+call_omit(Call *call, const char *format, ...)
+{
+	if (call->omissions.len > 0)
+		appendStringInfoChar(&call->omissions, ' ');
+	for (int needed = 1; needed > 0;)
+	{
+		va_list arguments;
+
+		enlargeStringInfo(&call->omissions, needed);
+		va_start(arguments, format);
+		needed = appendStringInfoVA(&call->omissions, format, arguments);
+		va_end(arguments);
+	}
+}
+
+void
+put_bytes(Call *call, const void *bytes, size_t size)
+{
+	struct varlena *value = NULL;
+
+	/* A row stores it in this form anyway. */
+	if (bytes && VARHDRSZ_SHORT + size <= VARATT_SHORT_MAX)
+	{
+		value = (struct varlena *) call->short_values[call->column];
+		SET_VARSIZE_SHORT(value, VARHDRSZ_SHORT + size);
+		memcpy(VARDATA_SHORT(value), bytes, size);
+	}
+	else if (bytes)
+	{
+		value = MemoryContextAlloc(call->row_context, VARHDRSZ + size);
+		SET_VARSIZE(value, VARHDRSZ + size);
+		memcpy(VARDATA(value), bytes, size);
+	}
+	put_datum(call, PointerGetDatum(value), value == NULL);
+}
+
+void
+put_row(Call *call)
+{
+	const ReturnSetInfo *result = (ReturnSetInfo *) call->fcinfo->resultinfo;
+
+	/* A newer library may have more columns to give than the installed function declares, but never fewer. */
+	if (call->column < result->setDesc->natts)
+		elog(ERROR, "the gputrace library is older than the extension's functions");
+	tuplestore_putvalues(result->setResult, result->setDesc, call->values, call->nulls);
+	call->column = 0;
+	MemoryContextReset(call->row_context);
+	CHECK_FOR_INTERRUPTS();
+}

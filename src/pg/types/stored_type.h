@@ -1,0 +1,43 @@
+/*
+ * What the extension's types share. Each is a run of bytes that is checked on the way in and trusted after;
+ * its text is \x and hex, and its binary form is the bytes.
+ */
+#ifndef GPUTRACE_STORED_TYPE_H
+#define GPUTRACE_STORED_TYPE_H
+
+#include "pg/support/pg.h"
+
+typedef struct StoredType
+{
+	const char *name;
+	const char *(*check)(const uint8 *bytes, size_t size); /* NULL, or a sentence on what is wrong */
+} StoredType;
+
+Datum stored_type_in(const StoredType *type, const char *text);
+Datum stored_type_receive(const StoredType *type, StringInfo message);
+
+/* Defines name_in() and name_recv(). One output function, gputrace_bytes_out(), serves every type. */
+#define STORED_TYPE(name, check)                                                                             \
+	static const StoredType name##_type = {#name, check};                                                    \
+	PG_FUNCTION_INFO_V1(name##_in);                                                                          \
+	Datum name##_in(PG_FUNCTION_ARGS)                                                                        \
+	{                                                                                                        \
+		return stored_type_in(&name##_type, PG_GETARG_CSTRING(0));                                           \
+	}                                                                                                        \
+	PG_FUNCTION_INFO_V1(name##_recv);                                                                        \
+	Datum name##_recv(PG_FUNCTION_ARGS)                                                                      \
+	{                                                                                                        \
+		return stored_type_receive(&name##_type, (StringInfo) PG_GETARG_POINTER(0));                         \
+	}                                                                                                        \
+	extern int no_such_variable
+
+/*
+ * Text within a stored value is UTF-8, so that the value means the same in every database. These convert,
+ * and allocate only if they must. A database in SQL_ASCII has bytes of no known encoding, and keeps them.
+ */
+bool stored_text_is_native(void);
+Text stored_text_from_server(Text text);
+Text stored_text_to_server(Text text);
+bool stored_text_is_valid(Text text);
+
+#endif
