@@ -1,11 +1,13 @@
 EXTENSION = gputrace gputrace_cluster
-version_of = $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(1).control)
-EXTVERSION := $(call version_of,gputrace)
-CLUSTER_VERSION := $(call version_of,gputrace_cluster)
+EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" gputrace.control)
 
 MODULE_big = gputrace
 OBJS = $(patsubst %.c,%.o,$(wildcard src/core/*/*.c src/pg/*/*.c))
-DATA_built = build/gputrace--$(EXTVERSION).sql build/gputrace_cluster--$(CLUSTER_VERSION).sql
+RELEASED = 0.1.0
+DATA = $(wildcard sql/released/*.sql)
+INSTALL_SCRIPTS = $(EXTENSION:%=build/%--$(EXTVERSION).sql)
+UPDATE_SCRIPTS = $(EXTENSION:%=build/%--$(RELEASED)--$(EXTVERSION).sql)
+DATA_built = $(INSTALL_SCRIPTS) $(UPDATE_SCRIPTS)
 EXTRA_CLEAN = build/obj build/bin build/dist $(OBJS:.o=.d)
 
 # Every step of a score is one IEEE operation: a fused multiply-add would change its bits.
@@ -30,10 +32,19 @@ override with_llvm = no
 include $(PGXS)
 
 build/gputrace--$(EXTVERSION).sql: $(sort $(wildcard sql/install/*.sql))
-build/gputrace_cluster--$(CLUSTER_VERSION).sql: $(sort $(wildcard sql/cluster/*.sql))
-$(DATA_built):
+build/gputrace_cluster--$(EXTVERSION).sql: $(sort $(wildcard sql/cluster/*.sql))
+$(INSTALL_SCRIPTS):
 	@mkdir -p $(@D)
 	cat $^ >$@
+
+# An update runs the install files again, replacing each function and view in place, which keeps users' views and
+# grants. A file that cannot be run twice has a stand-in of the same name under sql/update.
+update_files = $(foreach file,$(sort $(wildcard sql/$(1)/*.sql)),$(or $(wildcard $(file:sql/%=sql/update/%)),$(file)))
+build/gputrace--$(RELEASED)--$(EXTVERSION).sql: $(call update_files,install)
+build/gputrace_cluster--$(RELEASED)--$(EXTVERSION).sql: $(call update_files,cluster)
+$(UPDATE_SCRIPTS):
+	@mkdir -p $(@D)
+	sed -E 's/^CREATE (FUNCTION|VIEW|TRIGGER) /CREATE OR REPLACE \1 /' $^ >$@
 
 -include $(OBJS:.o=.d)
 

@@ -31,3 +31,20 @@ CREATE TYPE gputrace_sketch (
 );
 COMMENT ON TYPE gputrace_sketch IS 'a mergeable histogram of durations, with logarithmic buckets';
 
+
+-- Were it named gputrace_profile, PostgreSQL would read gputrace_profile('spans') as a cast.
+CREATE TYPE gputrace_group_profile;
+CREATE FUNCTION gputrace_internal.profile_in(cstring) RETURNS gputrace_group_profile
+AS 'MODULE_PATHNAME', 'gputrace_group_profile_in' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION gputrace_internal.profile_out(gputrace_group_profile) RETURNS cstring
+AS 'MODULE_PATHNAME', 'gputrace_bytes_out' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION gputrace_internal.profile_recv(internal) RETURNS gputrace_group_profile
+AS 'MODULE_PATHNAME', 'gputrace_group_profile_recv' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION gputrace_internal.profile_send(gputrace_group_profile) RETURNS bytea
+AS 'byteasend' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+CREATE TYPE gputrace_group_profile (
+    INPUT = gputrace_internal.profile_in, OUTPUT = gputrace_internal.profile_out,
+    RECEIVE = gputrace_internal.profile_recv, SEND = gputrace_internal.profile_send,
+    STORAGE = extended
+);
+COMMENT ON TYPE gputrace_group_profile IS 'all that gputrace_regressions needs of one group, in a form that pools';

@@ -42,6 +42,3 @@ CREATE VIEW @extschema@.gputrace_report_profiles WITH (security_invoker) AS
 SELECT r.owner, r.name AS report, p.window_start, p.in_baseline, p.service, p.operation, p.profile
 FROM gputrace_internal.reports r
 JOIN gputrace_internal.profiles p ON p.report_id = r.id;
-
-GRANT SELECT ON @extschema@.gputrace_reports, @extschema@.gputrace_report_runs, @extschema@.gputrace_report_findings,
-    @extschema@.gputrace_report_results, @extschema@.gputrace_report_profiles TO PUBLIC;

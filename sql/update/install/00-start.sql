@@ -1,0 +1,1 @@
+\echo Use "ALTER EXTENSION gputrace UPDATE" to load this file. \quit
