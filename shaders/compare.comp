@@ -11,9 +11,9 @@ ARRAY(Comparisons, writeonly, Comparison, 16);
 void
 main()
 {
-	uint skipped = gl_WorkGroupID.x * STRIPE_ITEMS;
+	uint skipped = gl_WorkGroupID.x * WORKGROUP_ITEMS;
 	uint first = arguments.first + skipped;
-	uint count = min(arguments.count - skipped, STRIPE_ITEMS);
+	uint count = min(arguments.count - skipped, WORKGROUP_ITEMS);
 	LaneSummary lane = summary_begin();
 
 	for (uint row = LANE; row < count; row += WORKGROUP_SIZE)

@@ -9,9 +9,9 @@ ARRAY(DrainedCells, writeonly, Cell, 32);
 void
 main()
 {
-	for (uint i = LANE; i < STRIPE_ITEMS; i += WORKGROUP_SIZE)
+	for (uint i = LANE; i < WORKGROUP_ITEMS; i += WORKGROUP_SIZE)
 	{
-		Cell cell = TABLE[gl_WorkGroupID.x * STRIPE_ITEMS + i];
+		Cell cell = TABLE[gl_WorkGroupID.x * WORKGROUP_ITEMS + i];
 
 		if (cell.key != 0u)
 		{

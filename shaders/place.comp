@@ -7,9 +7,9 @@
 void
 main()
 {
-	uint end = min((gl_WorkGroupID.x + 1u) * STRIPE_ITEMS, arguments.group_count);
+	uint end = min((gl_WorkGroupID.x + 1u) * WORKGROUP_ITEMS, arguments.group_count);
 
-	for (uint group = gl_WorkGroupID.x * STRIPE_ITEMS + LANE; group < end; group += WORKGROUP_SIZE)
+	for (uint group = gl_WorkGroupID.x * WORKGROUP_ITEMS + LANE; group < end; group += WORKGROUP_SIZE)
 		if (RUNS[group].cells != 0u)
 			RUNS[group].end = atomicAdd(STATUS.cells, RUNS[group].cells);
 }

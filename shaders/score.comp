@@ -5,29 +5,29 @@
 #include "summary.glsl"
 
 ARGUMENTS(ScoreArguments);
-ARRAY(Peers, readonly, uvec4, 16);
+ARRAY(Baselines, readonly, uvec4, 16);
 ARRAY(Marks, writeonly, uint, 4);
 
 // Loads that a lane has in flight at once. With one, the kernel waits on memory's latency and not its speed.
 #define UNROLL 4u
 
-shared bool skips_quiet_spans;
-shared uint loud_count;
-shared uint loud_rows[MAX_LOUD_SPANS];
+shared bool skips_normal_spans;
+shared uint suspect_count;
+shared uint suspect_rows[MAX_SUSPECT_SPANS];
 
 // One 16-byte load, where reading the structure would be three.
-Peer
-peer_of(uint group)
+Baseline
+baseline_of(uint group)
 {
-	uvec4 words = Peers(arguments.peers).at[min(group & GROUP_MASK, arguments.last_peer)];
+	uvec4 words = Baselines(arguments.baselines).at[min(group & GROUP_MASK, arguments.last_baseline)];
 
-	return Peer(real_of(words.x), real_of(words.y), packDouble2x32(words.zw));
+	return Baseline(real_of(words.x), real_of(words.y), packDouble2x32(words.zw));
 }
 
 uint
 mark_span(uint duration, uint group)
 {
-	return score_span(duration, group, peer_of(group), arguments.weights, arguments.two_sided);
+	return score_span(duration, group, baseline_of(group), arguments.weights, arguments.two_sided);
 }
 
 // Rows beyond the tile's end repeat its last.
@@ -69,7 +69,7 @@ score_all_spans(Tile tile, inout LaneSummary lane)
 
 // Counts them all, also those that the list has no room for.
 void
-list_loud_spans(Tile tile)
+list_suspect_spans(Tile tile)
 {
 	for (uint first = LANE; first < tile.count; first += UNROLL * WORKGROUP_SIZE)
 	{
@@ -80,20 +80,20 @@ list_loud_spans(Tile tile)
 		[[unroll]] for (uint i = 0u; i < UNROLL; i++)
 		{
 			uint row = first + i * WORKGROUP_SIZE;
-			uint range = Words(arguments.quiet_ranges).at[quiet_place(groups[i], arguments.last_peer)];
+			uint range = Words(arguments.normal_ranges).at[normal_range_index(groups[i], arguments.last_baseline)];
 
-			if (is_loud(durations[i], range) && row < tile.count)
-				loud_rows[atomicAdd(loud_count, 1u) % MAX_LOUD_SPANS] = row;
+			if (is_suspect(durations[i], range) && row < tile.count)
+				suspect_rows[atomicAdd(suspect_count, 1u) % MAX_SUSPECT_SPANS] = row;
 		}
 	}
 }
 
 void
-score_loud_spans(Tile tile, inout LaneSummary lane)
+score_suspect_spans(Tile tile, inout LaneSummary lane)
 {
-	for (uint i = LANE; i < loud_count; i += WORKGROUP_SIZE)
+	for (uint i = LANE; i < suspect_count; i += WORKGROUP_SIZE)
 	{
-		uint row = loud_rows[i];
+		uint row = suspect_rows[i];
 
 		summary_add(lane, row, mark_span(Words(tile.durations).at[row], Words(tile.groups).at[row]));
 	}
@@ -104,20 +104,20 @@ main()
 {
 	Tile tile = THIS_TILE;
 
-	// Quiet spans cannot matter once another tile has met an anomaly; see src/engine/stages/quiet.h.
+	// Normal spans cannot matter once another tile has met an anomaly; see src/engine/stages/normal_range.h.
 	if (LANE == 0u)
 	{
-		skips_quiet_spans = arguments.quiet_ranges != 0u && Summaries(arguments.summary).at[0].above_threshold != 0u;
-		loud_count = 0u;
+		skips_normal_spans = arguments.normal_ranges != 0u && Summaries(arguments.summary).at[0].above_threshold != 0u;
+		suspect_count = 0u;
 	}
 
 	LaneSummary lane = summary_begin();
 
-	if (skips_quiet_spans)
-		list_loud_spans(tile);
+	if (skips_normal_spans)
+		list_suspect_spans(tile);
 	barrier();
-	if (skips_quiet_spans && loud_count <= MAX_LOUD_SPANS)
-		score_loud_spans(tile, lane);
+	if (skips_normal_spans && suspect_count <= MAX_SUSPECT_SPANS)
+		score_suspect_spans(tile, lane);
 	else
 		score_all_spans(tile, lane);
 

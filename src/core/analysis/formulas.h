@@ -18,7 +18,7 @@
 #define FLAG_COUNT 4u
 
 /* A group's baseline, as scoring needs it. */
-SHARED_STRUCT(Peer)
+SHARED_STRUCT(Baseline)
 {
 	float mean;
 	float error_rate;
@@ -117,15 +117,15 @@ mark_score(uint32_t mark)
 }
 
 FORMULA uint32_t
-score_span(uint32_t duration, uint32_t group, Peer peer, Weights weights, uint32_t two_sided)
+score_span(uint32_t duration, uint32_t group, Baseline baseline, Weights weights, uint32_t two_sided)
 {
-	uint32_t missing = (peer.reciprocal == 0.0 ? FLAG_NO_BASELINE : 0u) |
+	uint32_t missing = (baseline.reciprocal == 0.0 ? FLAG_NO_BASELINE : 0u) |
 					   (duration >= REAL_INFINITY ? FLAG_INVALID_DURATION : 0u);
-	uint32_t unusable = peer.reciprocal < 0.0 ? FLAG_INVALID_BASELINE : 0u;
-	EXACT float excess = flushed(real_of(duration)) - peer.mean;
-	float deviations = divided(flushed(excess), peer.reciprocal);
+	uint32_t unusable = baseline.reciprocal < 0.0 ? FLAG_INVALID_BASELINE : 0u;
+	EXACT float excess = flushed(real_of(duration)) - baseline.mean;
+	float deviations = divided(flushed(excess), baseline.reciprocal);
 	float distance = positive_part(real_of(bits_of(deviations) & ~(two_sided << 31)));
-	EXACT float surprise = real_of(group >= GROUP_ERROR ? bits_of(1.0f) : 0u) - peer.error_rate;
+	EXACT float surprise = real_of(group >= GROUP_ERROR ? bits_of(1.0f) : 0u) - baseline.error_rate;
 	EXACT float duration_term = weights.duration * distance;
 	EXACT float error_term = weights.error * magnitude(surprise);
 	EXACT float score = flushed(duration_term) + flushed(error_term);

@@ -10,17 +10,17 @@
 
 /* Rotating a group's word brings its error down to the lowest bit. */
 FORMULA uint32_t
-quiet_place(uint32_t group, uint32_t last_peer)
+normal_range_index(uint32_t group, uint32_t last_baseline)
 {
 	uint32_t place = group << 1 | group >> 31;
 
-	return place < 2u * last_peer ? place : 2u * last_peer;
+	return place < 2u * last_baseline ? place : 2u * last_baseline;
 }
 
 FORMULA bool
-is_loud(uint32_t duration, uint32_t range)
+is_suspect(uint32_t duration, uint32_t range)
 {
-	return (duration >> QUIET_SHIFT) - (range & ((1u << QUIET_SHIFT) - 1u)) >= range >> QUIET_SHIFT;
+	return (duration >> RANGE_SHIFT) - (range & ((1u << RANGE_SHIFT) - 1u)) >= range >> RANGE_SHIFT;
 }
 
 /* Indexes count from 0 here, and no index reaches RANK_INDEX_MASK, so no rank is 0. */

@@ -12,19 +12,21 @@
 /* One workgroup, or one thread of the cpu executor, takes one tile of spans or one stripe of other items. */
 #define WORKGROUP_SIZE 256u
 #define TILE_SPANS 16384u
-#define STRIPE_ITEMS 4096u
+#define WORKGROUP_ITEMS 4096u
 
 /* A rank is a score above an inverted index: the greater wins, and of equal scores the lower index. */
 #define RANK_INDEX_BITS 33u
 
-/* A quiet range is in terms of a duration's top 16 bits: the least in its low half, and how many in its high.
+/* A normal range is in terms of a duration's top 16 bits: the least in its low half, and how many in its
+ * high.
  */
-#define QUIET_SHIFT 16u
+#define RANGE_SHIFT 16u
 
-/* Picking out a tile's loud spans pays up to this many. */
-#define MAX_LOUD_SPANS 2048u
+/* Picking out a tile's suspect spans pays up to this many. */
+#define MAX_SUSPECT_SPANS 2048u
 
-/* A cell's key is the group's number plus one, above 40 bits that the node defines. Zero is an empty slot. */
+/* A cell's key is the group's number plus one, above 40 bits that the stage defines. Zero is an empty slot.
+ */
 #define CELL_GROUP_SHIFT 40u
 #define CELL_MAX_PROBES 128u
 
@@ -106,13 +108,13 @@ SHARED_STRUCT(CellStatus)
 SHARED_STRUCT(ScoreArguments)
 {
 	uint64_t tiles;
-	uint64_t peers;
+	uint64_t baselines;
 	uint64_t summary;
-	uint64_t marks; /* 0 if no node reads them */
+	uint64_t marks; /* 0 if no stage reads them */
 	uint64_t tile_ranks;
-	uint64_t quiet_ranges; /* 0 unless only the summary is wanted, and not even the tiles' ranks */
+	uint64_t normal_ranges; /* 0 unless only the summary is wanted, and not even the tiles' ranks */
 	Weights weights;
-	uint32_t last_peer; /* an empty one, which stands for every group beyond */
+	uint32_t last_baseline; /* an empty one, which stands for every group beyond */
 	uint32_t two_sided;
 };
 

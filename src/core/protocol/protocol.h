@@ -110,7 +110,7 @@ typedef struct Settings
 	char device[MAX_NAME_BYTES];
 } Settings;
 
-/* What a job is asked for, which decides the nodes of its graph. */
+/* What a job is asked for, which decides the stages of its plan. */
 typedef enum JobKind
 {
 	JOB_SCORE,

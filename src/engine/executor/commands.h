@@ -35,9 +35,9 @@ bool commands_run(Commands *commands);
 void commands_free(Commands *commands);
 
 static inline uint32_t
-stripe_count(size_t items)
+workgroups_for(size_t items)
 {
-	return (uint32_t) ((items + STRIPE_ITEMS - 1) / STRIPE_ITEMS);
+	return (uint32_t) ((items + WORKGROUP_ITEMS - 1) / WORKGROUP_ITEMS);
 }
 
 #endif

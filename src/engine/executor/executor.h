@@ -1,5 +1,5 @@
 /*
- * All that a graph needs from whatever runs it: two kinds of memory, and a way to run a list of commands.
+ * All that a plan needs from whatever runs it: two kinds of memory, and a way to run a list of commands.
  * Executors are opened on first use, shared by all jobs, and never closed.
  */
 #ifndef GPUTRACE_EXECUTOR_H

@@ -13,7 +13,7 @@ typedef struct TestData
 	Tile tile;
 	Summary summary;
 	uint64_t tile_rank;
-	_Alignas(16) Peer peers[TEST_SPANS];
+	_Alignas(16) Baseline baselines[TEST_SPANS];
 	uint32_t durations[TEST_SPANS];
 	uint32_t groups[TEST_SPANS];
 	uint32_t marks[TEST_SPANS];
@@ -32,7 +32,7 @@ make_span(TestData *data, uint32_t row)
 	float score = DURATION_WEIGHT * fmaxf((duration - mean) / deviation, 0) +
 				  ERROR_WEIGHT * fabsf(is_error - error_rate);
 
-	data->peers[row] = (Peer){mean, error_rate, 1.0 / deviation};
+	data->baselines[row] = (Baseline){mean, error_rate, 1.0 / deviation};
 	data->durations[row] = bits_of(duration);
 	data->groups[row] = row | (row % 2 ? GROUP_ERROR : 0);
 	if (overflows)
@@ -49,12 +49,12 @@ run_test(Commands *commands, const Mirror *mirror)
 	uint32_t anomalies = 0;
 	KernelArguments arguments = {.score = {
 									 .tiles = base + offsetof(TestData, tile),
-									 .peers = base + offsetof(TestData, peers),
+									 .baselines = base + offsetof(TestData, baselines),
 									 .summary = base + offsetof(TestData, summary),
 									 .marks = base + offsetof(TestData, marks),
 									 .tile_ranks = base + offsetof(TestData, tile_rank),
 									 .weights = {bits_of(THRESHOLD), DURATION_WEIGHT, ERROR_WEIGHT, 0},
-									 .last_peer = TEST_SPANS - 1,
+									 .last_baseline = TEST_SPANS - 1,
 								 }};
 
 	data->tile.durations = base + offsetof(TestData, durations);

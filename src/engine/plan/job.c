@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "engine/plan/graph.h"
+#include "engine/plan/plan.h"
 #include "engine/support/watchdog.h"
 
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -23,7 +23,7 @@ is_valid(const JobRequest *request)
 static void
 destroy(Job *job)
 {
-	graph_free(job);
+	plan_free(job);
 	for (size_t i = 0; i < job->chunks.count; i++)
 		cache_unpin(((Chunk **) job->chunks.items)[i]);
 	vector_free(&job->chunks);

@@ -6,16 +6,16 @@
 #define GPUTRACE_JOB_H
 
 #include "engine/store/cache.h"
-#include "engine/server/connection.h"
+#include "engine/support/connection.h"
 
 /* A block's place in a job. */
-typedef struct Piece
+typedef struct JobBlock
 {
 	Block *block;
 	uint64_t first_index;
 	uint32_t chunk;
 	bool is_owned; /* else it is a pinned chunk's */
-} Piece;
+} JobBlock;
 
 typedef struct Group
 {
@@ -48,11 +48,11 @@ typedef struct Job
 	Vector baseline; /* Groups */
 	Vector current;
 	Vector bounds;
-	Vector pieces;      /* that some node has yet to see */
+	Vector blocks;      /* that some stage has yet to see */
 	Vector chunks;      /* pinned */
 	Vector groups_seen; /* a bit for each */
 	size_t group_count;
-	struct Graph *graph;
+	struct Plan *plan;
 
 	/* Under the registry's lock. */
 	unsigned references;

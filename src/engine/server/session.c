@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "engine/plan/graph.h"
-#include "engine/plan/intake.h"
-#include "engine/stages/memo.h"
+#include "engine/plan/plan.h"
+#include "engine/plan/input.h"
+#include "engine/stages/saved_totals.h"
 #include "engine/support/pool.h"
 #include "engine/executor/vulkan/vulkan.h"
 
@@ -13,7 +13,7 @@ typedef struct Session
 	Connection connection;
 	Job *job;
 	bool leads_job;
-	Intake intake;
+	JobInput input;
 } Session;
 
 static uint64_t engine_restarts;
@@ -24,7 +24,7 @@ static atomic_bool saw_newer_backend;
 static bool
 reclaim(Budget *budget)
 {
-	return arenas_trim(budget, 0) || (budget == &host_budget && memos_evict()) || cache_evict(budget);
+	return arenas_trim(budget, 0) || (budget == &host_budget && saved_totals_evict()) || cache_evict(budget);
 }
 
 void
@@ -74,7 +74,7 @@ leave_job(Session *session)
 		return;
 	if (session->leads_job)
 		session->job->is_over = true;
-	intake_free(&session->intake);
+	input_free(&session->input);
 	job_release(session->job);
 	session->job = NULL;
 	working_for = NULL;
@@ -174,25 +174,25 @@ work_on_job(Session *session, Progress *progress)
 	MessageType type = session->connection.request.type;
 
 	if (type == REQUEST_KEYS)
-		return intake_keys(job, &session->intake);
+		return input_keys(job, &session->input);
 	if (type == REQUEST_BLOCK)
-		return intake_block(job, &session->intake, progress);
+		return input_block(job, &session->input, progress);
 	if (!session->leads_job)
 		return FAIL(ERROR_PROTOCOL, "a worker may send only keys and blocks");
 	switch (type)
 	{
 		case REQUEST_BASELINE:
-			return intake_groups(job, &job->baseline);
+			return input_groups(job, &job->baseline);
 		case REQUEST_CURRENT:
-			return intake_groups(job, &job->current);
+			return input_groups(job, &job->current);
 		case REQUEST_BOUNDS:
-			return intake_bounds(job);
+			return input_bounds(job);
 		case REQUEST_READY:
 			return true;
 		case REQUEST_CHUNKS:
-			return intake_chunks(job, &session->intake, progress);
+			return input_chunks(job, &session->input, progress);
 		case REQUEST_FINISH:
-			return intake_finish(job, &session->intake) && graph_finish(job);
+			return input_finish(job, &session->input) && plan_finish(job);
 		default:
 			return FAIL(ERROR_PROTOCOL, "request %d is unknown, or has no place in a job", type);
 	}
@@ -223,7 +223,7 @@ serve_within_job(Session *session)
 	Job *job = session->job;
 	MessageType type = session->connection.request.type;
 	Progress progress = {0};
-	bool is_uploaded = type != REQUEST_BLOCK || intake_upload(job, &session->connection, &session->intake);
+	bool is_uploaded = type != REQUEST_BLOCK || input_upload(job, &session->connection, &session->input);
 	bool is_done = job_lock(job, &session->connection) && is_uploaded && work_on_job(session, &progress);
 
 	/* A failed step leaves the job half changed, so no other connection may go on with it. */

@@ -1,7 +1,7 @@
 #include "engine/stages/aggregate.h"
 
 #include "core/format/sketch.h"
-#include "engine/stages/memo.h"
+#include "engine/stages/saved_totals.h"
 #include "engine/support/pool.h"
 
 /* A cell's sum of 34-bit squares holds this many. */
@@ -15,18 +15,18 @@
 
 /* Adds up to a round's spans to the table, and counts those that it tried. */
 static bool
-fill_table(Job *job, AggregateNode *node, Cursor *cursor, uint64_t *spans, bool *is_full)
+fill_table(Job *job, AggregateStage *stage, Cursor *cursor, uint64_t *spans, bool *is_full)
 {
-	uint64_t most = node->round_spans ? node->round_spans : MAX_ROUND_SPANS;
+	uint64_t most = stage->round_spans ? stage->round_spans : MAX_ROUND_SPANS;
 	uint32_t limit = batch_limit(job, 4, 16);
 
 	for (*spans = 0, *is_full = false; !*is_full && !cursor_is_done(cursor) && *spans < most;
-		 *spans += node->batch.span_count)
+		 *spans += stage->batch.span_count)
 	{
-		if (!batch_next(job, &node->batch, cursor, (uint32_t) MIN(limit, most - *spans)))
+		if (!batch_next(job, &stage->batch, cursor, (uint32_t) MIN(limit, most - *spans)))
 			return false;
-		batch_add_passes(job, &node->batch, KERNEL_AGGREGATE, cell_table_arguments(&node->table));
-		if (!cell_table_run(job, &node->table, is_full))
+		batch_add_passes(job, &stage->batch, KERNEL_AGGREGATE, cell_table_arguments(&stage->table));
+		if (!cell_table_run(job, &stage->table, is_full))
 			return false;
 	}
 	return true;
@@ -34,7 +34,7 @@ fill_table(Job *job, AggregateNode *node, Cursor *cursor, uint64_t *spans, bool 
 
 /* A round that does not fit is done again: in a larger table if there can be one, else with fewer spans. */
 static bool
-aggregate_round(Job *job, AggregateNode *node, Cursor *cursor, bool takes_out)
+aggregate_round(Job *job, AggregateStage *stage, Cursor *cursor, bool takes_out)
 {
 	uint64_t spans = cursor_spans_left(*cursor);
 	uint64_t guess = (uint64_t) key_space_count(job->keys) * USUAL_CELLS_PER_GROUP;
@@ -42,10 +42,10 @@ aggregate_round(Job *job, AggregateNode *node, Cursor *cursor, bool takes_out)
 	Cursor start = *cursor;
 	bool is_full = true;
 
-	for (bits = MAX(bits, node->table.slot_bits); is_full;)
+	for (bits = MAX(bits, stage->table.slot_bits); is_full;)
 	{
 		*cursor = start;
-		if (!cell_table_clear(job, &node->table, bits) || !fill_table(job, node, cursor, &spans, &is_full))
+		if (!cell_table_clear(job, &stage->table, bits) || !fill_table(job, stage, cursor, &spans, &is_full))
 			return false;
 		if (is_full)
 		{
@@ -54,34 +54,34 @@ aggregate_round(Job *job, AggregateNode *node, Cursor *cursor, bool takes_out)
 			if (larger > bits)
 				bits = larger;
 			else
-				node->round_spans = MAX(spans / 2, 1);
+				stage->round_spans = MAX(spans / 2, 1);
 		}
 	}
 	if (job->request.kind == JOB_AGGREGATE && !takes_out)
 		job->spans_done += spans;
-	return cell_table_drain(job, &node->table) && totals_fold(&node->totals, &node->table, takes_out);
+	return cell_table_drain(job, &stage->table) && totals_fold(&stage->totals, &stage->table, takes_out);
 }
 
 static bool
-aggregate_all(Job *job, AggregateNode *node, const Vector *pieces, bool takes_out)
+aggregate_all(Job *job, AggregateStage *stage, const Vector *blocks, bool takes_out)
 {
-	node->totals.has_sketches |= job->request.wants_sketches != 0;
-	for (Cursor cursor = cursor_over(pieces, 0); !cursor_is_done(&cursor);)
-		if (!aggregate_round(job, node, &cursor, takes_out))
+	stage->totals.has_sketches |= job->request.wants_sketches != 0;
+	for (Cursor cursor = cursor_over(blocks, 0); !cursor_is_done(&cursor);)
+		if (!aggregate_round(job, stage, &cursor, takes_out))
 			return false;
 	return true;
 }
 
 bool
-aggregate_pieces(Job *job, AggregateNode *node, const Vector *pieces)
+aggregate_blocks(Job *job, AggregateStage *stage, const Vector *blocks)
 {
-	return aggregate_all(job, node, pieces, false);
+	return aggregate_all(job, stage, blocks, false);
 }
 
 static bool
-aggregate_chunks(Job *job, AggregateNode *node, const Vector *chunks, bool takes_out)
+aggregate_chunks(Job *job, AggregateStage *stage, const Vector *chunks, bool takes_out)
 {
-	Vector pieces = {0};
+	Vector blocks = {0};
 	bool is_done = true;
 
 	for (size_t i = 0; is_done && i < chunks->count; i++)
@@ -90,32 +90,32 @@ aggregate_chunks(Job *job, AggregateNode *node, const Vector *chunks, bool takes
 
 		for (uint32_t j = 0; is_done && j < chunk->block_count; j++)
 		{
-			Piece piece = {.block = chunk->blocks[j]};
+			JobBlock entry = {.block = chunk->blocks[j]};
 
-			is_done = piece.block->count == 0 || VECTOR_PUSH(&pieces, piece);
+			is_done = entry.block->count == 0 || VECTOR_PUSH(&blocks, entry);
 		}
 	}
-	is_done = is_done && aggregate_all(job, node, &pieces, takes_out);
-	vector_free(&pieces);
+	is_done = is_done && aggregate_all(job, stage, &blocks, takes_out);
+	vector_free(&blocks);
 	return is_done;
 }
 
 bool
-aggregate_resident(Job *job, AggregateNode *node)
+aggregate_resident(Job *job, AggregateStage *stage)
 {
-	Memo memo = {0};
+	SavedTotals saved = {0};
 	Difference difference = {0};
-	bool is_done = memo_take(job, &memo, &difference);
+	bool is_done = saved_totals_take(job, &saved, &difference);
 
-	node->totals = memo.totals;
-	memo.totals = (Totals){0};
-	memo_free(&memo);
-	is_done = is_done && aggregate_chunks(job, node, &difference.removed, true) &&
-			  aggregate_chunks(job, node, &difference.added, false);
+	stage->totals = saved.totals;
+	saved.totals = (Totals){0};
+	saved_totals_free(&saved);
+	is_done = is_done && aggregate_chunks(job, stage, &difference.removed, true) &&
+			  aggregate_chunks(job, stage, &difference.added, false);
 	if (is_done && difference.removed.count > 0)
-		is_done = totals_set_extremes(&node->totals, job->chunks.items, job->chunks.count);
+		is_done = totals_set_extremes(&stage->totals, job->chunks.items, job->chunks.count);
 	difference_free(&difference);
-	node->is_memorable = is_done;
+	stage->may_be_saved = is_done;
 	return is_done;
 }
 
@@ -176,22 +176,22 @@ write_page(Job *job, Page *page)
 }
 
 bool
-aggregate_write(Job *job, const AggregateNode *node)
+aggregate_write(Job *job, const AggregateStage *stage)
 {
 	Vector listed = {0};
 	Vector rows = {0};
 	bool is_written = true;
 
-	for (uint32_t number = 0; is_written && number < node->totals.groups.count; number++)
+	for (uint32_t number = 0; is_written && number < stage->totals.groups.count; number++)
 	{
 		KeyedGroup group = {.group = number};
 
-		is_written = !total_of(&node->totals, number) || VECTOR_PUSH(&listed, group);
+		is_written = !total_of(&stage->totals, number) || VECTOR_PUSH(&listed, group);
 	}
 	is_written = is_written && vector_cover(&rows, MIN(listed.count, PAGE_GROUPS), sizeof(AggregateRow));
 	key_space_sort(job->keys, listed.items, listed.count);
 	for (size_t first = 0; is_written && first < listed.count; first += PAGE_GROUPS)
-		is_written = write_page(job, &(Page){&node->totals, (const KeyedGroup *) listed.items + first,
+		is_written = write_page(job, &(Page){&stage->totals, (const KeyedGroup *) listed.items + first,
 											 MIN(listed.count - first, PAGE_GROUPS),
 											 job->request.wants_sketches, rows.items});
 	vector_free(&listed);
@@ -200,11 +200,11 @@ aggregate_write(Job *job, const AggregateNode *node)
 }
 
 bool
-aggregate_as_current(Job *job, const AggregateNode *node)
+aggregate_as_current(Job *job, const AggregateStage *stage)
 {
-	for (uint32_t number = 0; number < node->totals.groups.count; number++)
+	for (uint32_t number = 0; number < stage->totals.groups.count; number++)
 	{
-		const Total *total = total_of(&node->totals, number);
+		const Total *total = total_of(&stage->totals, number);
 
 		if (!total)
 			continue;
@@ -219,16 +219,16 @@ aggregate_as_current(Job *job, const AggregateNode *node)
 }
 
 void
-aggregate_remember(const Job *job, AggregateNode *node)
+aggregate_remember(const Job *job, AggregateStage *stage)
 {
-	if (node->is_memorable)
-		memo_keep(job, &node->totals);
+	if (stage->may_be_saved)
+		saved_totals_keep(job, &stage->totals);
 }
 
 void
-aggregate_free(AggregateNode *node)
+aggregate_free(AggregateStage *stage)
 {
-	batch_free(&node->batch);
-	cell_table_free(&node->table);
-	totals_free(&node->totals);
+	batch_free(&stage->batch);
+	cell_table_free(&stage->table);
+	totals_free(&stage->totals);
 }

@@ -4,11 +4,11 @@
 #define MAX_BATCH_TILES 16384
 
 Cursor
-cursor_over(const Vector *pieces, size_t first)
+cursor_over(const Vector *blocks, size_t first)
 {
-	const Piece *items = pieces->items;
+	const JobBlock *items = blocks->items;
 
-	return first < pieces->count ? (Cursor){items + first, items + pieces->count, 0} : (Cursor){0};
+	return first < blocks->count ? (Cursor){items + first, items + blocks->count, 0} : (Cursor){0};
 }
 
 uint64_t
@@ -16,8 +16,8 @@ cursor_spans_left(Cursor cursor)
 {
 	uint64_t spans = 0;
 
-	for (; !cursor_is_done(&cursor); cursor.piece++)
-		spans += cursor.piece->block->count;
+	for (; !cursor_is_done(&cursor); cursor.entry++)
+		spans += cursor.entry->block->count;
 	return spans - cursor.position;
 }
 
@@ -34,14 +34,14 @@ batch_limit(const Job *job, uint32_t cost, uint32_t scratch_bytes)
 static Tile
 take_tile(const Batch *batch, Cursor *cursor, uint32_t max_spans)
 {
-	const Block *block = cursor->piece->block;
+	const Block *block = cursor->entry->block;
 	uint64_t columns = block->columns->address;
 	uint64_t position = cursor->position;
 	Tile tile = {
 		.durations = columns + position * sizeof(uint32_t),
 		.groups = columns + (block->count + position) * sizeof(uint32_t),
 		.times = block->has_times ? columns + (block->count + position) * sizeof(int64_t) : 0,
-		.first_index = cursor->piece->first_index + position,
+		.first_index = cursor->entry->first_index + position,
 		.count = MIN(block->count - cursor->position, MIN(max_spans, TILE_SPANS)),
 		.first_mark = batch->span_count,
 		.number = batch->tile_count,
@@ -49,7 +49,7 @@ take_tile(const Batch *batch, Cursor *cursor, uint32_t max_spans)
 
 	cursor->position += tile.count;
 	if (cursor->position == block->count)
-		*cursor = (Cursor){cursor->piece + 1, cursor->end, 0};
+		*cursor = (Cursor){cursor->entry + 1, cursor->end, 0};
 	return tile;
 }
 

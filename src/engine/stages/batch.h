@@ -1,5 +1,5 @@
 /*
- * Cuts a run of pieces into tiles, the tiles into passes of at most max_rows_per_pass spans, and the passes
+ * Cuts a run of blocks into tiles, the tiles into passes of at most max_rows_per_pass spans, and the passes
  * into batches small enough that a job can be dropped, or overtaken, between any two.
  */
 #ifndef GPUTRACE_BATCH_H
@@ -12,9 +12,9 @@
 /* The spans that are still to be batched. */
 typedef struct Cursor
 {
-	const Piece *piece;
-	const Piece *end;
-	uint32_t position; /* within the piece */
+	const JobBlock *entry;
+	const JobBlock *end;
+	uint32_t position; /* within the entry */
 } Cursor;
 
 /* It starts as all zeroes. */
@@ -28,18 +28,18 @@ typedef struct Batch
 	uint32_t pass_starts[MAX_BATCH_PASSES + 1];
 } Batch;
 
-/* From the given piece to the last. It is valid until the pieces move. */
-Cursor cursor_over(const Vector *pieces, size_t first);
+/* From the given entry to the last. It is valid until the blocks move. */
+Cursor cursor_over(const Vector *blocks, size_t first);
 uint64_t cursor_spans_left(Cursor cursor);
 
 static inline bool
 cursor_is_done(const Cursor *cursor)
 {
-	return cursor->piece == cursor->end;
+	return cursor->entry == cursor->end;
 }
 
 /*
- * The spans for a batch of a node that takes this many times as long as plain scoring, and needs this many
+ * The spans for a batch of a stage that takes this many times as long as plain scoring, and needs this many
  * bytes of scratch for each.
  */
 uint32_t batch_limit(const Job *job, uint32_t cost, uint32_t scratch_bytes);

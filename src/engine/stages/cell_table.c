@@ -64,7 +64,7 @@ cell_table_drain(Job *job, CellTable *table)
 	KernelArguments arguments = cell_table_arguments(table);
 	bool is_full;
 
-	commands_pass(&job->commands, KERNEL_PLACE, &arguments, stripe_count(table->group_count), false);
+	commands_pass(&job->commands, KERNEL_PLACE, &arguments, workgroups_for(table->group_count), false);
 	if (!cell_table_run(job, table, &is_full))
 		return false;
 
@@ -73,7 +73,7 @@ cell_table_drain(Job *job, CellTable *table)
 	if (!mirror_reserve(job->executor, &table->drained, size))
 		return false;
 	arguments.cells.drained = table->drained.device->address;
-	commands_pass(&job->commands, KERNEL_DRAIN, &arguments, stripe_count((size_t) 1 << table->slot_bits),
+	commands_pass(&job->commands, KERNEL_DRAIN, &arguments, workgroups_for((size_t) 1 << table->slot_bits),
 				  false);
 	commands_download(&job->commands, &table->drained, size);
 	commands_download(&job->commands, &table->runs, table->group_count * sizeof(CellRun));

@@ -11,24 +11,24 @@ typedef struct Places
 	uint32_t baseline;
 } Places;
 
-typedef struct CompareNode
+typedef struct CompareStage
 {
 	Places *places; /* by group */
 	Vector groups;  /* KeyedGroups, in key order */
 	Mirror pairs;
 	Mirror comparisons;
 	Mirror summary;
-} CompareNode;
+} CompareStage;
 
 static bool
-meet_side(CompareNode *node, const Vector *side, bool is_current)
+meet_side(CompareStage *stage, const Vector *side, bool is_current)
 {
 	for (uint32_t i = 0; i < side->count; i++)
 	{
 		KeyedGroup group = {.group = ((const Group *) side->items)[i].number};
-		Places *places = &node->places[group.group];
+		Places *places = &stage->places[group.group];
 
-		if (!places->current && !places->baseline && !VECTOR_PUSH(&node->groups, group))
+		if (!places->current && !places->baseline && !VECTOR_PUSH(&stage->groups, group))
 			return false;
 		*(is_current ? &places->current : &places->baseline) = i + 1;
 	}
@@ -36,12 +36,12 @@ meet_side(CompareNode *node, const Vector *side, bool is_current)
 }
 
 static bool
-meet(Job *job, CompareNode *node)
+meet(Job *job, CompareStage *stage)
 {
-	node->places = memory_allocate_zeroed(key_space_count(job->keys), sizeof(Places));
-	if (!node->places || !meet_side(node, &job->current, true) || !meet_side(node, &job->baseline, false))
+	stage->places = memory_allocate_zeroed(key_space_count(job->keys), sizeof(Places));
+	if (!stage->places || !meet_side(stage, &job->current, true) || !meet_side(stage, &job->baseline, false))
 		return false;
-	key_space_sort(job->keys, node->groups.items, node->groups.count);
+	key_space_sort(job->keys, stage->groups.items, stage->groups.count);
 	return true;
 }
 
@@ -53,10 +53,10 @@ record_at(const Vector *side, uint32_t place)
 }
 
 static ComparisonRow
-row_at(const Job *job, const CompareNode *node, size_t position)
+row_at(const Job *job, const CompareStage *stage, size_t position)
 {
-	uint32_t group = ((const KeyedGroup *) node->groups.items)[position].group;
-	Places places = node->places[group];
+	uint32_t group = ((const KeyedGroup *) stage->groups.items)[position].group;
+	Places places = stage->places[group];
 
 	return (ComparisonRow){.current = record_at(&job->current, places.current),
 						   .baseline = record_at(&job->baseline, places.baseline),
@@ -95,14 +95,14 @@ pair_of(const ComparisonRow *row, const ComparePolicy *policy)
 }
 
 static bool
-run_passes(Job *job, const CompareNode *node)
+run_passes(Job *job, const CompareStage *stage)
 {
-	uint32_t count = (uint32_t) node->groups.count;
+	uint32_t count = (uint32_t) stage->groups.count;
 	uint32_t limit = batch_limit(job, 4, 0);
 	KernelArguments arguments = {
-		.compare = {.pairs = node->pairs.device->address,
-					.comparisons = node->comparisons.device ? node->comparisons.device->address : 0,
-					.summary = node->summary.device->address,
+		.compare = {.pairs = stage->pairs.device->address,
+					.comparisons = stage->comparisons.device ? stage->comparisons.device->address : 0,
+					.summary = stage->summary.device->address,
 					.weights = job->request.comparing.weights}};
 	CompareArguments *pass = &arguments.compare;
 
@@ -114,7 +114,8 @@ run_passes(Job *job, const CompareNode *node)
 			 passes++, pass->first += pass->count)
 		{
 			pass->count = MIN(end - pass->first, job->request.max_rows_per_pass);
-			commands_pass(&job->commands, KERNEL_COMPARE, &arguments, stripe_count(pass->count), passes > 0);
+			commands_pass(&job->commands, KERNEL_COMPARE, &arguments, workgroups_for(pass->count),
+						  passes > 0);
 			job->passes++;
 		}
 		if (pass->first < count && !job_run(job))
@@ -124,55 +125,55 @@ run_passes(Job *job, const CompareNode *node)
 }
 
 static bool
-compute(Job *job, CompareNode *node)
+compute(Job *job, CompareStage *stage)
 {
-	size_t count = node->groups.count;
+	size_t count = stage->groups.count;
 	bool returns_rows = job->request.kind != JOB_COMPARE_SUMMARY;
 
-	if (!mirror_reserve(job->executor, &node->pairs, count * sizeof(Pair)) ||
-		!mirror_reserve(job->executor, &node->summary, sizeof(Summary)) ||
-		(returns_rows && !mirror_reserve(job->executor, &node->comparisons, count * sizeof(Comparison))))
+	if (!mirror_reserve(job->executor, &stage->pairs, count * sizeof(Pair)) ||
+		!mirror_reserve(job->executor, &stage->summary, sizeof(Summary)) ||
+		(returns_rows && !mirror_reserve(job->executor, &stage->comparisons, count * sizeof(Comparison))))
 		return false;
 	for (size_t i = 0; i < count; i++)
 	{
-		ComparisonRow row = row_at(job, node, i);
+		ComparisonRow row = row_at(job, stage, i);
 
-		((Pair *) node->pairs.host)[i] = pair_of(&row, &job->request.comparing);
+		((Pair *) stage->pairs.host)[i] = pair_of(&row, &job->request.comparing);
 	}
-	commands_upload(&job->commands, &node->pairs, count * sizeof(Pair));
-	commands_zero(&job->commands, node->summary.device, sizeof(Summary));
-	if (!run_passes(job, node))
+	commands_upload(&job->commands, &stage->pairs, count * sizeof(Pair));
+	commands_zero(&job->commands, stage->summary.device, sizeof(Summary));
+	if (!run_passes(job, stage))
 		return false;
-	commands_download(&job->commands, &node->summary, sizeof(Summary));
-	commands_download(&job->commands, &node->comparisons, count * sizeof(Comparison));
+	commands_download(&job->commands, &stage->summary, sizeof(Summary));
+	commands_download(&job->commands, &stage->comparisons, count * sizeof(Comparison));
 	if (!job_run(job))
 		return false;
-	outcome_add(&job->result.groups, node->summary.host, count);
+	outcome_add(&job->result.groups, stage->summary.host, count);
 	return true;
 }
 
 static bool
-write_row(Job *job, const CompareNode *node, size_t position, const Vector *group_scores)
+write_row(Job *job, const CompareStage *stage, size_t position, const Vector *group_scores)
 {
-	ComparisonRow row = row_at(job, node, position);
+	ComparisonRow row = row_at(job, stage, position);
 
-	if (node->comparisons.host)
-		row.comparison = ((const Comparison *) node->comparisons.host)[position];
+	if (stage->comparisons.host)
+		row.comparison = ((const Comparison *) stage->comparisons.host)[position];
 	if (group_scores && row.group < group_scores->count)
 		row.spans = ((const GroupScore *) group_scores->items)[row.group];
 	return connection_keyed_result(job->connection, RESULT_COMPARISONS, &row, sizeof(row),
-								   ((const KeyedGroup *) node->groups.items)[position].key);
+								   ((const KeyedGroup *) stage->groups.items)[position].key);
 }
 
 static bool
-write_rows(Job *job, const CompareNode *node, const Vector *group_scores)
+write_rows(Job *job, const CompareStage *stage, const Vector *group_scores)
 {
 	uint64_t best = rank_index(job->result.groups.best_rank);
 
 	if (job->request.kind == JOB_COMPARE_SUMMARY)
-		return best >= node->groups.count || write_row(job, node, best, NULL);
-	for (size_t position = 0; position < node->groups.count; position++)
-		if (!write_row(job, node, position, group_scores))
+		return best >= stage->groups.count || write_row(job, stage, best, NULL);
+	for (size_t position = 0; position < stage->groups.count; position++)
+		if (!write_row(job, stage, position, group_scores))
 			return false;
 	return true;
 }
@@ -180,13 +181,13 @@ write_rows(Job *job, const CompareNode *node, const Vector *group_scores)
 bool
 compare_groups(Job *job, const Vector *group_scores)
 {
-	CompareNode node = {0};
-	bool is_done = meet(job, &node) && compute(job, &node) && write_rows(job, &node, group_scores);
+	CompareStage stage = {0};
+	bool is_done = meet(job, &stage) && compute(job, &stage) && write_rows(job, &stage, group_scores);
 
-	memory_free(node.places);
-	vector_free(&node.groups);
-	mirror_free(&node.pairs);
-	mirror_free(&node.comparisons);
-	mirror_free(&node.summary);
+	memory_free(stage.places);
+	vector_free(&stage.groups);
+	mirror_free(&stage.pairs);
+	mirror_free(&stage.comparisons);
+	mirror_free(&stage.summary);
 	return is_done;
 }

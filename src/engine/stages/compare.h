@@ -1,6 +1,6 @@
-/* The node that compares a job's current groups with its baseline. It costs by groups alone. */
-#ifndef GPUTRACE_NODE_COMPARE_H
-#define GPUTRACE_NODE_COMPARE_H
+/* The stage that compares a job's current groups with its baseline. It costs by groups alone. */
+#ifndef GPUTRACE_STAGE_COMPARE_H
+#define GPUTRACE_STAGE_COMPARE_H
 
 #include "engine/plan/job.h"
 

@@ -2,89 +2,90 @@
 
 #include <float.h>
 
-#include "engine/stages/quiet.h"
+#include "engine/stages/normal_range.h"
 
-/* Finding quiet ranges pays from about this many spans a peer. */
-#define MIN_SPANS_PER_PEER 32
+/* Finding normal ranges pays from about this many spans a baseline. */
+#define MIN_SPANS_PER_BASELINE 32
 
-static Peer
-peer_of(const GroupRecord *group, const ScorePolicy *policy)
+static Baseline
+baseline_of(const GroupRecord *group, const ScorePolicy *policy)
 {
 	if (policy->min_baseline_count > 0 && group->count < policy->min_baseline_count)
-		return (Peer){0};
+		return (Baseline){0};
 	if (!is_within(group->mean, FLT_MAX) || !is_within(group->stddev, FLT_MAX) ||
 		!is_within(group->error_rate, 1))
-		return (Peer){.reciprocal = -1};
-	return (Peer){flushed(group->mean), flushed(group->error_rate),
-				  1.0 / MAX(group->stddev, policy->deviation_floor)};
+		return (Baseline){.reciprocal = -1};
+	return (Baseline){flushed(group->mean), flushed(group->error_rate),
+					  1.0 / MAX(group->stddev, policy->deviation_floor)};
 }
 
 bool
-score_open(Job *job, ScoreNode *node)
+score_open(Job *job, ScoreStage *stage)
 {
 	const Group *groups = job->baseline.items;
 
 	for (size_t i = 0; i < job->baseline.count; i++)
-		node->last_peer = MAX(node->last_peer, groups[i].number + 1);
+		stage->last_baseline = MAX(stage->last_baseline, groups[i].number + 1);
 
-	size_t count = (size_t) node->last_peer + 1;
+	size_t count = (size_t) stage->last_baseline + 1;
 
-	node->baseline_places = memory_allocate_zeroed(count, sizeof(*node->baseline_places));
-	if (!node->baseline_places || !mirror_reserve(job->executor, &node->peers, count * sizeof(Peer)) ||
-		!mirror_reserve(job->executor, &node->summary, sizeof(Summary)))
+	stage->baseline_places = memory_allocate_zeroed(count, sizeof(*stage->baseline_places));
+	if (!stage->baseline_places ||
+		!mirror_reserve(job->executor, &stage->baselines, count * sizeof(Baseline)) ||
+		!mirror_reserve(job->executor, &stage->summary, sizeof(Summary)))
 		return false;
 
-	Peer *peers = memset(node->peers.host, 0, count * sizeof(Peer));
+	Baseline *baselines = memset(stage->baselines.host, 0, count * sizeof(Baseline));
 
 	for (size_t i = 0; i < job->baseline.count; i++)
 	{
-		peers[groups[i].number] = peer_of(&groups[i].record, &job->request.scoring);
-		node->baseline_places[groups[i].number] = (uint32_t) i + 1;
+		baselines[groups[i].number] = baseline_of(&groups[i].record, &job->request.scoring);
+		stage->baseline_places[groups[i].number] = (uint32_t) i + 1;
 	}
-	commands_upload(&job->commands, &node->peers, count * sizeof(Peer));
+	commands_upload(&job->commands, &stage->baselines, count * sizeof(Baseline));
 	return true;
 }
 
 static bool
-add_quiet_ranges(Job *job, ScoreNode *node)
+add_normal_ranges(Job *job, ScoreStage *stage)
 {
-	size_t peers = (size_t) node->last_peer + 1;
-	size_t size = 2 * peers * sizeof(uint32_t);
+	size_t baselines = (size_t) stage->last_baseline + 1;
+	size_t size = 2 * baselines * sizeof(uint32_t);
 
-	if (job->request.kind != JOB_SCORE_SUMMARY || node->quiet_ranges.device ||
-		job->spans_read < MAX(peers * MIN_SPANS_PER_PEER, (size_t) 2 * TILE_SPANS))
+	if (job->request.kind != JOB_SCORE_SUMMARY || stage->normal_ranges.device ||
+		job->spans_read < MAX(baselines * MIN_SPANS_PER_BASELINE, (size_t) 2 * TILE_SPANS))
 		return true;
-	if (!mirror_reserve(job->executor, &node->quiet_ranges, size))
+	if (!mirror_reserve(job->executor, &stage->normal_ranges, size))
 		return false;
-	quiet_ranges_fill(node->quiet_ranges.host, node->peers.host, peers, &job->request.scoring);
-	commands_upload(&job->commands, &node->quiet_ranges, size);
+	normal_ranges_fill(stage->normal_ranges.host, stage->baselines.host, baselines, &job->request.scoring);
+	commands_upload(&job->commands, &stage->normal_ranges, size);
 	return true;
 }
 
 bool
-score_record(Job *job, ScoreNode *node, const Batch *batch)
+score_record(Job *job, ScoreStage *stage, const Batch *batch)
 {
 	Executor *executor = job->executor;
 	Arena *marks_arena = job->request.kind == JOB_SCORE ? executor->shared : executor->device;
 
-	if (!buffer_reserve(executor->device, &node->tile_ranks, batch->tile_count * sizeof(uint64_t)))
+	if (!buffer_reserve(executor->device, &stage->tile_ranks, batch->tile_count * sizeof(uint64_t)))
 		return false;
 	if (job->request.kind != JOB_SCORE_SUMMARY &&
-		!buffer_reserve(marks_arena, &node->marks, batch->span_count * sizeof(uint32_t)))
+		!buffer_reserve(marks_arena, &stage->marks, batch->span_count * sizeof(uint32_t)))
 		return false;
-	if (!add_quiet_ranges(job, node))
+	if (!add_normal_ranges(job, stage))
 		return false;
-	commands_zero(&job->commands, node->summary.device, sizeof(Summary));
+	commands_zero(&job->commands, stage->summary.device, sizeof(Summary));
 	batch_add_passes(
 		job, batch, KERNEL_SCORE,
 		(KernelArguments){
-			.score = {.peers = node->peers.device->address,
-					  .summary = node->summary.device->address,
-					  .marks = node->marks ? node->marks->address : 0,
-					  .tile_ranks = node->tile_ranks->address,
-					  .quiet_ranges = node->quiet_ranges.device ? node->quiet_ranges.device->address : 0,
+			.score = {.baselines = stage->baselines.device->address,
+					  .summary = stage->summary.device->address,
+					  .marks = stage->marks ? stage->marks->address : 0,
+					  .tile_ranks = stage->tile_ranks->address,
+					  .normal_ranges = stage->normal_ranges.device ? stage->normal_ranges.device->address : 0,
 					  .weights = job->request.scoring.weights,
-					  .last_peer = node->last_peer,
+					  .last_baseline = stage->last_baseline,
 					  .two_sided = job->request.scoring.two_sided != 0}});
 	return true;
 }
@@ -102,26 +103,26 @@ outcome_add(Outcome *outcome, const Summary *summary, uint64_t count)
 }
 
 bool
-score_collect(Job *job, const ScoreNode *node, const Batch *batch)
+score_collect(Job *job, const ScoreStage *stage, const Batch *batch)
 {
 	size_t size = batch->span_count * sizeof(uint32_t);
 
-	outcome_add(&job->result.spans, node->summary.host, batch->span_count);
+	outcome_add(&job->result.spans, stage->summary.host, batch->span_count);
 	if (job->request.kind != JOB_SCORE)
 		return true;
 
 	void *marks = connection_result(job->connection, RESULT_MARKS, size);
 
-	return marks && memcpy(marks, node->marks->host, size);
+	return marks && memcpy(marks, stage->marks->host, size);
 }
 
 void
-score_free(ScoreNode *node)
+score_free(ScoreStage *stage)
 {
-	mirror_free(&node->peers);
-	mirror_free(&node->quiet_ranges);
-	mirror_free(&node->summary);
-	buffer_free(&node->marks);
-	buffer_free(&node->tile_ranks);
-	memory_free(node->baseline_places);
+	mirror_free(&stage->baselines);
+	mirror_free(&stage->normal_ranges);
+	mirror_free(&stage->summary);
+	buffer_free(&stage->marks);
+	buffer_free(&stage->tile_ranks);
+	memory_free(stage->baseline_places);
 }

@@ -1,29 +1,29 @@
-/* The node that turns spans into marks, and marks into the job's outcome. */
-#ifndef GPUTRACE_NODE_SCORE_H
-#define GPUTRACE_NODE_SCORE_H
+/* The stage that turns spans into marks, and marks into the job's outcome. */
+#ifndef GPUTRACE_STAGE_SCORE_H
+#define GPUTRACE_STAGE_SCORE_H
 
 #include "engine/stages/batch.h"
 
-typedef struct ScoreNode
+typedef struct ScoreStage
 {
-	Mirror peers;
-	uint32_t last_peer;
-	uint32_t *baseline_places; /* by group, up to last_peer; each is the place plus one */
+	Mirror baselines;
+	uint32_t last_baseline;
+	uint32_t *baseline_places; /* by group, up to last_baseline; each is the place plus one */
 
 	/* Of the latest batch. */
-	Mirror quiet_ranges;
+	Mirror normal_ranges;
 	Mirror summary;
 	Buffer *marks;
 	Buffer *tile_ranks;
-} ScoreNode;
+} ScoreStage;
 
-bool score_open(Job *job, ScoreNode *node);
-bool score_record(Job *job, ScoreNode *node, const Batch *batch);
+bool score_open(Job *job, ScoreStage *stage);
+bool score_record(Job *job, ScoreStage *stage, const Batch *batch);
 
 /* After the batch has run and its summary has been downloaded. */
-bool score_collect(Job *job, const ScoreNode *node, const Batch *batch);
+bool score_collect(Job *job, const ScoreStage *stage, const Batch *batch);
 
-void score_free(ScoreNode *node);
+void score_free(ScoreStage *stage);
 
 void outcome_add(Outcome *outcome, const Summary *summary, uint64_t count);
 

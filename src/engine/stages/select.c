@@ -37,13 +37,13 @@ select_batch_limit(const Job *job)
 
 /* Groups keep arriving while a job reads, so their scores move to larger buffers. */
 static bool
-cover_groups(Job *job, SelectNode *node)
+cover_groups(Job *job, SelectStage *stage)
 {
 	size_t needed = key_space_count(job->keys);
 	size_t count = needed + needed / 4;
 	Mirror larger = {0};
 
-	if (needed <= node->group_count)
+	if (needed <= stage->group_count)
 		return true;
 	if (!mirror_reserve(job->executor, &larger, count * sizeof(GroupScore)))
 	{
@@ -51,59 +51,60 @@ cover_groups(Job *job, SelectNode *node)
 		return false;
 	}
 	commands_zero(&job->commands, larger.device, count * sizeof(GroupScore));
-	commands_copy(&job->commands, larger.device, node->group_scores.device,
-				  node->group_count * sizeof(GroupScore));
+	commands_copy(&job->commands, larger.device, stage->group_scores.device,
+				  stage->group_count * sizeof(GroupScore));
 
-	bool is_moved = node->group_count == 0 || job_run(job);
+	bool is_moved = stage->group_count == 0 || job_run(job);
 
-	mirror_free(&node->group_scores);
-	node->group_scores = larger;
-	node->group_count = count;
+	mirror_free(&stage->group_scores);
+	stage->group_scores = larger;
+	stage->group_count = count;
 	return is_moved;
 }
 
 static uint64_t
-kept_cutoff(const Job *job, const SelectNode *node)
+kept_cutoff(const Job *job, const SelectStage *stage)
 {
-	if (!keeps_top(job) || node->kept.count < job->request.top)
+	if (!keeps_top(job) || stage->kept.count < job->request.top)
 		return 0;
-	return job->request.top == 0 ? UINT64_MAX : ((const Candidate *) node->kept.items)->rank;
+	return job->request.top == 0 ? UINT64_MAX : ((const Candidate *) stage->kept.items)->rank;
 }
 
 static uint32_t
-capacity_of(const SelectNode *node)
+capacity_of(const SelectStage *stage)
 {
-	return (uint32_t) (node->selections->size / sizeof(Selection));
+	return (uint32_t) (stage->selections->size / sizeof(Selection));
 }
 
 static void
-add_select_passes(Job *job, const SelectNode *node, const ScoreNode *score, const Batch *batch)
+add_select_passes(Job *job, const SelectStage *stage, const ScoreStage *score, const Batch *batch)
 {
-	batch_add_passes(job, batch, KERNEL_SELECT,
-					 (KernelArguments){
-						 .select = {.marks = score->marks->address,
-									.tile_ranks = score->tile_ranks->address,
-									.summary = score->summary.device->address,
-									.selections = node->selections->address,
-									.group_scores = is_by_group(job) ? node->group_scores.device->address : 0,
-									.cutoff = kept_cutoff(job, node),
-									.capacity = capacity_of(node)}});
+	batch_add_passes(
+		job, batch, KERNEL_SELECT,
+		(KernelArguments){
+			.select = {.marks = score->marks->address,
+					   .tile_ranks = score->tile_ranks->address,
+					   .summary = score->summary.device->address,
+					   .selections = stage->selections->address,
+					   .group_scores = is_by_group(job) ? stage->group_scores.device->address : 0,
+					   .cutoff = kept_cutoff(job, stage),
+					   .capacity = capacity_of(stage)}});
 }
 
 bool
-select_record(Job *job, SelectNode *node, const ScoreNode *score, const Batch *batch)
+select_record(Job *job, SelectStage *stage, const ScoreStage *score, const Batch *batch)
 {
-	if (!buffer_reserve(job->executor->shared, &node->selections,
+	if (!buffer_reserve(job->executor->shared, &stage->selections,
 						MIN(batch->span_count, FIRST_CAPACITY) * sizeof(Selection)))
 		return false;
 	if (is_by_group(job))
 	{
-		if (!cover_groups(job, node))
+		if (!cover_groups(job, stage))
 			return false;
 		batch_add_passes(
 			job, batch, KERNEL_GROUP_SCORE,
 			(KernelArguments){.group_score = {.marks = score->marks->address,
-											  .group_scores = node->group_scores.device->address}});
+											  .group_scores = stage->group_scores.device->address}});
 	}
 	else if (job->request.top <= batch->tile_count)
 	{
@@ -112,41 +113,41 @@ select_record(Job *job, SelectNode *node, const ScoreNode *score, const Batch *b
 
 		commands_pass(&job->commands, KERNEL_CUTOFF, &arguments, 1, false);
 	}
-	add_select_passes(job, node, score, batch);
+	add_select_passes(job, stage, score, batch);
 	return true;
 }
 
 /* The marks are still there, so only the selection runs again. */
 static bool
-select_again(Job *job, SelectNode *node, const ScoreNode *score, const Batch *batch)
+select_again(Job *job, SelectStage *stage, const ScoreStage *score, const Batch *batch)
 {
 	Summary *summary = score->summary.host;
 
-	if (!buffer_reserve(job->executor->shared, &node->selections, summary->selected * sizeof(Selection)))
+	if (!buffer_reserve(job->executor->shared, &stage->selections, summary->selected * sizeof(Selection)))
 		return false;
 	summary->selected = 0;
 	commands_upload(&job->commands, &score->summary, sizeof(Summary));
-	add_select_passes(job, node, score, batch);
+	add_select_passes(job, stage, score, batch);
 	commands_download(&job->commands, &score->summary, sizeof(Summary));
 	return job_run(job);
 }
 
 static Candidate
-candidate_of(const Job *job, const ScoreNode *score, Selection selection)
+candidate_of(const Job *job, const ScoreStage *score, Selection selection)
 {
-	const Piece *piece = job->pieces.items;
+	const JobBlock *entry = job->blocks.items;
 	uint64_t index = rank_index(selection.rank);
 
-	for (size_t count = job->pieces.count; count > 1; count -= count / 2)
-		if (piece[count / 2].first_index <= index)
-			piece += count / 2;
-	return (Candidate){.rank = selection.rank,
-					   .duration = selection.duration,
-					   .group = selection.group,
-					   .baseline =
-						   score->baseline_places[MIN(selection.group & GROUP_MASK, score->last_peer)] - 1,
-					   .chunk = piece->chunk,
-					   .row = block_row(piece->block, (uint32_t) (index - piece->first_index))};
+	for (size_t count = job->blocks.count; count > 1; count -= count / 2)
+		if (entry[count / 2].first_index <= index)
+			entry += count / 2;
+	return (Candidate){
+		.rank = selection.rank,
+		.duration = selection.duration,
+		.group = selection.group,
+		.baseline = score->baseline_places[MIN(selection.group & GROUP_MASK, score->last_baseline)] - 1,
+		.chunk = entry->chunk,
+		.row = block_row(entry->block, (uint32_t) (index - entry->first_index))};
 }
 
 static bool
@@ -179,19 +180,19 @@ keep_if_top(Vector *heap, size_t top, Candidate candidate)
 }
 
 static bool
-keep(const Job *job, SelectNode *node, Candidate candidate)
+keep(const Job *job, SelectStage *stage, Candidate candidate)
 {
 	size_t group = candidate.group & GROUP_MASK;
 
-	if (keeps_top(job) && !keep_if_top(&node->kept, job->request.top, candidate))
+	if (keeps_top(job) && !keep_if_top(&stage->kept, job->request.top, candidate))
 		return false;
 	if (!job->request.is_packed || (!keeps_top(job) && !is_by_group(job)))
-		return VECTOR_PUSH(&node->candidates, candidate);
+		return VECTOR_PUSH(&stage->candidates, candidate);
 	if (is_by_group(job))
 	{
-		if (!vector_cover(&node->kept, group + 1, sizeof(Candidate)))
+		if (!vector_cover(&stage->kept, group + 1, sizeof(Candidate)))
 			return false;
-		((Candidate *) node->kept.items)[group] = candidate;
+		((Candidate *) stage->kept.items)[group] = candidate;
 	}
 	return true;
 }
@@ -232,26 +233,27 @@ write_candidates(Job *job, Vector *list, uint64_t least_rank)
 }
 
 bool
-select_collect(Job *job, SelectNode *node, const ScoreNode *score, const Batch *batch)
+select_collect(Job *job, SelectStage *stage, const ScoreStage *score, const Batch *batch)
 {
 	const Summary *summary = score->summary.host;
 
-	if (summary->selected > capacity_of(node) && !select_again(job, node, score, batch))
+	if (summary->selected > capacity_of(stage) && !select_again(job, stage, score, batch))
 		return false;
-	if (summary->selected > capacity_of(node))
+	if (summary->selected > capacity_of(stage))
 		return FAIL(ERROR_DEVICE_FAILED, "the device selected different spans from the same marks");
 	for (uint32_t i = 0; i < summary->selected; i++)
 	{
-		Selection selection = ((const Selection *) node->selections->host)[i];
+		Selection selection = ((const Selection *) stage->selections->host)[i];
 
-		if (selection.rank > kept_cutoff(job, node) && !keep(job, node, candidate_of(job, score, selection)))
+		if (selection.rank > kept_cutoff(job, stage) &&
+			!keep(job, stage, candidate_of(job, score, selection)))
 			return false;
 	}
-	return write_candidates(job, &node->candidates, kept_cutoff(job, node));
+	return write_candidates(job, &stage->candidates, kept_cutoff(job, stage));
 }
 
 bool
-select_best(Job *job, SelectNode *node, const ScoreNode *score)
+select_best(Job *job, SelectStage *stage, const ScoreStage *score)
 {
 	uint64_t rank = ((const Summary *) score->summary.host)->best_rank;
 
@@ -261,35 +263,35 @@ select_best(Job *job, SelectNode *node, const ScoreNode *score)
 	/* Only its ids are wanted. */
 	Candidate best = candidate_of(job, score, (Selection){rank, 0, GROUP_MASK});
 
-	node->kept.count = 0;
-	return VECTOR_PUSH(&node->kept, best) &&
-		   (job->request.is_packed || write_candidates(job, &node->kept, 0));
+	stage->kept.count = 0;
+	return VECTOR_PUSH(&stage->kept, best) &&
+		   (job->request.is_packed || write_candidates(job, &stage->kept, 0));
 }
 
 bool
-select_write(Job *job, SelectNode *node)
+select_write(Job *job, SelectStage *stage)
 {
-	if (node->group_count > 0)
+	if (stage->group_count > 0)
 	{
-		commands_download(&job->commands, &node->group_scores, node->group_count * sizeof(GroupScore));
+		commands_download(&job->commands, &stage->group_scores, stage->group_count * sizeof(GroupScore));
 		if (!job_run(job))
 			return false;
-		node->final_scores = (Vector){.items = node->group_scores.host, .count = node->group_count};
+		stage->final_scores = (Vector){.items = stage->group_scores.host, .count = stage->group_count};
 	}
-	return !job->request.is_packed || write_candidates(job, &node->kept, 0);
+	return !job->request.is_packed || write_candidates(job, &stage->kept, 0);
 }
 
 const Vector *
-select_group_scores(const SelectNode *node)
+select_group_scores(const SelectStage *stage)
 {
-	return &node->final_scores;
+	return &stage->final_scores;
 }
 
 void
-select_free(SelectNode *node)
+select_free(SelectStage *stage)
 {
-	buffer_free(&node->selections);
-	mirror_free(&node->group_scores);
-	vector_free(&node->candidates);
-	vector_free(&node->kept);
+	buffer_free(&stage->selections);
+	mirror_free(&stage->group_scores);
+	vector_free(&stage->candidates);
+	vector_free(&stage->kept);
 }

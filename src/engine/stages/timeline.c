@@ -17,7 +17,7 @@ typedef struct Row
 } Row;
 
 bool
-timeline_admit(const Job *job, TimelineNode *node, const Block *block)
+timeline_admit(const Job *job, TimelineStage *stage, const Block *block)
 {
 	if (block->earliest > block->latest)
 		return true;
@@ -25,15 +25,15 @@ timeline_admit(const Job *job, TimelineNode *node, const Block *block)
 	int64_t earliest = timeline_bucket(block->earliest, job->request.bucket_width);
 	int64_t latest = timeline_bucket(block->latest, job->request.bucket_width);
 
-	if (!node->has_times)
+	if (!stage->has_times)
 	{
-		node->has_times = true;
-		node->first_bucket = earliest - MAX_TIMELINE_BUCKETS;
-		node->earliest_bucket = node->latest_bucket = earliest;
+		stage->has_times = true;
+		stage->first_bucket = earliest - MAX_TIMELINE_BUCKETS;
+		stage->earliest_bucket = stage->latest_bucket = earliest;
 	}
-	node->earliest_bucket = MIN(node->earliest_bucket, earliest);
-	node->latest_bucket = MAX(node->latest_bucket, latest);
-	return (uint64_t) node->latest_bucket - (uint64_t) node->earliest_bucket < MAX_TIMELINE_BUCKETS ||
+	stage->earliest_bucket = MIN(stage->earliest_bucket, earliest);
+	stage->latest_bucket = MAX(stage->latest_bucket, latest);
+	return (uint64_t) stage->latest_bucket - (uint64_t) stage->earliest_bucket < MAX_TIMELINE_BUCKETS ||
 		   FAIL(ERROR_LIMIT_EXCEEDED,
 				"a timeline can reach over at most %lld buckets from its first span to its last",
 				(long long) MAX_TIMELINE_BUCKETS);
@@ -50,60 +50,60 @@ timeline_batch_limit(const Job *job)
 }
 
 static uint32_t *
-slot_of(const TimelineNode *node, uint64_t key)
+slot_of(const TimelineStage *stage, uint64_t key)
 {
-	uint32_t *slots = node->index.items;
-	const Row *rows = node->rows.items;
-	size_t at = (uint64_t) cell_hash(key) * node->index.count >> 32;
+	uint32_t *slots = stage->index.items;
+	const Row *rows = stage->rows.items;
+	size_t at = (uint64_t) cell_hash(key) * stage->index.count >> 32;
 
 	while (slots[at] != 0 && rows[slots[at] - 1].key != key)
-		at = (at + 1) & (node->index.count - 1);
+		at = (at + 1) & (stage->index.count - 1);
 	return &slots[at];
 }
 
 static bool
-grow_index(TimelineNode *node)
+grow_index(TimelineStage *stage)
 {
-	size_t count = MAX(node->index.count * 2, 1024);
+	size_t count = MAX(stage->index.count * 2, 1024);
 
-	vector_free(&node->index);
-	if (!vector_extend(&node->index, count, sizeof(uint32_t)))
+	vector_free(&stage->index);
+	if (!vector_extend(&stage->index, count, sizeof(uint32_t)))
 		return false;
-	for (size_t i = 0; i < node->rows.count; i++)
-		*slot_of(node, ((const Row *) node->rows.items)[i].key) = (uint32_t) i + 1;
+	for (size_t i = 0; i < stage->rows.count; i++)
+		*slot_of(stage, ((const Row *) stage->rows.items)[i].key) = (uint32_t) i + 1;
 	return true;
 }
 
 static Row *
-row_of(TimelineNode *node, uint64_t key)
+row_of(TimelineStage *stage, uint64_t key)
 {
-	if (node->rows.count * 2 >= node->index.count && !grow_index(node))
+	if (stage->rows.count * 2 >= stage->index.count && !grow_index(stage))
 		return NULL;
 
-	uint32_t *slot = slot_of(node, key);
+	uint32_t *slot = slot_of(stage, key);
 
 	if (*slot != 0)
-		return (Row *) node->rows.items + *slot - 1;
-	if (node->rows.count == MAX_TIMELINE_ROWS)
+		return (Row *) stage->rows.items + *slot - 1;
+	if (stage->rows.count == MAX_TIMELINE_ROWS)
 	{
 		failure_record(ERROR_LIMIT_EXCEEDED, "a timeline can have at most %d rows", MAX_TIMELINE_ROWS);
 		return NULL;
 	}
 
-	Row *row = vector_extend(&node->rows, 1, sizeof(Row));
+	Row *row = vector_extend(&stage->rows, 1, sizeof(Row));
 
 	if (row)
 	{
 		row->key = key;
-		*slot = (uint32_t) node->rows.count;
+		*slot = (uint32_t) stage->rows.count;
 	}
 	return row;
 }
 
 static bool
-add_cell(TimelineNode *node, const Cell *cell)
+add_cell(TimelineStage *stage, const Cell *cell)
 {
-	Row *row = row_of(node, cell->key >> TIMELINE_CODE_SHIFT);
+	Row *row = row_of(stage, cell->key >> TIMELINE_CODE_SHIFT);
 	int size_class = (int) (cell->key & TIMELINE_CLASS_MASK);
 
 	if (!row)
@@ -123,39 +123,39 @@ add_cell(TimelineNode *node, const Cell *cell)
 
 /* Tries the table that did for the last batch, then larger ones. */
 static bool
-fill_table(Job *job, TimelineNode *node, const ScoreNode *score, const Batch *batch)
+fill_table(Job *job, TimelineStage *stage, const ScoreStage *score, const Batch *batch)
 {
 	uint32_t usual_bits = cell_table_bits_for(job, batch->span_count / 16);
 	bool is_full = true;
 
-	for (uint32_t bits = MAX(node->table.slot_bits, usual_bits); is_full; bits++)
+	for (uint32_t bits = MAX(stage->table.slot_bits, usual_bits); is_full; bits++)
 	{
-		if (!cell_table_clear(job, &node->table, bits))
+		if (!cell_table_clear(job, &stage->table, bits))
 			return false;
 
-		KernelArguments arguments = cell_table_arguments(&node->table);
+		KernelArguments arguments = cell_table_arguments(&stage->table);
 
 		arguments.cells.marks = score->marks->address;
 		arguments.cells.bucket_width = job->request.bucket_width;
-		arguments.cells.first_bucket = node->first_bucket;
+		arguments.cells.first_bucket = stage->first_bucket;
 		batch_add_passes(job, batch, KERNEL_TIMELINE, arguments);
-		if (!cell_table_run(job, &node->table, &is_full))
+		if (!cell_table_run(job, &stage->table, &is_full))
 			return false;
 	}
 	return true;
 }
 
 bool
-timeline_add(Job *job, TimelineNode *node, const ScoreNode *score, const Batch *batch)
+timeline_add(Job *job, TimelineStage *stage, const ScoreStage *score, const Batch *batch)
 {
-	if (!fill_table(job, node, score, batch) || !cell_table_drain(job, &node->table))
+	if (!fill_table(job, stage, score, batch) || !cell_table_drain(job, &stage->table))
 		return false;
 
-	const Cell *cells = node->table.drained.host;
-	uint32_t count = ((const CellStatus *) node->table.status.host)->cells;
+	const Cell *cells = stage->table.drained.host;
+	uint32_t count = ((const CellStatus *) stage->table.status.host)->cells;
 
 	for (uint32_t i = 0; i < count; i++)
-		if (!add_cell(node, &cells[i]))
+		if (!add_cell(stage, &cells[i]))
 			return false;
 	return true;
 }
@@ -179,53 +179,53 @@ compare_rows(const void *a, const void *b)
 
 /* By bucket, then key. Leaves the groups in key order. */
 static bool
-sort_rows(Job *job, TimelineNode *node, Vector *groups)
+sort_rows(Job *job, TimelineStage *stage, Vector *groups)
 {
-	Row *rows = node->rows.items;
+	Row *rows = stage->rows.items;
 	uint32_t *orders = memory_allocate_zeroed(key_space_count(job->keys), sizeof(uint32_t));
 	bool is_listed = orders != NULL;
 
-	for (size_t i = 0; is_listed && i < node->rows.count; i++)
+	for (size_t i = 0; is_listed && i < stage->rows.count; i++)
 	{
 		KeyedGroup group = {.group = row_group(&rows[i])};
 
 		is_listed = orders[group.group] != 0 || VECTOR_PUSH(groups, group);
 		orders[group.group] = 1;
 	}
-	if (is_listed && node->rows.count > 0)
+	if (is_listed && stage->rows.count > 0)
 	{
 		key_space_sort(job->keys, groups->items, groups->count);
 		for (size_t i = 0; i < groups->count; i++)
 			orders[((const KeyedGroup *) groups->items)[i].group] = (uint32_t) i;
-		for (size_t i = 0; i < node->rows.count; i++)
+		for (size_t i = 0; i < stage->rows.count; i++)
 			rows[i].key_order = orders[row_group(&rows[i])];
-		qsort(rows, node->rows.count, sizeof(Row), compare_rows);
+		qsort(rows, stage->rows.count, sizeof(Row), compare_rows);
 	}
 	memory_free(orders);
 	return is_listed;
 }
 
 static int64_t
-bucket_start(const Job *job, const TimelineNode *node, uint64_t code)
+bucket_start(const Job *job, const TimelineStage *stage, uint64_t code)
 {
 	if (code == TIMELINE_CODE_PAST)
 		return TIME_PAST;
 	if (code >= TIMELINE_CODE_FUTURE)
 		return code == TIMELINE_CODE_NULL ? TIME_NULL : TIME_FUTURE;
-	return (node->first_bucket + (int64_t) (code - TIMELINE_CODE_FIRST)) * job->request.bucket_width;
+	return (stage->first_bucket + (int64_t) (code - TIMELINE_CODE_FIRST)) * job->request.bucket_width;
 }
 
 bool
-timeline_write(Job *job, TimelineNode *node)
+timeline_write(Job *job, TimelineStage *stage)
 {
 	Vector groups = {0};
-	bool is_written = sort_rows(job, node, &groups);
+	bool is_written = sort_rows(job, stage, &groups);
 
-	for (size_t i = 0; is_written && groups.items && i < node->rows.count; i++)
+	for (size_t i = 0; is_written && groups.items && i < stage->rows.count; i++)
 	{
-		const Row *row = (const Row *) node->rows.items + i;
+		const Row *row = (const Row *) stage->rows.items + i;
 		TimelineRow result = {
-			.bucket_start = bucket_start(job, node, row->key & RANK_INDEX_MASK),
+			.bucket_start = bucket_start(job, stage, row->key & RANK_INDEX_MASK),
 			.span_count = row->span_count,
 			.invalid_count = row->invalid_count,
 			.error_count = row->error_count,
@@ -242,9 +242,9 @@ timeline_write(Job *job, TimelineNode *node)
 }
 
 void
-timeline_free(TimelineNode *node)
+timeline_free(TimelineStage *stage)
 {
-	cell_table_free(&node->table);
-	vector_free(&node->rows);
-	vector_free(&node->index);
+	cell_table_free(&stage->table);
+	vector_free(&stage->rows);
+	vector_free(&stage->index);
 }

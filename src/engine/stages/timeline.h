@@ -1,11 +1,11 @@
-/* The node that adds up spans and marks by time bucket and group. */
-#ifndef GPUTRACE_NODE_TIMELINE_H
-#define GPUTRACE_NODE_TIMELINE_H
+/* The stage that adds up spans and marks by time bucket and group. */
+#ifndef GPUTRACE_STAGE_TIMELINE_H
+#define GPUTRACE_STAGE_TIMELINE_H
 
 #include "engine/stages/cell_table.h"
 #include "engine/stages/score.h"
 
-typedef struct TimelineNode
+typedef struct TimelineStage
 {
 	CellTable table;
 	bool has_times;
@@ -15,16 +15,16 @@ typedef struct TimelineNode
 
 	Vector rows;
 	Vector index; /* a hash table of the rows' places, plus one */
-} TimelineNode;
+} TimelineStage;
 
 /* Refuses a block that would stretch the timeline over too many buckets. */
-bool timeline_admit(const Job *job, TimelineNode *node, const Block *block);
+bool timeline_admit(const Job *job, TimelineStage *stage, const Block *block);
 
 uint32_t timeline_batch_limit(const Job *job);
 
 /* For a batch that has been scored. */
-bool timeline_add(Job *job, TimelineNode *node, const ScoreNode *score, const Batch *batch);
-bool timeline_write(Job *job, TimelineNode *node);
-void timeline_free(TimelineNode *node);
+bool timeline_add(Job *job, TimelineStage *stage, const ScoreStage *score, const Batch *batch);
+bool timeline_write(Job *job, TimelineStage *stage);
+void timeline_free(TimelineStage *stage);
 
 #endif

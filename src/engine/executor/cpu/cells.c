@@ -260,14 +260,14 @@ cpu_place(const Command *pass)
 }
 
 static bool
-drain_stripe(void *context, size_t stripe)
+drain_workgroup(void *context, size_t workgroup)
 {
 	const CellArguments *arguments = context;
-	const Cell *cells = (const Cell *) pointer_at(arguments->table) + stripe * STRIPE_ITEMS;
+	const Cell *cells = (const Cell *) pointer_at(arguments->table) + workgroup * WORKGROUP_ITEMS;
 	CellRun *runs = pointer_at(arguments->runs);
 	Cell *drained = pointer_at(arguments->drained);
 
-	for (uint32_t i = 0; i < STRIPE_ITEMS; i++)
+	for (uint32_t i = 0; i < WORKGROUP_ITEMS; i++)
 		if (cells[i].key != 0)
 			drained[ATOMIC_ADD(&runs[cell_group(cells[i].key)].end, 1)] = cells[i];
 	return true;
@@ -276,5 +276,5 @@ drain_stripe(void *context, size_t stripe)
 bool
 cpu_drain(const Command *pass)
 {
-	return pool_run(drain_stripe, (void *) &pass->arguments.cells, pass->workgroups);
+	return pool_run(drain_workgroup, (void *) &pass->arguments.cells, pass->workgroups);
 }

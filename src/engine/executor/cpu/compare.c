@@ -1,14 +1,14 @@
 #include "engine/executor/cpu/kernels.h"
 
 static bool
-compare_stripe(void *context, size_t stripe)
+compare_workgroup(void *context, size_t workgroup)
 {
 	const CompareArguments *arguments = context;
 	const Pair *pairs = pointer_at(arguments->pairs);
 	Comparison *comparisons = pointer_at(arguments->comparisons);
-	size_t first = arguments->first + stripe * STRIPE_ITEMS;
-	uint32_t count = (uint32_t) MIN(arguments->count - stripe * STRIPE_ITEMS, STRIPE_ITEMS);
-	uint32_t marks[STRIPE_ITEMS] = {0};
+	size_t first = arguments->first + workgroup * WORKGROUP_ITEMS;
+	uint32_t count = (uint32_t) MIN(arguments->count - workgroup * WORKGROUP_ITEMS, WORKGROUP_ITEMS);
+	uint32_t marks[WORKGROUP_ITEMS] = {0};
 
 	for (uint32_t row = 0; row < count; row++)
 	{
@@ -25,5 +25,5 @@ compare_stripe(void *context, size_t stripe)
 bool
 cpu_compare(const Command *pass)
 {
-	return pool_run(compare_stripe, (void *) &pass->arguments.compare, pass->workgroups);
+	return pool_run(compare_workgroup, (void *) &pass->arguments.compare, pass->workgroups);
 }

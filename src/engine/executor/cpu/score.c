@@ -1,9 +1,10 @@
 /* Scoring and its summary: the two loops that see every span, built once for each width of vector. */
-#include "engine/executor/cpu/loud.h"
+#include "engine/executor/cpu/suspects.h"
 
 #define INLINE static inline __attribute__((always_inline))
 
-/* Peers are fetched a strip at a time, so that the arithmetic is a plain loop over arrays in the L1 cache. */
+/* Baselines are fetched a strip at a time, so that the arithmetic is a plain loop over arrays in the L1
+ * cache. */
 #define STRIP_SPANS 256u
 
 /* Some spans' marks. They are those of the listed rows, or if there is no list, of consecutive ones. */
@@ -29,9 +30,9 @@ score_marks(const ScoreArguments *arguments, const Tile *tile, uint32_t *restric
 {
 	const uint32_t *restrict durations = pointer_at(tile->durations);
 	const uint32_t *restrict groups = pointer_at(tile->groups);
-	const Peer *peers = pointer_at(arguments->peers);
+	const Baseline *baselines = pointer_at(arguments->baselines);
 	const Weights weights = arguments->weights;
-	const uint32_t last_peer = arguments->last_peer;
+	const uint32_t last_baseline = arguments->last_baseline;
 	const uint32_t two_sided = arguments->two_sided;
 	uint64_t measures[STRIP_SPANS];
 	double reciprocals[STRIP_SPANS];
@@ -42,17 +43,18 @@ score_marks(const ScoreArguments *arguments, const Tile *tile, uint32_t *restric
 
 		for (size_t i = 0; i < count; i++)
 		{
-			const Peer *peer = &peers[MIN(groups[first + i] & GROUP_MASK, last_peer)];
+			const Baseline *baseline = &baselines[MIN(groups[first + i] & GROUP_MASK, last_baseline)];
 
-			memcpy(&measures[i], peer, sizeof(measures[i]));
-			reciprocals[i] = peer->reciprocal;
+			memcpy(&measures[i], baseline, sizeof(measures[i]));
+			reciprocals[i] = baseline->reciprocal;
 		}
 		for (size_t i = 0; i < count; i++)
 		{
-			Peer peer = {real_of((uint32_t) measures[i]), real_of((uint32_t) (measures[i] >> 32)),
-						 reciprocals[i]};
+			Baseline baseline = {real_of((uint32_t) measures[i]), real_of((uint32_t) (measures[i] >> 32)),
+								 reciprocals[i]};
 
-			marks[first + i] = score_span(durations[first + i], groups[first + i], peer, weights, two_sided);
+			marks[first + i] =
+				score_span(durations[first + i], groups[first + i], baseline, weights, two_sided);
 		}
 	}
 }
@@ -115,7 +117,7 @@ BUILD_FOR(avx512, "CPU (AVX-512)", __attribute__((target("avx512f,avx512vl,avx51
 #endif
 
 static const Instructions *instructions = &baseline;
-static LoudFinder find_loud = find_loud_rows;
+static SuspectFinder find_suspect = find_suspect_rows;
 
 const char *
 cpu_choose_instructions(void)
@@ -127,7 +129,7 @@ cpu_choose_instructions(void)
 		__builtin_cpu_supports("avx512bw"))
 	{
 		instructions = &avx512;
-		find_loud = find_loud_rows_avx512;
+		find_suspect = find_suspect_rows_avx512;
 	}
 #endif
 	return instructions->name;
@@ -185,15 +187,15 @@ cpu_summarise(Summary *summary, const uint32_t *marks, uint32_t count, uint64_t 
 
 /* False, with nothing added, if they are too many. */
 static bool
-summarise_loud_spans(const ScoreArguments *arguments, const Tile *tile)
+summarise_suspect_spans(const ScoreArguments *arguments, const Tile *tile)
 {
 	uint32_t rows[TILE_SPANS];
-	uint32_t durations[MAX_LOUD_SPANS];
-	uint32_t groups[MAX_LOUD_SPANS];
-	uint32_t marks[MAX_LOUD_SPANS];
-	uint32_t count = find_loud(arguments, tile, rows);
+	uint32_t durations[MAX_SUSPECT_SPANS];
+	uint32_t groups[MAX_SUSPECT_SPANS];
+	uint32_t marks[MAX_SUSPECT_SPANS];
+	uint32_t count = find_suspect(arguments, tile, rows);
 
-	if (count == 0 || count > MAX_LOUD_SPANS)
+	if (count == 0 || count > MAX_SUSPECT_SPANS)
 		return count == 0;
 	for (uint32_t i = 0; i < count; i++)
 	{
@@ -214,8 +216,8 @@ score_tile(void *context, size_t number)
 	const Tile *tile = tile_at(arguments->tiles, number);
 	Summary *summary = pointer_at(arguments->summary);
 
-	if (arguments->quiet_ranges && __atomic_load_n(&summary->above_threshold, __ATOMIC_RELAXED) > 0 &&
-		summarise_loud_spans(arguments, tile))
+	if (arguments->normal_ranges && __atomic_load_n(&summary->above_threshold, __ATOMIC_RELAXED) > 0 &&
+		summarise_suspect_spans(arguments, tile))
 		return true;
 
 	_Alignas(64) uint32_t own_marks[TILE_SPANS];

@@ -1,4 +1,4 @@
-#include "engine/server/connection.h"
+#include "engine/support/connection.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
-#include "engine/plan/intake.h"
+#include "engine/plan/input.h"
 
-#include "engine/plan/graph.h"
+#include "engine/plan/plan.h"
 
 #define MALFORMED(what) FAIL(ERROR_PROTOCOL, "%s is malformed, or out of turn", what)
 
@@ -41,13 +41,13 @@ take_batch(Job *job, KeyedList *list)
 }
 
 bool
-intake_groups(Job *job, Vector *side)
+input_groups(Job *job, Vector *side)
 {
 	for (KeyedList list = list_in_request(job, sizeof(GroupRecord)); list.left > 0;)
 	{
 		if (!take_batch(job, &list))
 			return false;
-		if (job->graph || side->count + list.count > MAX_GROUPS)
+		if (job->plan || side->count + list.count > MAX_GROUPS)
 			return MALFORMED("a list of groups");
 
 		Group *groups = vector_extend(side, list.count, sizeof(Group));
@@ -64,23 +64,23 @@ intake_groups(Job *job, Vector *side)
 }
 
 bool
-intake_bounds(Job *job)
+input_bounds(Job *job)
 {
 	const Vector *payload = &job->connection->payload;
 	size_t count = payload->count / sizeof(uint32_t);
 
-	if (job->graph || job->bounds.count + count > MAX_HISTOGRAM_BOUNDS)
+	if (job->plan || job->bounds.count + count > MAX_HISTOGRAM_BOUNDS)
 		return MALFORMED("a list of bounds");
 	return vector_append(&job->bounds, payload->items, count, sizeof(uint32_t));
 }
 
 bool
-intake_keys(Job *job, Intake *intake)
+input_keys(Job *job, JobInput *input)
 {
 	for (KeyedList list = list_in_request(job, 0); list.left > 0;)
 	{
 		Extremes *entries =
-			take_batch(job, &list) ? vector_extend(&intake->dictionary, list.count, sizeof(Extremes)) : NULL;
+			take_batch(job, &list) ? vector_extend(&input->dictionary, list.count, sizeof(Extremes)) : NULL;
 
 		if (!entries)
 			return false;
@@ -98,10 +98,9 @@ needs_times(const Job *job)
 }
 
 static const ChunkName *
-next_name(const Intake *intake)
+next_name(const JobInput *input)
 {
-	return intake->taken < intake->names.count ? (const ChunkName *) intake->names.items + intake->taken
-											   : NULL;
+	return input->taken < input->names.count ? (const ChunkName *) input->names.items + input->taken : NULL;
 }
 
 static bool
@@ -115,11 +114,11 @@ hold(Job *job, Chunk *chunk)
 
 /* Takes named chunks from the cache until one is missing, and gets ready for that one's upload. */
 static bool
-take_resident(Job *job, Intake *intake)
+take_resident(Job *job, JobInput *input)
 {
-	for (; next_name(intake); intake->taken++, intake->chunk_number++)
+	for (; next_name(input); input->taken++, input->chunk_number++)
 	{
-		ChunkIdentity identity = {job->executor, job->keys, *next_name(intake)};
+		ChunkIdentity identity = {job->executor, job->keys, *next_name(input)};
 
 		if (identity.name.span_count == 0 || identity.name.span_count > MAX_CHUNK_SPANS)
 			return MALFORMED("a chunk's name");
@@ -130,41 +129,41 @@ take_resident(Job *job, Intake *intake)
 		if (!chunk)
 		{
 			job->result.chunks_uploaded++;
-			intake->rows_uploaded = 0;
-			intake->dictionary.count = 0;
-			intake->admitted = cache_admit(&identity, needs_times(job));
-			return !intake->admitted || hold(job, intake->admitted);
+			input->rows_uploaded = 0;
+			input->dictionary.count = 0;
+			input->admitted = cache_admit(&identity, needs_times(job));
+			return !input->admitted || hold(job, input->admitted);
 		}
 		job->result.chunks_resident++;
 		if (!hold(job, chunk))
 			return false;
 		for (uint32_t i = 0; i < chunk->block_count; i++)
-			if (!graph_add(job, chunk->blocks[i], intake->chunk_number, false))
+			if (!plan_add(job, chunk->blocks[i], input->chunk_number, false))
 				return false;
 	}
 	return true;
 }
 
 static bool
-end_upload(Job *job, Intake *intake)
+end_upload(Job *job, JobInput *input)
 {
-	if (intake->admitted)
+	if (input->admitted)
 	{
-		if (!vector_append(&intake->admitted->extremes, intake->dictionary.items, intake->dictionary.count,
+		if (!vector_append(&input->admitted->extremes, input->dictionary.items, input->dictionary.count,
 						   sizeof(Extremes)))
 			return false;
-		cache_publish(intake->admitted);
+		cache_publish(input->admitted);
 	}
-	intake->admitted = NULL;
-	intake->taken++;
-	intake->chunk_number++;
-	return take_resident(job, intake);
+	input->admitted = NULL;
+	input->taken++;
+	input->chunk_number++;
+	return take_resident(job, input);
 }
 
 static bool
-is_valid_block(const Job *job, const Intake *intake, const BlockRequest *block)
+is_valid_block(const Job *job, const JobInput *input, const BlockRequest *block)
 {
-	const ChunkName *name = next_name(intake);
+	const ChunkName *name = next_name(input);
 
 	if (block->slot >= SLOT_COUNT || block->span_count == 0 || block->span_count > BLOCK_SPANS ||
 		(block->group_width != sizeof(uint16_t) && block->group_width != sizeof(uint32_t)) ||
@@ -172,67 +171,67 @@ is_valid_block(const Job *job, const Intake *intake, const BlockRequest *block)
 		job->request.kind == JOB_COMPARE || job->request.kind == JOB_COMPARE_SUMMARY)
 		return false;
 	return !job->request.is_packed ||
-		   (name && block->span_count == MIN(name->span_count - intake->rows_uploaded, BLOCK_SPANS));
+		   (name && block->span_count == MIN(name->span_count - input->rows_uploaded, BLOCK_SPANS));
 }
 
 bool
-intake_upload(const Job *job, const Connection *connection, Intake *intake)
+input_upload(const Job *job, const Connection *connection, JobInput *input)
 {
-	Upload upload = {.dictionary = &intake->dictionary,
-					 .trim = next_name(intake),
-					 .first_row = intake->rows_uploaded,
+	Upload upload = {.dictionary = &input->dictionary,
+					 .trim = next_name(input),
+					 .first_row = input->rows_uploaded,
 					 .keeps_times = needs_times(job),
-					 .is_read_once = !intake->admitted && !job_kind_aggregates(job->request.kind)};
+					 .is_read_once = !input->admitted && !job_kind_aggregates(job->request.kind)};
 
 	if (connection->payload.count != sizeof(upload.request) ||
-		!is_valid_block(job, intake,
+		!is_valid_block(job, input,
 						memcpy(&upload.request, connection->payload.items, sizeof(upload.request))))
 		return MALFORMED("a block");
 	upload.slot = connection->slots + upload.request.slot * connection->slot_bytes;
-	intake->commands.executor = job->executor;
-	intake->rows_uploaded += upload.trim ? upload.request.span_count : 0;
-	intake->uploaded = block_upload(&intake->commands, &upload);
-	return intake->uploaded != NULL;
+	input->commands.executor = job->executor;
+	input->rows_uploaded += upload.trim ? upload.request.span_count : 0;
+	input->uploaded = block_upload(&input->commands, &upload);
+	return input->uploaded != NULL;
 }
 
 bool
-intake_block(Job *job, Intake *intake, Progress *progress)
+input_block(Job *job, JobInput *input, Progress *progress)
 {
-	const ChunkName *name = next_name(intake);
-	Block *block = intake->uploaded;
+	const ChunkName *name = next_name(input);
+	Block *block = input->uploaded;
 
-	intake->uploaded = NULL;
-	if (intake->admitted)
-		intake->admitted->blocks[intake->admitted->block_count++] = block;
-	if (!graph_add(job, block, intake->chunk_number, !intake->admitted))
+	input->uploaded = NULL;
+	if (input->admitted)
+		input->admitted->blocks[input->admitted->block_count++] = block;
+	if (!plan_add(job, block, input->chunk_number, !input->admitted))
 		return false;
-	if (name && intake->rows_uploaded == name->span_count && !end_upload(job, intake))
+	if (name && input->rows_uploaded == name->span_count && !end_upload(job, input))
 		return false;
-	progress->chunks_taken = intake->taken;
-	return graph_advance(job);
+	progress->chunks_taken = input->taken;
+	return plan_advance(job);
 }
 
 bool
-intake_chunks(Job *job, Intake *intake, Progress *progress)
+input_chunks(Job *job, JobInput *input, Progress *progress)
 {
 	const Vector *payload = &job->connection->payload;
 
-	if (!job->request.is_packed || next_name(intake) || payload->count % sizeof(ChunkName) != 0)
+	if (!job->request.is_packed || next_name(input) || payload->count % sizeof(ChunkName) != 0)
 		return MALFORMED("a list of chunks");
-	intake->names.count = 0;
-	intake->taken = 0;
-	if (!vector_append(&intake->names, payload->items, payload->count / sizeof(ChunkName),
+	input->names.count = 0;
+	input->taken = 0;
+	if (!vector_append(&input->names, payload->items, payload->count / sizeof(ChunkName),
 					   sizeof(ChunkName)) ||
-		!take_resident(job, intake))
+		!take_resident(job, input))
 		return false;
-	progress->chunks_taken = intake->taken;
-	return graph_advance(job);
+	progress->chunks_taken = input->taken;
+	return plan_advance(job);
 }
 
 bool
-intake_finish(Job *job, const Intake *intake)
+input_finish(Job *job, const JobInput *input)
 {
-	if (next_name(intake))
+	if (next_name(input))
 		return MALFORMED("the end of a job");
 
 	/* Resident chunks' groups were not counted on the way in, and can matter only if there are this many
@@ -249,12 +248,12 @@ intake_finish(Job *job, const Intake *intake)
 }
 
 void
-intake_free(Intake *intake)
+input_free(JobInput *input)
 {
-	if (intake->uploaded)
-		block_free(intake->uploaded);
-	commands_free(&intake->commands);
-	vector_free(&intake->dictionary);
-	vector_free(&intake->names);
-	*intake = (Intake){0};
+	if (input->uploaded)
+		block_free(input->uploaded);
+	commands_free(&input->commands);
+	vector_free(&input->dictionary);
+	vector_free(&input->names);
+	*input = (JobInput){0};
 }

@@ -1,12 +1,12 @@
-#include "engine/stages/memo.h"
+#include "engine/stages/saved_totals.h"
 
 #include <stdlib.h>
 
-#define MAX_MEMOS 16
+#define MAX_SAVED 16
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static Memo memos[MAX_MEMOS]; /* oldest first */
-static size_t memo_count;
+static SavedTotals entries[MAX_SAVED]; /* oldest first */
+static size_t entry_count;
 
 static int
 compare_chunks(const void *a, const void *b)
@@ -15,14 +15,14 @@ compare_chunks(const void *a, const void *b)
 				  sizeof(ChunkName));
 }
 
-/* Steps through the job's chunks and a memo's names together, stopping at each that only one side has. */
+/* Steps through the job's chunks and a saved's names together, stopping at each that only one side has. */
 typedef struct Walk
 {
 	const Job *job;
-	const Memo *memo;
+	const SavedTotals *saved;
 	size_t next_chunk;
 	size_t next_name;
-	Chunk *added; /* NULL if it is the memo's */
+	Chunk *added; /* NULL if it is the saved's */
 	ChunkName name;
 } Walk;
 
@@ -30,12 +30,12 @@ static bool
 walk_next(Walk *walk)
 {
 	Chunk *const *chunks = walk->job->chunks.items;
-	const ChunkName *names = walk->memo->names.items;
+	const ChunkName *names = walk->saved->names.items;
 
 	for (;; walk->next_chunk++, walk->next_name++)
 	{
 		bool has_chunk = walk->next_chunk < walk->job->chunks.count;
-		bool has_name = walk->next_name < walk->memo->names.count;
+		bool has_name = walk->next_name < walk->saved->names.count;
 		int order = has_chunk && has_name ? memcmp(&chunks[walk->next_chunk]->identity.name,
 												   &names[walk->next_name], sizeof(ChunkName))
 										  : has_name - has_chunk;
@@ -51,38 +51,38 @@ walk_next(Walk *walk)
 }
 
 static uint64_t
-spans_to_go(const Job *job, const Memo *memo)
+spans_to_go(const Job *job, const SavedTotals *saved)
 {
 	uint64_t spans = 0;
 
-	for (Walk walk = {.job = job, .memo = memo}; walk_next(&walk);)
+	for (Walk walk = {.job = job, .saved = saved}; walk_next(&walk);)
 		spans += walk.name.span_count;
 	return spans;
 }
 
-static Memo
-remove_memo(size_t at)
+static SavedTotals
+remove_entry(size_t at)
 {
-	Memo memo = memos[at];
+	SavedTotals saved = entries[at];
 
-	memmove(&memos[at], &memos[at + 1], (--memo_count - at) * sizeof(Memo));
-	return memo;
+	memmove(&entries[at], &entries[at + 1], (--entry_count - at) * sizeof(SavedTotals));
+	return saved;
 }
 
 static void
-take_nearest(const Job *job, Memo *memo)
+take_nearest(const Job *job, SavedTotals *saved)
 {
-	uint64_t least = spans_to_go(job, memo);
+	uint64_t least = spans_to_go(job, saved);
 	size_t nearest = SIZE_MAX;
 
 	pthread_mutex_lock(&lock);
-	for (size_t i = 0; i < memo_count; i++)
+	for (size_t i = 0; i < entry_count; i++)
 	{
-		if (memos[i].keys != job->keys || memos[i].executor != job->executor ||
-			memos[i].totals.has_sketches < job->request.wants_sketches)
+		if (entries[i].keys != job->keys || entries[i].executor != job->executor ||
+			entries[i].totals.has_sketches < job->request.wants_sketches)
 			continue;
 
-		uint64_t spans = spans_to_go(job, &memos[i]);
+		uint64_t spans = spans_to_go(job, &entries[i]);
 
 		if (spans < least)
 		{
@@ -91,15 +91,15 @@ take_nearest(const Job *job, Memo *memo)
 		}
 	}
 	if (nearest != SIZE_MAX)
-		*memo = remove_memo(nearest);
+		*saved = remove_entry(nearest);
 	pthread_mutex_unlock(&lock);
 }
 
 /* False too if a chunk to take out is no longer resident. */
 static bool
-find_difference(const Job *job, const Memo *memo, Difference *difference)
+find_difference(const Job *job, const SavedTotals *saved, Difference *difference)
 {
-	for (Walk walk = {.job = job, .memo = memo}; walk_next(&walk);)
+	for (Walk walk = {.job = job, .saved = saved}; walk_next(&walk);)
 	{
 		Chunk *chunk =
 			walk.added ? walk.added : cache_pin(&(ChunkIdentity){job->executor, job->keys, walk.name}, false);
@@ -118,48 +118,48 @@ find_difference(const Job *job, const Memo *memo, Difference *difference)
 }
 
 bool
-memo_take(Job *job, Memo *memo, Difference *difference)
+saved_totals_take(Job *job, SavedTotals *saved, Difference *difference)
 {
 	if (job->chunks.count > 1)
 		qsort(job->chunks.items, job->chunks.count, sizeof(Chunk *), compare_chunks);
-	take_nearest(job, memo);
-	if (find_difference(job, memo, difference))
+	take_nearest(job, saved);
+	if (find_difference(job, saved, difference))
 		return true;
-	memo_free(memo);
+	saved_totals_free(saved);
 	difference_free(difference);
-	return find_difference(job, memo, difference);
+	return find_difference(job, saved, difference);
 }
 
 void
-memo_keep(const Job *job, Totals *totals)
+saved_totals_keep(const Job *job, Totals *totals)
 {
-	Memo memo = {job->executor, key_space_retain(job->keys), {0}, *totals};
-	Memo dropped = {0};
-	ChunkName *names = vector_extend(&memo.names, job->chunks.count, sizeof(ChunkName));
+	SavedTotals saved = {job->executor, key_space_retain(job->keys), {0}, *totals};
+	SavedTotals dropped = {0};
+	ChunkName *names = vector_extend(&saved.names, job->chunks.count, sizeof(ChunkName));
 
 	*totals = (Totals){0};
 	if (!names || job->chunks.count == 0)
 	{
-		memo_free(&memo);
+		saved_totals_free(&saved);
 		return;
 	}
 	for (size_t i = 0; i < job->chunks.count; i++)
 		names[i] = ((Chunk **) job->chunks.items)[i]->identity.name;
 	pthread_mutex_lock(&lock);
-	if (memo_count == MAX_MEMOS)
-		dropped = remove_memo(0);
-	memos[memo_count++] = memo;
+	if (entry_count == MAX_SAVED)
+		dropped = remove_entry(0);
+	entries[entry_count++] = saved;
 	pthread_mutex_unlock(&lock);
-	memo_free(&dropped);
+	saved_totals_free(&dropped);
 }
 
 void
-memo_free(Memo *memo)
+saved_totals_free(SavedTotals *saved)
 {
-	totals_free(&memo->totals);
-	vector_free(&memo->names);
-	key_space_release(memo->keys);
-	*memo = (Memo){0};
+	totals_free(&saved->totals);
+	vector_free(&saved->names);
+	key_space_release(saved->keys);
+	*saved = (SavedTotals){0};
 }
 
 void
@@ -172,17 +172,17 @@ difference_free(Difference *difference)
 }
 
 bool
-memos_evict(void)
+saved_totals_evict(void)
 {
-	Memo dropped = {0};
+	SavedTotals dropped = {0};
 
 	pthread_mutex_lock(&lock);
 
-	bool has_any = memo_count > 0;
+	bool has_any = entry_count > 0;
 
 	if (has_any)
-		dropped = remove_memo(0);
+		dropped = remove_entry(0);
 	pthread_mutex_unlock(&lock);
-	memo_free(&dropped);
+	saved_totals_free(&dropped);
 	return has_any;
 }

@@ -2,20 +2,20 @@
  * The totals of recent aggregates over resident chunks. A later job takes over the nearest, and only adds the
  * chunks that are new to it and takes out those that have left: a sliding baseline costs by what slid.
  */
-#ifndef GPUTRACE_MEMO_H
-#define GPUTRACE_MEMO_H
+#ifndef GPUTRACE_SAVED_TOTALS_H
+#define GPUTRACE_SAVED_TOTALS_H
 
 #include "engine/stages/totals.h"
 
-typedef struct Memo
+typedef struct SavedTotals
 {
 	Executor *executor;
 	KeySpace *keys;
 	Vector names; /* of its chunks, sorted */
 	Totals totals;
-} Memo;
+} SavedTotals;
 
-/* How to get from a memo to a job's chunks. */
+/* How to get from a saved to a job's chunks. */
 typedef struct Difference
 {
 	Vector added;   /* the job's chunks */
@@ -23,18 +23,18 @@ typedef struct Difference
 } Difference;
 
 /*
- * Takes the memo that leaves the least to do, if one leaves less than starting afresh does. Otherwise the
- * memo stays empty, and all of the job's chunks count as added. It sorts the job's chunks.
+ * Takes the saved that leaves the least to do, if one leaves less than starting afresh does. Otherwise the
+ * saved stays empty, and all of the job's chunks count as added. It sorts the job's chunks.
  */
-bool memo_take(Job *job, Memo *memo, Difference *difference);
+bool saved_totals_take(Job *job, SavedTotals *saved, Difference *difference);
 
 /* Takes over the totals of the job's chunks. It keeps nothing if memory is short. */
-void memo_keep(const Job *job, Totals *totals);
+void saved_totals_keep(const Job *job, Totals *totals);
 
-void memo_free(Memo *memo);
+void saved_totals_free(SavedTotals *saved);
 void difference_free(Difference *difference);
 
 /* False if there is none. */
-bool memos_evict(void);
+bool saved_totals_evict(void);
 
 #endif

@@ -1,11 +1,11 @@
 /* Takes in what one connection sends for its job: groups, keys, blocks of spans, and the names of chunks. */
-#ifndef GPUTRACE_INTAKE_H
-#define GPUTRACE_INTAKE_H
+#ifndef GPUTRACE_INPUT_H
+#define GPUTRACE_INPUT_H
 
 #include "engine/plan/job.h"
 
 /* It starts as all zeroes. */
-typedef struct Intake
+typedef struct JobInput
 {
 	Vector dictionary; /* of the rows being read, or of the chunk being uploaded */
 
@@ -17,21 +17,21 @@ typedef struct Intake
 
 	Commands commands;
 	Block *uploaded; /* and not yet the job's */
-} Intake;
+} JobInput;
 
 /* The first half of taking in a block. It needs no lock, so a job's workers can all be at it at once. */
-bool intake_upload(const Job *job, const Connection *connection, Intake *intake);
+bool input_upload(const Job *job, const Connection *connection, JobInput *input);
 
 /* These need the job's lock, and read its connection's request. */
-bool intake_groups(Job *job, Vector *side);
-bool intake_bounds(Job *job);
-bool intake_keys(Job *job, Intake *intake);
-bool intake_block(Job *job, Intake *intake, Progress *progress);
-bool intake_chunks(Job *job, Intake *intake, Progress *progress);
+bool input_groups(Job *job, Vector *side);
+bool input_bounds(Job *job);
+bool input_keys(Job *job, JobInput *input);
+bool input_block(Job *job, JobInput *input, Progress *progress);
+bool input_chunks(Job *job, JobInput *input, Progress *progress);
 
 /* Checks that nothing is half sent, and that the job is within its limits. */
-bool intake_finish(Job *job, const Intake *intake);
+bool input_finish(Job *job, const JobInput *input);
 
-void intake_free(Intake *intake);
+void input_free(JobInput *input);
 
 #endif
