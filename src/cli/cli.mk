@@ -13,7 +13,7 @@ build/bin/gputrace: $(CLI_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(PROGRAM_CFLAGS) -o $@ $^ -L$(libdir) $(rpath) -lpq -lm $(CLI_READER_LIBS)
 
-$(filter build/obj/cli/%,$(CLI_OBJECTS)): src/cli/render/page.css $(wildcard src/cli/report/queries/*.sql)
+$(filter build/obj/cli/%,$(CLI_OBJECTS)): src/cli/render/page.css $(wildcard src/cli/*/queries/*.sql)
 -include $(CLI_OBJECTS:.o=.d)
 
 .PHONY: install-cli uninstall-cli

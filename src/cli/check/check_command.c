@@ -10,7 +10,7 @@
 #include "cli/load/loader.h"
 #include "cli/load/read_options.h"
 #include "cli/render/output.h"
-#include "cli/render/readers.h"
+#include "cli/check/read_comparison.h"
 
 #define INSUFFICIENT_PRIVILEGE "42501"
 

@@ -1,11 +1,12 @@
+#include "cli/check/read_comparison.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "ingest/base/memory.h"
-#include "cli/render/embed.h"
-#include "cli/render/readers.h"
+#include "cli/support/embed.h"
 
-EMBED(source_distributions_query, "report/queries/source_distributions.sql");
+EMBED(source_distributions_query, "check/queries/source_distributions.sql");
 
 static PGresult *
 query_regressions(const Extension *extension, const Comparison *comparison, Failure *failure)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/render/embed.h"
+#include "cli/support/embed.h"
 #include "cli/render/output.h"
 #include "cli/render/plots.h"
 #include "cli/render/words.h"

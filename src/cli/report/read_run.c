@@ -1,7 +1,8 @@
+#include "cli/report/read_run.h"
+
 #include <stdlib.h>
 
-#include "cli/render/embed.h"
-#include "cli/render/readers.h"
+#include "cli/support/embed.h"
 
 EMBED(run_query, "report/queries/run.sql");
 EMBED(groups_query, "report/queries/groups.sql");

@@ -6,7 +6,7 @@
 #include "ingest/base/memory.h"
 #include "cli/support/commands.h"
 #include "cli/render/output.h"
-#include "cli/render/readers.h"
+#include "cli/report/read_run.h"
 
 static const char description[] = "Usage: gputrace report [OPTION]... NAME\n\n"
 								  "Prints the latest run of one of your scheduled reports. The SQL function\n"

@@ -2,8 +2,8 @@
  * Memory that is given back in the reverse of the order in which it was taken. A zeroed Arena is
  * empty; an earlier value of "used" is the mark to go back to.
  */
-#ifndef GPUTRACE_CLI_ARENA_H
-#define GPUTRACE_CLI_ARENA_H
+#ifndef GPUTRACE_INGEST_ARENA_H
+#define GPUTRACE_INGEST_ARENA_H
 
 #include <stddef.h>
 

@@ -1,8 +1,8 @@
 /*
  * Base64, in which protobuf's JSON form writes bytes.
  */
-#ifndef GPUTRACE_CLI_BASE64_H
-#define GPUTRACE_CLI_BASE64_H
+#ifndef GPUTRACE_INGEST_BASE64_H
+#define GPUTRACE_INGEST_BASE64_H
 
 #include "ingest/base/text.h"
 

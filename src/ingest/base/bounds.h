@@ -1,8 +1,8 @@
 /*
  * The limits on input, which docs/loading.md states, and the sizes of working memory.
  */
-#ifndef GPUTRACE_CLI_BOUNDS_H
-#define GPUTRACE_CLI_BOUNDS_H
+#ifndef GPUTRACE_INGEST_BOUNDS_H
+#define GPUTRACE_INGEST_BOUNDS_H
 
 #include <stddef.h>
 

@@ -2,8 +2,8 @@
  * Why something could not be done. A function that can fail returns false and fills the caller's
  * Failure; each caller on the way out adds what it knows. The first cause and place given are kept.
  */
-#ifndef GPUTRACE_CLI_FAILURE_H
-#define GPUTRACE_CLI_FAILURE_H
+#ifndef GPUTRACE_INGEST_FAILURE_H
+#define GPUTRACE_INGEST_FAILURE_H
 
 #include <stdbool.h>
 

@@ -2,8 +2,8 @@
  * Appends JSON to a buffer, adding the commas. What it writes is accepted by jsonb once it has been
  * through utf8_add_cleaned.
  */
-#ifndef GPUTRACE_CLI_JSON_WRITER_H
-#define GPUTRACE_CLI_JSON_WRITER_H
+#ifndef GPUTRACE_INGEST_JSON_WRITER_H
+#define GPUTRACE_INGEST_JSON_WRITER_H
 
 #include "ingest/base/text.h"
 

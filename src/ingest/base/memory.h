@@ -2,8 +2,8 @@
  * Allocation that does not return failure. Without memory the program exits, and the server then
  * rolls back whatever was under way. The caller frees what it is given.
  */
-#ifndef GPUTRACE_CLI_MEMORY_H
-#define GPUTRACE_CLI_MEMORY_H
+#ifndef GPUTRACE_INGEST_MEMORY_H
+#define GPUTRACE_INGEST_MEMORY_H
 
 #include <stddef.h>
 

@@ -2,8 +2,8 @@
  * Exact decimal arithmetic for times. A double resolves today's clock to 256 ns only, so times are
  * read as integers, wide enough that no difference between two of them overflows.
  */
-#ifndef GPUTRACE_CLI_NUMBER_H
-#define GPUTRACE_CLI_NUMBER_H
+#ifndef GPUTRACE_INGEST_NUMBER_H
+#define GPUTRACE_INGEST_NUMBER_H
 
 #include <stdint.h>
 

@@ -2,8 +2,8 @@
  * Sorts any number of items of one size in bounded memory. Set item_size and compare in a zeroed
  * Sorter, add the items, drain it once, and free it.
  */
-#ifndef GPUTRACE_CLI_SORTER_H
-#define GPUTRACE_CLI_SORTER_H
+#ifndef GPUTRACE_INGEST_SORTER_H
+#define GPUTRACE_INGEST_SORTER_H
 
 #include "ingest/base/spool.h"
 

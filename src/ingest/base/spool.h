@@ -2,8 +2,8 @@
  * Records put aside for later: in memory while they are few, then in a nameless file under TMPDIR.
  * A zeroed Spool is empty. A record is known by its offset, the spool's size before it was added.
  */
-#ifndef GPUTRACE_CLI_SPOOL_H
-#define GPUTRACE_CLI_SPOOL_H
+#ifndef GPUTRACE_INGEST_SPOOL_H
+#define GPUTRACE_INGEST_SPOOL_H
 
 #include <stdint.h>
 

@@ -2,8 +2,8 @@
  * Text is a view of bytes that someone else owns, with no terminator. Buffer owns bytes and grows;
  * a zeroed one is empty, and a Text taken from it lasts until it next grows.
  */
-#ifndef GPUTRACE_CLI_TEXT_H
-#define GPUTRACE_CLI_TEXT_H
+#ifndef GPUTRACE_INGEST_TEXT_H
+#define GPUTRACE_INGEST_TEXT_H
 
 #include <stdbool.h>
 #include <stddef.h>

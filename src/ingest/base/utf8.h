@@ -1,8 +1,8 @@
 /*
  * Makes bytes from a file fit for PostgreSQL, which takes neither NUL nor malformed UTF-8.
  */
-#ifndef GPUTRACE_CLI_UTF8_H
-#define GPUTRACE_CLI_UTF8_H
+#ifndef GPUTRACE_INGEST_UTF8_H
+#define GPUTRACE_INGEST_UTF8_H
 
 #include "ingest/base/text.h"
 

@@ -1,7 +1,5 @@
-/*
- * Chrome's trace events, which PyTorch, clang, Bazel, TypeScript and DevTools write. They have no ids,
- * so each outermost span is made a trace.
- */
+#include "ingest/chrome/chrome.h"
+
 #include <endian.h>
 #include <search.h>
 #include <stdlib.h>
@@ -10,7 +8,6 @@
 #include "ingest/base/json_writer.h"
 #include "ingest/base/memory.h"
 #include "ingest/chrome/chrome_slices.h"
-#include "ingest/formats/json_formats.h"
 
 typedef struct Process
 {

@@ -2,8 +2,8 @@
  * Turns Chrome's unordered events into nested spans, in bounded memory: one sort pairs begins with
  * ends, and a second finds each span's parent. Names and arguments stay with the caller.
  */
-#ifndef GPUTRACE_CLI_CHROME_SLICES_H
-#define GPUTRACE_CLI_CHROME_SLICES_H
+#ifndef GPUTRACE_INGEST_CHROME_SLICES_H
+#define GPUTRACE_INGEST_CHROME_SLICES_H
 
 #include "ingest/base/sorter.h"
 

@@ -7,7 +7,7 @@
 #include "ingest/base/spool.h"
 #include "ingest/base/utf8.h"
 #include "ingest/csv/csv_table.h"
-#include "ingest/formats/formats.h"
+#include "ingest/csv/csv.h"
 #include "ingest/input/encoding.h"
 
 #define TRUE_WORDS "true|t|yes|y|wahr|vrai|verdadero"

@@ -1,8 +1,8 @@
 /*
  * Finds a CSV file's separator and header, and what each column means.
  */
-#ifndef GPUTRACE_CLI_CSV_HEADER_H
-#define GPUTRACE_CLI_CSV_HEADER_H
+#ifndef GPUTRACE_INGEST_CSV_HEADER_H
+#define GPUTRACE_INGEST_CSV_HEADER_H
 
 #include "ingest/csv/csv_rows.h"
 #include "ingest/span/reading.h"

@@ -1,8 +1,8 @@
 /*
  * Splits delimited text into rows with libcsv, and counts lines, whichever way they end.
  */
-#ifndef GPUTRACE_CLI_CSV_ROWS_H
-#define GPUTRACE_CLI_CSV_ROWS_H
+#ifndef GPUTRACE_INGEST_CSV_ROWS_H
+#define GPUTRACE_INGEST_CSV_ROWS_H
 
 #include "ingest/input/stream.h"
 

@@ -1,8 +1,8 @@
 /*
  * A CSV file that is being read, and the steps that turn one of its rows into a span.
  */
-#ifndef GPUTRACE_CLI_CSV_TABLE_H
-#define GPUTRACE_CLI_CSV_TABLE_H
+#ifndef GPUTRACE_INGEST_CSV_TABLE_H
+#define GPUTRACE_INGEST_CSV_TABLE_H
 
 #include "ingest/csv/csv_header.h"
 #include "ingest/csv/csv_values.h"

@@ -2,8 +2,8 @@
  * Reads numbers and dates as people and spreadsheets write them. 1,234 and 01/02/2026 each have two
  * readings; a value with only one settles the convention for the whole file.
  */
-#ifndef GPUTRACE_CLI_CSV_VALUES_H
-#define GPUTRACE_CLI_CSV_VALUES_H
+#ifndef GPUTRACE_INGEST_CSV_VALUES_H
+#define GPUTRACE_INGEST_CSV_VALUES_H
 
 #include "ingest/span/reading.h"
 

@@ -4,6 +4,9 @@
 #include "ingest/base/memory.h"
 #include "ingest/input/encoding.h"
 #include "ingest/input/unwrap.h"
+#include "ingest/csv/csv.h"
+#include "ingest/formats/json_formats.h"
+#include "ingest/otlp/otlp_protobuf.h"
 
 #define HEAD_BYTES (4 * KIB)
 

@@ -1,18 +1,14 @@
 /*
- * Reads a trace file of any format. Nothing under formats/ knows of PostgreSQL.
+ * Reads a trace of any format, from a file or from memory. This is the entry to src/ingest, which turns
+ * bytes into spans, and knows neither libpq nor the terminal. Bad input never ends the program.
  */
-#ifndef GPUTRACE_CLI_FORMATS_H
-#define GPUTRACE_CLI_FORMATS_H
+#ifndef GPUTRACE_INGEST_FORMATS_H
+#define GPUTRACE_INGEST_FORMATS_H
 
-#include "ingest/span/reading.h"
 #include "ingest/input/stream.h"
+#include "ingest/span/reading.h"
 
 /* Tells the format from the content, reads every span, and closes the stream. No spans is a failure. */
 bool read_trace(Reading *reading, Stream *stream);
-
-/* The readers that it chooses from. They take bare content, and text as UTF-8. */
-bool read_json(Reading *reading, Stream *stream);
-bool read_otlp_protobuf(Reading *reading, Stream *stream);
-bool read_csv(Reading *reading, Stream *stream);
 
 #endif

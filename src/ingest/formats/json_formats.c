@@ -1,14 +1,9 @@
 #include "ingest/formats/json_formats.h"
 
-#include "ingest/formats/formats.h"
-
-bool
-json_reader_hold(JsonReader *reader, const Span *span)
-{
-	reader->record.length = 0;
-	span_pack(&reader->record, span);
-	return spool_add(&reader->waiting, buffer_text(&reader->record), reader->failure);
-}
+#include "ingest/chrome/chrome.h"
+#include "ingest/jaeger/jaeger.h"
+#include "ingest/otlp/otlp_json.h"
+#include "ingest/zipkin/zipkin.h"
 
 static bool
 has_entered_member(const JsonValue *object)

@@ -1,8 +1,8 @@
 /*
  * Turns text in other encodings into UTF-8, with iconv.
  */
-#ifndef GPUTRACE_CLI_ENCODING_H
-#define GPUTRACE_CLI_ENCODING_H
+#ifndef GPUTRACE_INGEST_ENCODING_H
+#define GPUTRACE_INGEST_ENCODING_H
 
 #include "ingest/input/stream.h"
 

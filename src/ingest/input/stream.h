@@ -2,8 +2,8 @@
  * Bytes that can be looked at before they are consumed, so that content can tell the format even on
  * a pipe. Streams stack: each owns its source, and closing the top one closes them all.
  */
-#ifndef GPUTRACE_CLI_STREAM_H
-#define GPUTRACE_CLI_STREAM_H
+#ifndef GPUTRACE_INGEST_STREAM_H
+#define GPUTRACE_INGEST_STREAM_H
 
 #include <stdint.h>
 

@@ -2,8 +2,8 @@
  * Takes off what is wrapped around a trace: gzip, zstd, and the lengths that the OpenTelemetry
  * Collector's file exporter writes before its messages.
  */
-#ifndef GPUTRACE_CLI_UNWRAP_H
-#define GPUTRACE_CLI_UNWRAP_H
+#ifndef GPUTRACE_INGEST_UNWRAP_H
+#define GPUTRACE_INGEST_UNWRAP_H
 
 #include "ingest/input/stream.h"
 

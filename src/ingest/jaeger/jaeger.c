@@ -1,8 +1,6 @@
-/*
- * Jaeger's JSON, as its query API returns it and its interface saves it.
- */
+#include "ingest/jaeger/jaeger.h"
+
 #include "ingest/base/json_writer.h"
-#include "ingest/formats/json_formats.h"
 
 typedef struct Trace
 {

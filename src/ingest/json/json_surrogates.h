@@ -1,8 +1,8 @@
 /*
  * Mends lone surrogate escapes before yajl sees them: it would give "?" and swallow the next character.
  */
-#ifndef GPUTRACE_CLI_JSON_SURROGATES_H
-#define GPUTRACE_CLI_JSON_SURROGATES_H
+#ifndef GPUTRACE_INGEST_JSON_SURROGATES_H
+#define GPUTRACE_INGEST_JSON_SURROGATES_H
 
 #include <stdbool.h>
 #include <stddef.h>

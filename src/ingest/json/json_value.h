@@ -2,8 +2,8 @@
  * The small trees that a walk keeps. Every function takes NULL for a value that is absent, and treats
  * null as absent, so that lookups chain.
  */
-#ifndef GPUTRACE_CLI_JSON_VALUE_H
-#define GPUTRACE_CLI_JSON_VALUE_H
+#ifndef GPUTRACE_INGEST_JSON_VALUE_H
+#define GPUTRACE_INGEST_JSON_VALUE_H
 
 #include "ingest/base/failure.h"
 #include "ingest/base/number.h"

@@ -3,8 +3,8 @@
  * kept, as a small tree, and some are entered, so that the objects under them (through any arrays) are
  * handed over one at a time and then forgotten. All other keys are skipped.
  */
-#ifndef GPUTRACE_CLI_JSON_WALK_H
-#define GPUTRACE_CLI_JSON_WALK_H
+#ifndef GPUTRACE_INGEST_JSON_WALK_H
+#define GPUTRACE_INGEST_JSON_WALK_H
 
 #include "ingest/json/json_value.h"
 #include "ingest/input/stream.h"

@@ -1,9 +1,7 @@
-/*
- * OTLP in JSON, with the departures from its specification that real files have.
- */
+#include "ingest/otlp/otlp_json.h"
+
 #include "ingest/base/base64.h"
 #include "ingest/base/json_writer.h"
-#include "ingest/formats/json_formats.h"
 
 #define LONGEST_VALUE_KEY 16
 

@@ -1,13 +1,10 @@
-/*
- * OTLP in protobuf. A request is a list of resources with their spans, so requests joined end to end
- * read as one, and only one resource is in memory at a time.
- */
+#include "ingest/otlp/otlp_protobuf.h"
+
 #include <inttypes.h>
 
 #include "ingest/base/base64.h"
 #include "ingest/base/bounds.h"
 #include "ingest/base/json_writer.h"
-#include "ingest/formats/formats.h"
 #include "ingest/otlp/protobuf.h"
 
 #define STRINGIFY(x) #x

@@ -2,8 +2,8 @@
  * Steps through the fields of a protobuf message in memory, with nanopb's wire decoder. Nothing is
  * copied, and the caller decides how deep to go.
  */
-#ifndef GPUTRACE_CLI_PROTOBUF_H
-#define GPUTRACE_CLI_PROTOBUF_H
+#ifndef GPUTRACE_INGEST_PROTOBUF_H
+#define GPUTRACE_INGEST_PROTOBUF_H
 
 #if __has_include(<nanopb/pb_decode.h>)
 #include <nanopb/pb_decode.h>

@@ -1,8 +1,8 @@
 /*
  * What was odd in the input without being wrong, counted for the warnings at the end of a load.
  */
-#ifndef GPUTRACE_CLI_ODDITIES_H
-#define GPUTRACE_CLI_ODDITIES_H
+#ifndef GPUTRACE_INGEST_ODDITIES_H
+#define GPUTRACE_INGEST_ODDITIES_H
 
 #include <stdint.h>
 

@@ -2,8 +2,8 @@
  * The reading of one file: what the user asked for, where spans go, and what was found. Every
  * format's reader hands its spans to reading_emit, which applies the rules that all formats share.
  */
-#ifndef GPUTRACE_CLI_READING_H
-#define GPUTRACE_CLI_READING_H
+#ifndef GPUTRACE_INGEST_READING_H
+#define GPUTRACE_INGEST_READING_H
 
 #include "ingest/base/failure.h"
 #include "ingest/span/oddities.h"

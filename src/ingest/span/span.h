@@ -2,8 +2,8 @@
  * A span on its way from a file to a table. Its texts belong to whoever hands it on, and last for that
  * call only.
  */
-#ifndef GPUTRACE_CLI_SPAN_H
-#define GPUTRACE_CLI_SPAN_H
+#ifndef GPUTRACE_INGEST_SPAN_H
+#define GPUTRACE_INGEST_SPAN_H
 
 #include "ingest/base/number.h"
 #include "ingest/base/text.h"

@@ -1,7 +1,4 @@
-/*
- * Zipkin's v2 JSON.
- */
-#include "ingest/formats/json_formats.h"
+#include "ingest/zipkin/zipkin.h"
 
 static const JsonRule annotation_rules[] = {RULE_KEEP("endpoint"), RULES_END};
 const JsonShape zipkin_annotation_shape = {.rules = annotation_rules};

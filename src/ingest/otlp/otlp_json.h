@@ -1,0 +1,12 @@
+/*
+ * OTLP in JSON, with the departures from its specification that real files have.
+ */
+#ifndef GPUTRACE_INGEST_OTLP_JSON_H
+#define GPUTRACE_INGEST_OTLP_JSON_H
+
+#include "ingest/json/json_reader.h"
+
+/* An element of "resourceSpans": one resource, and the spans that it sent. */
+extern const JsonShape otlp_resource_spans_shape;
+
+#endif
