@@ -13,7 +13,7 @@
 typedef struct Packer
 {
 	SpanSink sink;
-	Outlet *outlet;
+	RecordSink *output;
 	bool converts_text;
 	KeyQueue keys;
 	uint32 count;
@@ -43,7 +43,7 @@ flush(SpanSink *sink)
 
 	chunk_write(chunk, &header, &content);
 	chunk_digest(chunk, size, chunk);
-	packer->outlet->put(packer->outlet, chunk, size);
+	packer->output->put(packer->output, chunk, size);
 	pfree(chunk);
 	packer->count = 0;
 	key_table_clear(&packer->keys.table);
@@ -77,13 +77,13 @@ add_span(SpanSink *sink, const Span *span)
 
 /* Pages that are never touched cost nothing, so a small source does not pay for this room. */
 SpanSink *
-packer_create(Outlet *outlet)
+packer_create(RecordSink *output)
 {
 	Packer *packer = palloc(sizeof(*packer));
 
 	*packer = (Packer){
 		.sink = {add_span, flush},
-		.outlet = outlet,
+		.output = output,
 		.converts_text = !stored_text_is_native(),
 		.durations = palloc(MAX_CHUNK_SPANS * sizeof(uint32)),
 		.groups = palloc(MAX_CHUNK_SPANS * sizeof(uint32)),
@@ -95,4 +95,10 @@ packer_create(Outlet *outlet)
 	packer->id_offsets[0] = 0;
 	key_queue_init(&packer->keys);
 	return &packer->sink;
+}
+
+SpanSink *
+packer_for_worker(const SinkSpec *spec, RecordSink *output)
+{
+	return packer_create(output);
 }

@@ -1,9 +1,12 @@
-/* The sink that packs spans into chunks. Each record that it puts in the outlet is one chunk's bytes. */
+/* The sink that packs spans into chunks. Each record that it puts in the output is one chunk's bytes. */
 #ifndef GPUTRACE_PACKER_H
 #define GPUTRACE_PACKER_H
 
-#include "pg/source/reader.h"
+#include "pg/source/sinks.h"
 
-SpanSink *packer_create(Outlet *outlet);
+SpanSink *packer_create(RecordSink *output);
+
+/* A SinkFactory. The spec has no parameters. */
+SpanSink *packer_for_worker(const SinkSpec *spec, RecordSink *output);
 
 #endif

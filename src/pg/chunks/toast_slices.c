@@ -14,8 +14,8 @@
 enum
 {
 	TOAST_VALUE_ID = 1,
-	TOAST_PIECE_NUMBER,
-	TOAST_PIECE_BYTES
+	TOAST_SEQUENCE_COLUMN,
+	TOAST_DATA_COLUMN
 };
 
 struct ToastSlices
@@ -25,7 +25,7 @@ struct ToastSlices
 	Relation index;
 	SysScanDesc scan; /* NULL if the table is not a heap */
 	SnapshotData snapshot;
-	ScanKeyData keys[3]; /* the value, and its first and last piece */
+	ScanKeyData keys[3]; /* the value, and its first and last TOAST row */
 };
 
 ToastSlices *
@@ -35,8 +35,8 @@ toast_slices_open(void)
 
 	slices->context = CurrentMemoryContext;
 	ScanKeyInit(&slices->keys[0], TOAST_VALUE_ID, BTEqualStrategyNumber, F_OIDEQ, 0);
-	ScanKeyInit(&slices->keys[1], TOAST_PIECE_NUMBER, BTGreaterEqualStrategyNumber, F_INT4GE, 0);
-	ScanKeyInit(&slices->keys[2], TOAST_PIECE_NUMBER, BTLessEqualStrategyNumber, F_INT4LE, 0);
+	ScanKeyInit(&slices->keys[1], TOAST_SEQUENCE_COLUMN, BTGreaterEqualStrategyNumber, F_INT4GE, 0);
+	ScanKeyInit(&slices->keys[2], TOAST_SEQUENCE_COLUMN, BTLessEqualStrategyNumber, F_INT4LE, 0);
 	return slices;
 }
 
@@ -74,7 +74,7 @@ turn_to_table(ToastSlices *slices, Oid table)
 }
 
 static bool
-copy_pieces(ToastSlices *slices, Oid value_id, size_t offset, size_t size, char *into)
+copy_toast_rows(ToastSlices *slices, Oid value_id, size_t offset, size_t size, char *into)
 {
 	TupleDesc description = RelationGetDescr(slices->table);
 	size_t end = offset + size;
@@ -85,17 +85,17 @@ copy_pieces(ToastSlices *slices, Oid value_id, size_t offset, size_t size, char 
 	index_rescan(slices->scan->iscan, slices->keys, lengthof(slices->keys), NULL, 0);
 	for (size_t at = offset; at < end;)
 	{
-		HeapTuple piece = systable_getnext_ordered(slices->scan, ForwardScanDirection);
+		HeapTuple toast_row = systable_getnext_ordered(slices->scan, ForwardScanDirection);
 		size_t skipped = at % TOAST_MAX_CHUNK_SIZE;
 		size_t taken = Min(end - at, TOAST_MAX_CHUNK_SIZE - skipped);
 		bool is_null;
 
-		if (!piece || HeapTupleHasNulls(piece) ||
-			DatumGetUInt32(fastgetattr(piece, TOAST_PIECE_NUMBER, description, &is_null)) !=
+		if (!toast_row || HeapTupleHasNulls(toast_row) ||
+			DatumGetUInt32(fastgetattr(toast_row, TOAST_SEQUENCE_COLUMN, description, &is_null)) !=
 				at / TOAST_MAX_CHUNK_SIZE)
 			return false;
 
-		const char *bytes = DatumGetPointer(fastgetattr(piece, TOAST_PIECE_BYTES, description, &is_null));
+		const char *bytes = DatumGetPointer(fastgetattr(toast_row, TOAST_DATA_COLUMN, description, &is_null));
 
 		if (VARATT_IS_EXTERNAL(bytes) || VARATT_IS_COMPRESSED(bytes) ||
 			VARSIZE_ANY_EXHDR(bytes) < skipped + taken)
@@ -128,7 +128,7 @@ toast_slices_copy(ToastSlices *slices, struct varlena *value, size_t offset, siz
 		VARATT_EXTERNAL_GET_POINTER(pointer, value);
 		turn_to_table(slices, pointer.va_toastrelid);
 
-		bool is_whole = slices->scan && copy_pieces(slices, pointer.va_valueid, offset, size, into);
+		bool is_whole = slices->scan && copy_toast_rows(slices, pointer.va_valueid, offset, size, into);
 
 		MemoryContextSwitchTo(caller);
 		if (slices->scan)

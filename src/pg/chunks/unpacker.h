@@ -2,7 +2,8 @@
 #ifndef GPUTRACE_UNPACKER_H
 #define GPUTRACE_UNPACKER_H
 
-#include "pg/source/reader.h"
+#include "pg/source/sinks.h"
+#include "pg/source/source.h"
 
 /* Gives the sink a packed source's spans, in order. It does not finish the sink. */
 void unpack_source(const Source *source, ColumnSet columns, SpanSink *sink);

@@ -1,6 +1,7 @@
 #include "pg/client/job.h"
 
-#include "pg/client/found.h"
+#include "pg/chunks/read_spans.h"
+#include "pg/client/selected_span.h"
 #include "pg/support/keys.h"
 #include "pg/support/settings.h"
 #include "pg/types/stored_type.h"
@@ -29,20 +30,20 @@ job_begin(Call *call, JobRequest request, const Source *spans, ColumnSet columns
 	request.slots_have_times = request.kind == JOB_TIMELINE || (columns & WITH(DURING)) != 0;
 	*job = (Job){.call = call, .request = request, .spans = spans, .columns = columns};
 	INSTR_TIME_SET_CURRENT(job->started);
-	job->link =
-		link_open(REQUEST_BEGIN, &request, sizeof(request), SLOT_BYTES(request.slots_have_times), &reply);
+	job->connection = connection_open(REQUEST_BEGIN, &request, sizeof(request),
+									  SLOT_BYTES(request.slots_have_times), &reply);
 	return job;
 }
 
 static void
 fetch_candidate(Job *job, Payload *payload)
 {
-	MemoryContext caller = MemoryContextSwitchTo(job->found_context);
+	MemoryContext caller = MemoryContextSwitchTo(job->selected_context);
 	Candidate candidate;
 	SpanIds span;
 
 	PAYLOAD_TAKE(payload, &candidate);
-	EXPECT_OF_ENGINE(job->found && candidate.chunk < chunk_store_count(job->chunks));
+	EXPECT_OF_ENGINE(job->selected && candidate.chunk < chunk_store_count(job->chunks));
 
 	const StoredChunk *chunk = chunk_store_at(job->chunks, candidate.chunk);
 
@@ -52,10 +53,10 @@ fetch_candidate(Job *job, Payload *payload)
 		job->request.kind == JOB_ANOMALIES ? chunk_store_time(job->chunks, chunk, candidate.row) : TIME_NULL;
 
 	chunk_store_ids(job->chunks, chunk, candidate.row, &span);
-	found_put(job->found, &candidate, start_time, stored_text_to_server(span.ids[ID_TRACE]),
-			  stored_text_to_server(span.ids[ID_SPAN]));
+	selected_span_put(job->selected, &candidate, start_time, stored_text_to_server(span.ids[ID_TRACE]),
+					  stored_text_to_server(span.ids[ID_SPAN]));
 	MemoryContextSwitchTo(caller);
-	MemoryContextReset(job->found_context);
+	MemoryContextReset(job->selected_context);
 }
 
 static void
@@ -76,12 +77,12 @@ on_result(void *context, MessageType type, Payload *payload)
 static void
 await_readiness(const Job *job)
 {
-	link_send(job->link, REQUEST_READY, NULL, 0);
-	link_await(job->link, (Listener){0});
+	connection_send(job->connection, REQUEST_READY, NULL, 0);
+	connection_await(job->connection, (Listener){0});
 }
 
 void
-job_feed(Job *job, Outlet *found)
+job_send_spans(Job *job, RecordSink *selected)
 {
 	JobKind kind = job->request.kind;
 
@@ -89,22 +90,24 @@ job_feed(Job *job, Outlet *found)
 	{
 		if (job_kind_scores(kind))
 			await_readiness(job);
-		read_spans(job->spans, job->columns, feeder_create(job->link, kind, found, (MarkVisitor){0}),
-				   (SinkRecipe){.kind = SINK_FEEDER, .parameters = {kind, link_generation(job->link)}},
-				   found);
+		read_spans(job->spans, job->columns,
+				   span_sender_create(job->connection, kind, selected, (MarkVisitor){0}),
+				   (SinkSpec){.kind = SINK_SPAN_SENDER,
+							  .parameters = {kind, connection_generation(job->connection)}},
+				   selected);
 		return;
 	}
-	job->found = found;
-	job->found_context =
-		AllocSetContextCreate(CurrentMemoryContext, "gputrace found span", ALLOCSET_DEFAULT_SIZES);
+	job->selected = selected;
+	job->selected_context =
+		AllocSetContextCreate(CurrentMemoryContext, "gputrace selected span", ALLOCSET_DEFAULT_SIZES);
 	job->chunks = chunk_store_read(job->spans, job->columns);
-	upload_chunks(job->link, &job->request, job->chunks, (Listener){on_result, job});
+	upload_chunks(job->connection, &job->request, job->chunks, (Listener){on_result, job});
 }
 
 SpanSink *
 job_sink(Job *job, MarkVisitor marks)
 {
-	return feeder_create(job->link, job->request.kind, NULL, marks);
+	return span_sender_create(job->connection, job->request.kind, NULL, marks);
 }
 
 /* Spans that were only aggregated to be the baseline of others are not what the call was about. */
@@ -122,7 +125,7 @@ add_to_run(const Job *job, Run *run)
 	run->jobs.chunks_uploaded += before.chunks_uploaded;
 	run->jobs.chunks_resident += before.chunks_resident;
 	run->jobs.engine_ms += before.engine_ms;
-	run->read_ms += INSTR_TIME_GET_MILLISEC(elapsed) - link_waited_ms(job->link);
+	run->read_ms += INSTR_TIME_GET_MILLISEC(elapsed) - connection_waited_ms(job->connection);
 	run->job_count++;
 }
 
@@ -130,9 +133,9 @@ void
 job_finish(Job *job, Listener listener)
 {
 	job->listener = listener;
-	link_send(job->link, REQUEST_FINISH, NULL, 0);
+	connection_send(job->connection, REQUEST_FINISH, NULL, 0);
 
-	Payload reply = link_await(job->link, (Listener){on_result, job});
+	Payload reply = connection_await(job->connection, (Listener){on_result, job});
 
 	PAYLOAD_TAKE(&reply, &job->result);
 	job->result.device[sizeof(job->result.device) - 1] = '\0';
@@ -141,7 +144,7 @@ job_finish(Job *job, Listener listener)
 	if (job->chunks)
 		chunk_store_close(job->chunks);
 	add_to_run(job, &job->call->run);
-	link_rest(job->link);
+	connection_release(job->connection);
 }
 
 Aggregate

@@ -5,7 +5,7 @@
 #ifndef GPUTRACE_JOB_H
 #define GPUTRACE_JOB_H
 
-#include "pg/client/feeder.h"
+#include "pg/client/span_sender.h"
 #include "pg/chunks/stored_chunks.h"
 
 #include "portability/instr_time.h"
@@ -14,15 +14,15 @@ typedef struct Job
 {
 	Call *call;
 	JobRequest request;
-	Link *link;
+	Connection *connection;
 	instr_time started;
 
 	const Source *spans;
 	ColumnSet columns;
 	ChunkStore *chunks;
-	Outlet *found;
+	RecordSink *selected;
 	Listener listener;
-	MemoryContext found_context;
+	MemoryContext selected_context;
 
 	/* Once it has finished. */
 	JobResult result;
@@ -32,11 +32,12 @@ typedef struct Job
 /* Has this connection's settings, and no policy. */
 JobRequest job_request(JobKind kind);
 
-/* The source and its chosen columns are those that job_feed() will read. It is NULL if there is none. */
+/* The source and its chosen columns are those that job_send_spans() will read. It is NULL if there is none.
+ */
 Job *job_begin(Call *call, JobRequest request, const Source *spans, ColumnSet columns);
 
-/* Reads the spans as fast as it can. Those that the engine picks go to the outlet, now or at the finish. */
-void job_feed(Job *job, Outlet *found);
+/* Reads the spans as fast as it can. Those that the engine picks go to the output, now or at the finish. */
+void job_send_spans(Job *job, RecordSink *selected);
 
 /* In place of that, for spans that the caller makes or wants the marks of. The caller finishes the sink. */
 SpanSink *job_sink(Job *job, MarkVisitor marks);

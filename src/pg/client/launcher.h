@@ -42,6 +42,6 @@ PGDLLEXPORT void gputrace_launcher_main(Datum unused);
 void engine_connect(int socket);
 
 /* Sleeps, but honours cancel. */
-void nap(long milliseconds);
+void sleep_interruptibly(long milliseconds);
 
 #endif

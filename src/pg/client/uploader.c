@@ -4,7 +4,7 @@
 
 typedef struct Uploader
 {
-	Link *link;
+	Connection *connection;
 	const JobRequest *request;
 	ChunkStore *store;
 	Listener listener;
@@ -13,7 +13,7 @@ typedef struct Uploader
 static uint32
 await_chunks_taken(const Uploader *uploader)
 {
-	Payload reply = link_await(uploader->link, uploader->listener);
+	Payload reply = connection_await(uploader->connection, uploader->listener);
 	Progress progress;
 
 	PAYLOAD_TAKE(&reply, &progress);
@@ -31,7 +31,7 @@ send_keys(const Uploader *uploader, const StoredChunk *chunk)
 	const uint8 **keys = unpack_keys(&chunk->header, section);
 
 	for (uint32 group = 0; group < chunk->header.group_count; group++)
-		link_send_item(uploader->link, REQUEST_KEYS, NULL, 0, keys[group]);
+		connection_send_item(uploader->connection, REQUEST_KEYS, NULL, 0, keys[group]);
 }
 
 static BlockRequest
@@ -46,7 +46,7 @@ fill_slot(const Uploader *uploader, const StoredChunk *chunk, size_t first_row)
 						  .slot = (uint8) (first_row / BLOCK_SPANS % SLOT_COUNT),
 						  .group_width = header->group_width,
 						  .time_width = needs_times ? header->time_width : 0};
-	uint8 *slot = link_slot(uploader->link, block.slot);
+	uint8 *slot = connection_slot(uploader->connection, block.slot);
 
 	chunk_store_copy(uploader->store, chunk, at.durations + first_row * sizeof(uint32),
 					 count * sizeof(uint32), slot);
@@ -68,7 +68,7 @@ upload_chunk(const Uploader *uploader, const StoredChunk *chunk)
 
 		if (row > 0)
 			await_chunks_taken(uploader);
-		link_send(uploader->link, REQUEST_BLOCK, &block, sizeof(block));
+		connection_send(uploader->connection, REQUEST_BLOCK, &block, sizeof(block));
 	}
 	return await_chunks_taken(uploader);
 }
@@ -80,14 +80,14 @@ name_chunks(const Uploader *uploader, size_t first, size_t count)
 
 	for (size_t i = 0; i < count; i++)
 		names[i] = chunk_store_at(uploader->store, first + i)->name;
-	link_send(uploader->link, REQUEST_CHUNKS, names, count * sizeof(*names));
+	connection_send(uploader->connection, REQUEST_CHUNKS, names, count * sizeof(*names));
 	return await_chunks_taken(uploader);
 }
 
 void
-upload_chunks(Link *link, const JobRequest *request, ChunkStore *store, Listener listener)
+upload_chunks(Connection *connection, const JobRequest *request, ChunkStore *store, Listener listener)
 {
-	Uploader uploader = {link, request, store, listener};
+	Uploader uploader = {connection, request, store, listener};
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "gputrace upload", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);

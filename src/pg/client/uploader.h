@@ -2,10 +2,10 @@
 #ifndef GPUTRACE_UPLOADER_H
 #define GPUTRACE_UPLOADER_H
 
-#include "pg/client/link.h"
+#include "pg/client/connection.h"
 #include "pg/chunks/stored_chunks.h"
 
 /* Results may come meanwhile, if the chunks are too many to stay resident. */
-void upload_chunks(Link *link, const JobRequest *request, ChunkStore *store, Listener listener);
+void upload_chunks(Connection *connection, const JobRequest *request, ChunkStore *store, Listener listener);
 
 #endif

@@ -55,6 +55,6 @@ SET_FUNCTION(gputrace_aggregate)
 
 	Job *job = job_begin(call, request, source, source_choose_spans(source, 0, 0));
 
-	job_feed(job, NULL);
+	job_send_spans(job, NULL);
 	job_finish(job, (Listener){put_aggregate, call});
 }

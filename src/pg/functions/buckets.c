@@ -64,7 +64,7 @@ SET_FUNCTION(gputrace_timeline)
 
 	Scoring scoring = scoring_begin(call, request, WITH(START_TIME), 0);
 
-	job_feed(scoring.job, NULL);
+	job_send_spans(scoring.job, NULL);
 	scoring_finish(&scoring, (Listener){put_timeline_row, call});
 }
 
@@ -112,7 +112,8 @@ send_bounds(const Histogram *histogram, const Job *job)
 
 		least_scores[i] = bound <= 0 ? 0 : bits_of((float) bound) + ((float) bound < bound);
 	}
-	link_send(job->link, REQUEST_BOUNDS, least_scores, histogram->bound_count * sizeof(*least_scores));
+	connection_send(job->connection, REQUEST_BOUNDS, least_scores,
+					histogram->bound_count * sizeof(*least_scores));
 }
 
 static void
@@ -140,7 +141,7 @@ SET_FUNCTION(gputrace_histogram)
 	Scoring scoring = scoring_begin(call, request, 0, 0);
 
 	send_bounds(&histogram, scoring.job);
-	job_feed(scoring.job, NULL);
+	job_send_spans(scoring.job, NULL);
 	scoring_finish(&scoring, (Listener){put_bin, &histogram});
 	scoring_omit_problems(&scoring);
 }

@@ -1,5 +1,5 @@
 /* The functions that compare groups, and the one that scores their spans as well. */
-#include "pg/client/found.h"
+#include "pg/client/selected_span.h"
 #include "pg/support/policy.h"
 #include "pg/support/problems.h"
 #include "pg/functions/scoring.h"
@@ -116,24 +116,25 @@ SET_FUNCTION(gputrace_compare_summary)
 
 typedef struct Analysis
 {
-	Outlet outlet;
+	RecordSink output;
 	Call *call;
 	GroupArray best_spans; /* by the engine's number for a group */
 } Analysis;
 
-static FoundSpan **
+static SelectedSpan **
 best_span_of(Analysis *analysis, uint32 group)
 {
-	return group_array_at(&analysis->best_spans, group & GROUP_MASK, sizeof(FoundSpan *));
+	return group_array_at(&analysis->best_spans, group & GROUP_MASK, sizeof(SelectedSpan *));
 }
 
 static void
-keep_best_of_group(Outlet *outlet, const void *record, size_t size)
+keep_best_of_group(RecordSink *sink, const void *record, size_t size)
 {
-	Analysis *analysis = (Analysis *) outlet;
-	const FoundSpan *found = record;
+	Analysis *analysis = (Analysis *) sink;
+	const SelectedSpan *selected = record;
 
-	found_keep_best(best_span_of(analysis, found->candidate.group), analysis->call->context, found, size);
+	selected_span_keep_best(best_span_of(analysis, selected->candidate.group), analysis->call->context,
+							selected, size);
 }
 
 static void
@@ -148,7 +149,7 @@ put_analyzed_group(void *context, MessageType type, Payload *payload)
 	put_count(call, row.spans.anomalies);
 	if (row.presence & PRESENCE_NEW)
 	{
-		const FoundSpan *best = *best_span_of(analysis, row.group);
+		const SelectedSpan *best = *best_span_of(analysis, row.group);
 
 		EXPECT_OF_ENGINE(best && best->candidate.rank == row.spans.best_rank);
 		put_real(call, real_of(rank_score(row.spans.best_rank)), false);
@@ -169,7 +170,7 @@ SET_FUNCTION(gputrace_analyze)
 	Scoring scoring = scoring_begin(call, request, 0, ID_COLUMNS);
 	Analysis analysis = {{keep_best_of_group}, call, {.context = call->context}};
 
-	job_feed(scoring.job, &analysis.outlet);
+	job_send_spans(scoring.job, &analysis.output);
 	scoring_finish(&scoring, (Listener){put_analyzed_group, &analysis});
 	scoring_omit_problems(&scoring);
 }

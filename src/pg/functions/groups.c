@@ -72,7 +72,7 @@ groups_read(Groups *groups)
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	Job *job = job_begin(groups->source->call, job_request(JOB_AGGREGATE), groups->source, groups->columns);
 
-	job_feed(job, NULL);
+	job_send_spans(job, NULL);
 	job_finish(job, (Listener){take_aggregate, groups});
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);
@@ -96,9 +96,9 @@ void
 groups_send(const Groups *groups, const Job *job, MessageType side)
 {
 	for (uint32 group = 0; group < groups->keys.count; group++)
-		link_send_item(job->link, side, groups_at(groups, group), sizeof(GroupRecord),
-					   groups->keys.keys[group]);
-	link_flush(job->link);
+		connection_send_item(job->connection, side, groups_at(groups, group), sizeof(GroupRecord),
+							 groups->keys.keys[group]);
+	connection_flush(job->connection);
 }
 
 void

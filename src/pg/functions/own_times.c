@@ -1,7 +1,7 @@
 /* gputrace_own_time. */
 #include "pg/support/keys.h"
-#include "pg/source/span_rows.h"
-#include "pg/source/traces.h"
+#include "pg/functions/span_rows.h"
+#include "pg/chunks/traces.h"
 
 typedef struct Listing
 {

@@ -1,17 +1,18 @@
 /* gputrace_pack and gputrace_unpack. */
 #include "pg/chunks/packer.h"
-#include "pg/source/span_rows.h"
+#include "pg/chunks/read_spans.h"
+#include "pg/functions/span_rows.h"
 
 typedef struct ChunkRows
 {
-	Outlet outlet;
+	RecordSink output;
 	Call *call;
 } ChunkRows;
 
 static void
-put_chunk(Outlet *outlet, const void *chunk, size_t size)
+put_chunk(RecordSink *sink, const void *chunk, size_t size)
 {
-	Call *call = ((ChunkRows *) outlet)->call;
+	Call *call = ((ChunkRows *) sink)->call;
 	const ChunkHeader *header = chunk;
 
 	put_time(call, header->first_start);
@@ -26,8 +27,8 @@ SET_FUNCTION(gputrace_pack)
 	const Source *source = source_open(call, 0);
 	ChunkRows rows = {{put_chunk}, call};
 
-	read_spans(source, source_choose_spans(source, 0, SHOWN_COLUMNS), packer_create(&rows.outlet),
-			   (SinkRecipe){.kind = SINK_PACKER}, &rows.outlet);
+	read_spans(source, source_choose_spans(source, 0, TRACE_COLUMNS), packer_create(&rows.output),
+			   (SinkSpec){.kind = SINK_PACKER}, &rows.output);
 }
 
 SET_FUNCTION(gputrace_unpack)

@@ -240,14 +240,14 @@ pool_stored(Profiles *profiles, Measure settled, const char *settled_by)
 
 /* Only reading the spans tells whether their columns have anything in them. */
 static bool
-has_links(Profiles *profiles, Links needed)
+has_ids(Profiles *profiles, IdCoverage needed)
 {
 	if (profiles->is_stored)
 		return true;
 	if (!traces_have_columns(profiles->source))
 		return false;
 	profiles->traces = traces_read(profiles->source, profiles->keys);
-	return traces_have_links(profiles->traces, needed);
+	return traces_have_ids(profiles->traces, needed);
 }
 
 /* Parents are not asked for, or a quiet hour of root spans would give profiles that pool with no others. */
@@ -257,7 +257,7 @@ profiles_read(Profiles *profiles, Measure wanted)
 	if (profiles->is_stored)
 		pool_stored(profiles, wanted, "the measure asked for");
 	else if (wanted == MEASURE_AUTO)
-		profile_spans(profiles, has_links(profiles, LINKS_IDS) ? MEASURE_OWN_TIME : MEASURE_DURATION);
+		profile_spans(profiles, has_ids(profiles, HAS_SPAN_IDS) ? MEASURE_OWN_TIME : MEASURE_DURATION);
 	else
 		profile_spans(profiles, wanted);
 }
@@ -277,11 +277,11 @@ settle_measure(Profiles *const sides[2], Measure wanted)
 		for (int i = 0; i < 2; i++)
 			if (!sides[i]->is_stored && !traces_have_columns(sides[i]->source))
 				return MEASURE_DURATION;
-		return has_links(sides[0], LINKS_PARENTS) && has_links(sides[1], LINKS_PARENTS) ? MEASURE_OWN_TIME
-																						: MEASURE_DURATION;
+		return has_ids(sides[0], HAS_PARENT_IDS) && has_ids(sides[1], HAS_PARENT_IDS) ? MEASURE_OWN_TIME
+																					  : MEASURE_DURATION;
 	}
 	for (int i = 0; i < 2; i++)
-		if (wanted == MEASURE_AUTO && measure == MEASURE_OWN_TIME && !has_links(sides[i], LINKS_IDS))
+		if (wanted == MEASURE_AUTO && measure == MEASURE_OWN_TIME && !has_ids(sides[i], HAS_SPAN_IDS))
 			refuse_mixing(psprintf("The profiles in %s are of own time, and %s has only durations.",
 								   source_label(sides[1 - i]->source), source_label(sides[i]->source)));
 	return measure;

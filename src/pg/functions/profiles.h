@@ -6,7 +6,7 @@
 #define GPUTRACE_PROFILES_H
 
 #include "pg/support/keys.h"
-#include "pg/source/traces.h"
+#include "pg/chunks/traces.h"
 
 typedef struct Profiles Profiles;
 

@@ -5,7 +5,8 @@
 #include "executor/tuptable.h"
 #include "utils/tuplesort.h"
 
-#include "pg/client/found.h"
+#include "pg/chunks/read_spans.h"
+#include "pg/client/selected_span.h"
 #include "pg/support/policy.h"
 #include "pg/support/problems.h"
 
@@ -48,7 +49,7 @@ typedef struct EverySpan
 {
 	Scoring scoring;
 	uint64 index;
-	GroupArray baselines; /* by the feeder's number for a group, which it gives in the order first seen */
+	GroupArray baselines; /* by the sender's number for a group, which it gives in the order first seen */
 	uint32 groups_seen;
 } EverySpan;
 
@@ -81,24 +82,24 @@ SET_FUNCTION(gputrace_score)
 	scoring_finish(&every.scoring, (Listener){0});
 }
 
-/* The outlet that sorts spans, highest rank first, and spills beyond work_mem. */
+/* The output that sorts spans, highest rank first, and spills beyond work_mem. */
 typedef struct Ranking
 {
-	Outlet outlet;
+	RecordSink output;
 	Tuplesortstate *sort;
 	TupleTableSlot *slot;
 } Ranking;
 
 static void
-rank_span(Outlet *outlet, const void *record, size_t size)
+rank_span(RecordSink *sink, const void *record, size_t size)
 {
-	Ranking *ranking = (Ranking *) outlet;
+	Ranking *ranking = (Ranking *) sink;
 	TupleTableSlot *slot = ExecClearTuple(ranking->slot);
 	text *bytes = cstring_to_text_with_len(record, (int) size);
 
 	/* As a bigint, this falls as the rank rises. */
 	slot->tts_values[0] =
-		UInt64GetDatum(((const FoundSpan *) record)->candidate.rank ^ (uint64) PG_INT64_MAX);
+		UInt64GetDatum(((const SelectedSpan *) record)->candidate.rank ^ (uint64) PG_INT64_MAX);
 	slot->tts_values[1] = PointerGetDatum(bytes);
 	slot->tts_isnull[0] = slot->tts_isnull[1] = false;
 	tuplesort_puttupleslot(ranking->sort, ExecStoreVirtualTuple(slot));
@@ -126,14 +127,14 @@ ranking_begin(uint64 top)
 static void
 put_anomaly(Call *call, const Groups *baseline, const char *record)
 {
-	FoundSpan found;
-	const uint8 *ids = (const uint8 *) record + offsetof(FoundSpan, ids);
+	SelectedSpan selected;
+	const uint8 *ids = (const uint8 *) record + offsetof(SelectedSpan, ids);
 
-	memcpy(&found, record, sizeof(found));
+	memcpy(&selected, record, sizeof(selected));
 
-	Candidate candidate = found.candidate;
+	Candidate candidate = selected.candidate;
 	Span span = {.ids = {key_service(ids), key_operation(ids)},
-				 .start_time = found.start_time,
+				 .start_time = selected.start_time,
 				 .duration = candidate.duration,
 				 .is_error = candidate.group & GROUP_ERROR};
 
@@ -154,7 +155,7 @@ SET_FUNCTION(gputrace_anomalies)
 	TupleTableSlot *slot = MakeSingleTupleTableSlot(ranking.slot->tts_tupleDescriptor, &TTSOpsMinimalTuple);
 	bool is_null;
 
-	job_feed(scoring.job, &ranking.outlet);
+	job_send_spans(scoring.job, &ranking.output);
 	scoring_finish(&scoring, (Listener){0});
 	scoring_omit_problems(&scoring);
 	tuplesort_performsort(ranking.sort);
@@ -166,17 +167,17 @@ SET_FUNCTION(gputrace_anomalies)
 
 typedef struct BestSpan
 {
-	Outlet outlet;
+	RecordSink output;
 	MemoryContext context;
-	FoundSpan *found;
+	SelectedSpan *selected;
 } BestSpan;
 
 static void
-keep_best(Outlet *outlet, const void *record, size_t size)
+keep_best(RecordSink *sink, const void *record, size_t size)
 {
-	BestSpan *best = (BestSpan *) outlet;
+	BestSpan *best = (BestSpan *) sink;
 
-	found_keep_best(&best->found, best->context, record, size);
+	selected_span_keep_best(&best->selected, best->context, record, size);
 }
 
 SET_FUNCTION(gputrace_score_summary)
@@ -185,14 +186,14 @@ SET_FUNCTION(gputrace_score_summary)
 	const Outcome *outcome = &scoring.job->result.spans;
 	BestSpan best = {{keep_best}, call->context, NULL};
 
-	job_feed(scoring.job, &best.outlet);
+	job_send_spans(scoring.job, &best.output);
 	scoring_finish(&scoring, (Listener){0});
 	put_outcome_counts(call, outcome);
 	if (outcome->count > 0)
 	{
-		EXPECT_OF_ENGINE(best.found && best.found->candidate.rank == outcome->best_rank);
+		EXPECT_OF_ENGINE(best.selected && best.selected->candidate.rank == outcome->best_rank);
 		put_count(call, rank_index(outcome->best_rank) + 1);
-		put_key(call, best.found->ids);
+		put_key(call, best.selected->ids);
 	}
 	else
 		put_nulls(call, 3);

@@ -4,17 +4,17 @@
 #include "catalog/pg_authid.h"
 #include "utils/acl.h"
 
-#include "pg/client/link.h"
+#include "pg/client/connection.h"
 #include "pg/support/settings.h"
 
-/* The reply lies in the link, which lasts as long as the call. */
+/* The reply lies in the connection, which lasts as long as the call. */
 static Payload
 ask_engine(MessageType type)
 {
 	Settings settings = engine_settings();
 	Payload reply;
 
-	link_rest(link_open(type, &settings, sizeof(settings), 0, &reply));
+	connection_release(connection_open(type, &settings, sizeof(settings), 0, &reply));
 	return reply;
 }
 

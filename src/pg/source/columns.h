@@ -39,6 +39,9 @@ typedef uint32 ColumnSet;
 #define WITH(name) COLUMN_BIT(COLUMN_##name)
 #define SPAN_COLUMNS (WITH(SPAN_COUNT) - 1)
 
+/* The columns that place a span in its trace. A source may lack them, but own time needs them all. */
+#define TRACE_COLUMNS (WITH(TRACE_ID) | WITH(SPAN_ID) | WITH(PARENT_SPAN_ID) | WITH(START_TIME))
+
 typedef enum ColumnKind
 {
 	KIND_TEXT, /* any type */

@@ -11,20 +11,16 @@
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 
-#include "pg/client/feeder.h"
 #include "pg/source/heap_page.h"
-#include "pg/chunks/packer.h"
-#include "pg/support/settings.h"
-#include "pg/source/span_records.h"
 #include "pg/source/spill.h"
-#include "pg/chunks/unpacker.h"
+#include "pg/support/settings.h"
 
 #define PLAN_SETTING "gputrace.read_plan"
 #define FORCED_PARALLEL_SETTING (PG_VERSION_NUM >= 160000 ? "debug_parallel_query" : "force_parallel_mode")
 
 typedef struct ReadPlan
 {
-	SinkRecipe recipe;
+	SinkSpec spec;
 	ColumnSet columns;
 	FileSet files;
 } ReadPlan;
@@ -50,6 +46,7 @@ typedef struct Reader
 	PageReader *pages;
 } Reader;
 
+static const SinkFactory *sink_factories;
 static Reading *reading;
 static uint64 last_reading;
 static char *plan_setting;
@@ -63,8 +60,9 @@ check_plan(char **value, void **extra, GucSource source)
 }
 
 void
-reader_define_setting(void)
+reader_init(const SinkFactory factories[SINK_KIND_COUNT])
 {
+	sink_factories = factories;
 	DefineCustomStringVariable(
 		PLAN_SETTING, "Tells parallel workers what their leader is reading.", NULL, &plan_setting, "",
 		PGC_SUSET, GUC_NO_SHOW_ALL | GUC_NOT_IN_SAMPLE | GUC_DISALLOW_IN_FILE, check_plan, NULL, NULL);
@@ -80,12 +78,9 @@ visit_row(void *sink, Row *row)
 }
 
 void
-read_spans_in_order(const Source *source, ColumnSet columns, SpanSink *sink)
+read_rows_in_order(const Source *source, ColumnSet columns, SpanSink *sink)
 {
-	if (source->kind == SOURCE_PACKED)
-		unpack_source(source, columns, sink);
-	else
-		source_scan(source, columns, visit_row, sink);
+	source_scan(source, columns, visit_row, sink);
 	sink->finish(sink);
 }
 
@@ -117,18 +112,12 @@ run_aggregate(Reading *own)
 }
 
 void
-read_spans(const Source *source, ColumnSet columns, SpanSink *sink, SinkRecipe recipe, Outlet *outlet)
+read_rows(const Source *source, ColumnSet columns, SpanSink *sink, SinkSpec spec, RecordSink *output)
 {
-	if (source->kind == SOURCE_PACKED)
-	{
-		read_spans_in_order(source, columns, sink);
-		return;
-	}
-
 	Reading *own = palloc0(sizeof(*own));
 
-	own->plan.recipe = recipe;
-	own->plan.recipe.leader = current_owner();
+	own->plan.spec = spec;
+	own->plan.spec.leader = current_owner();
 	own->plan.columns = columns;
 	own->number = ++last_reading;
 	own->query = psprintf("SELECT gputrace_internal.read_spans(%s) FROM %s",
@@ -138,7 +127,7 @@ read_spans(const Source *source, ColumnSet columns, SpanSink *sink, SinkRecipe r
 	own->outer = reading;
 	run_aggregate(own);
 	sink->finish(sink);
-	spills_end(own->spills, outlet);
+	spills_end(own->spills, output);
 }
 
 static void __attribute__((noreturn)) refuse_call(void)
@@ -156,7 +145,7 @@ find_plan(ReadPlan *plan)
 		hex_decode(plan_setting, 2 * sizeof(*plan), (char *) plan);
 	else
 		refuse_call();
-	if (plan->recipe.leader.role != GetUserId())
+	if (plan->spec.leader.role != GetUserId())
 		refuse_call();
 }
 
@@ -179,21 +168,6 @@ bind_arguments(Row *row, ColumnSet columns, FunctionCallInfo fcinfo)
 		count++;
 	}
 	row_bind(row, columns, types);
-}
-
-static SpanSink *
-make_sink(const SinkRecipe *recipe, Outlet *outlet)
-{
-	switch (recipe->kind)
-	{
-		case SINK_FEEDER:
-			return feeder_attach(recipe, outlet);
-		case SINK_PACKER:
-			return packer_create(outlet);
-		case SINK_RECORDER:
-			return span_records_attach(recipe, outlet);
-	}
-	refuse_call();
 }
 
 /*
@@ -231,7 +205,7 @@ start_reader(FunctionCallInfo fcinfo)
 	else
 	{
 		reader->spill = spill_create(&plan.files);
-		reader->sink = make_sink(&plan.recipe, spill_outlet(reader->spill));
+		reader->sink = sink_factories[plan.spec.kind](&plan.spec, spill_sink(reader->spill));
 	}
 	MemoryContextSwitchTo(caller);
 	return reader;

@@ -13,7 +13,7 @@ struct Spills
 
 struct Spill
 {
-	Outlet outlet;
+	RecordSink output;
 	MemoryContext context;
 	FileSet files;
 	BufFile *file;
@@ -62,21 +62,21 @@ read_exactly(BufFile *file, void *into, size_t size)
 }
 
 static void
-replay(BufFile *file, Outlet *outlet)
+replay(BufFile *file, RecordSink *output)
 {
 	for (size_t size; BufFileRead(file, &size, sizeof(size)) == sizeof(size);)
 	{
 		void *record = palloc(size);
 
 		read_exactly(file, record, size);
-		outlet->put(outlet, record, size);
+		output->put(output, record, size);
 		pfree(record);
 		CHECK_FOR_INTERRUPTS();
 	}
 }
 
 void
-spills_end(Spills *spills, Outlet *outlet)
+spills_end(Spills *spills, RecordSink *output)
 {
 	ListCell *name;
 
@@ -84,7 +84,7 @@ spills_end(Spills *spills, Outlet *outlet)
 	{
 		BufFile *file = BufFileOpenFileSet(&spills->files, lfirst(name), O_RDONLY, false);
 
-		replay(file, outlet);
+		replay(file, output);
 		BufFileClose(file);
 		BufFileDeleteFileSet(&spills->files, lfirst(name), false);
 	}
@@ -93,10 +93,10 @@ spills_end(Spills *spills, Outlet *outlet)
 }
 
 static void
-write_record(Outlet *outlet, const void *record, size_t size)
+write_record(RecordSink *sink, const void *record, size_t size)
 {
 	static unsigned file_count;
-	Spill *spill = (Spill *) outlet;
+	Spill *spill = (Spill *) sink;
 	MemoryContext caller = MemoryContextSwitchTo(spill->context);
 
 	if (!spill->file)
@@ -114,14 +114,14 @@ spill_create(const FileSet *files)
 {
 	Spill *spill = palloc(sizeof(*spill));
 
-	*spill = (Spill){.outlet = {write_record}, .context = CurrentMemoryContext, .files = *files, .name = ""};
+	*spill = (Spill){.output = {write_record}, .context = CurrentMemoryContext, .files = *files, .name = ""};
 	return spill;
 }
 
-Outlet *
-spill_outlet(Spill *spill)
+RecordSink *
+spill_sink(Spill *spill)
 {
-	return &spill->outlet;
+	return &spill->output;
 }
 
 const char *

@@ -2,7 +2,7 @@
 #ifndef GPUTRACE_SPILL_H
 #define GPUTRACE_SPILL_H
 
-#include "pg/source/reader.h"
+#include "pg/source/sinks.h"
 
 #include "storage/buffile.h"
 
@@ -12,14 +12,14 @@ typedef struct Spills Spills;
 Spills *spills_begin(FileSet *for_workers);
 void spills_add(Spills *spills, const char *name);
 
-/* Puts every record in the outlet, and removes the files. */
-void spills_end(Spills *spills, Outlet *outlet);
+/* Puts every record in the output, and removes the files. */
+void spills_end(Spills *spills, RecordSink *output);
 
 /* A worker's side. */
 typedef struct Spill Spill;
 
 Spill *spill_create(const FileSet *files);
-Outlet *spill_outlet(Spill *spill);
+RecordSink *spill_sink(Spill *spill);
 
 /* Returns the name for spills_add(). */
 const char *spill_close(Spill *spill);

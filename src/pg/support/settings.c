@@ -4,12 +4,6 @@
 
 #include "utils/guc.h"
 
-#include "pg/source/reader.h"
-
-PG_MODULE_MAGIC;
-
-PGDLLEXPORT void _PG_init(void); /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-
 #define DEFAULT_ROWS_PER_PASS (16 * 1024 * 1024)
 
 int executor_setting = EXECUTOR_AUTO;
@@ -63,7 +57,7 @@ check_memory_limit(int *value, void **extra, GucSource source)
 }
 
 void
-_PG_init(void)
+settings_define(void)
 {
 	DefineCustomEnumVariable("gputrace.executor", "Selects what runs gputrace's kernels.",
 							 "auto takes a hardware GPU if one is usable, and else the CPU.",
@@ -86,6 +80,4 @@ _PG_init(void)
 	DefineCustomIntVariable("gputrace.cpu_threads", "Sets how many threads the engine computes on.",
 							"0 means one for each processor that it may use.", &cpu_threads_setting, 0, 0,
 							MAX_CPU_THREADS, PGC_SUSET, 0, NULL, NULL, NULL);
-	reader_define_setting();
-	MarkGUCPrefixReserved("gputrace");
 }

@@ -8,6 +8,9 @@ extern int executor_setting;
 extern int max_rows_per_pass_setting;
 extern bool enable_reuse_setting;
 
+void settings_define(void);
+
+/* Those that only an administrator may change, in the form that the engine takes. */
 Settings engine_settings(void);
 
 /* This backend and its current role, as the engine knows them. */

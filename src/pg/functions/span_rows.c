@@ -1,4 +1,4 @@
-#include "pg/source/span_rows.h"
+#include "pg/functions/span_rows.h"
 
 typedef struct SpanRows
 {

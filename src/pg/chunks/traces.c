@@ -1,8 +1,8 @@
-#include "pg/source/traces.h"
+#include "pg/chunks/traces.h"
 
 #include "common/pg_prng.h"
 
-#include "pg/source/span_rows.h"
+#include "pg/chunks/read_spans.h"
 
 struct TraceStore
 {
@@ -42,7 +42,7 @@ bool
 traces_have_columns(const Source *source)
 {
 	for (int column = 0; source->kind != SOURCE_PACKED && column < COLUMN_COUNT; column++)
-		if ((SHOWN_COLUMNS & COLUMN_BIT(column)) && !source_has(source, column))
+		if ((TRACE_COLUMNS & COLUMN_BIT(column)) && !source_has(source, column))
 			return false;
 	return true;
 }
@@ -50,7 +50,7 @@ traces_have_columns(const Source *source)
 TraceStore *
 traces_read(const Source *source, KeyTable *keys)
 {
-	ColumnSet columns = source_choose_spans(source, SHOWN_COLUMNS, 0);
+	ColumnSet columns = source_choose_spans(source, TRACE_COLUMNS, 0);
 	TraceStore *store = palloc(sizeof(*store));
 
 	*store = (TraceStore){.keys = keys, .host = backend_host()};
@@ -59,9 +59,9 @@ traces_read(const Source *source, KeyTable *keys)
 }
 
 bool
-traces_have_links(const TraceStore *store, Links links)
+traces_have_ids(const TraceStore *store, IdCoverage id_coverage)
 {
-	return store->records.count == 0 || store->records.links >= links;
+	return store->records.count == 0 || store->records.id_coverage >= id_coverage;
 }
 
 static void

@@ -1,4 +1,4 @@
-#include "pg/client/link.h"
+#include "pg/client/connection.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -14,12 +14,12 @@
 
 /* A first request is harmless to repeat: its engine may have gone, or be about to make way for a new one. */
 #define MAX_LOST_CONNECTIONS 8
-#define OLD_ENGINE_NAP_MS 50
-#define MAX_OLD_ENGINE_NAPS 200
+#define OLD_ENGINE_RETRY_MS 50
+#define MAX_OLD_ENGINE_RETRIES 200
 
 #define RECEIVE_BYTES 32768
 
-struct Link
+struct Connection
 {
 	int socket;
 	int slots_file;
@@ -86,51 +86,52 @@ counted(int file, const char *what)
 }
 
 static void
-close_link(void *argument)
+close_connection(void *argument)
 {
-	Link *link = argument;
+	Connection *connection = argument;
 
-	close_file(&link->socket);
-	close_file(&link->slots_file);
-	if (link->slots)
-		munmap(link->slots, SLOT_COUNT * link->slot_bytes);
-	link->slots = NULL;
+	close_file(&connection->socket);
+	close_file(&connection->slots_file);
+	if (connection->slots)
+		munmap(connection->slots, SLOT_COUNT * connection->slot_bytes);
+	connection->slots = NULL;
 }
 
 void
-link_rest(Link *link)
+connection_release(Connection *connection)
 {
 	/* Bytes beyond the last reply start the report of a failure, and the next reader would get only its end.
 	 */
-	if (idle_socket < 0 && link->inbox.cursor == link->inbox.len)
+	if (idle_socket < 0 && connection->inbox.cursor == connection->inbox.len)
 	{
-		idle_socket = link->socket;
-		link->socket = -1;
+		idle_socket = connection->socket;
+		connection->socket = -1;
 	}
-	close_link(link);
+	close_connection(connection);
 }
 
 static void
-make_slots(Link *link)
+make_slots(Connection *connection)
 {
-	size_t size = SLOT_COUNT * link->slot_bytes;
+	size_t size = SLOT_COUNT * connection->slot_bytes;
 	void *slots = MAP_FAILED;
 
-	link->slots_file = counted(memfd_create("gputrace", MFD_CLOEXEC | MFD_ALLOW_SEALING), "shared memory");
-	if (ftruncate(link->slots_file, (off_t) size) == 0 &&
-		fcntl(link->slots_file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
-		slots = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, link->slots_file, 0);
+	connection->slots_file =
+		counted(memfd_create("gputrace", MFD_CLOEXEC | MFD_ALLOW_SEALING), "shared memory");
+	if (ftruncate(connection->slots_file, (off_t) size) == 0 &&
+		fcntl(connection->slots_file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
+		slots = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, connection->slots_file, 0);
 	if (slots == MAP_FAILED)
 		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY),
 				errmsg("could not map shared memory for the gputrace engine: %m"));
-	link->slots = slots;
+	connection->slots = slots;
 }
 
 /* A page that the kernel refused at its first use would end the backend, and so restart the cluster. */
 static void
-reserve_slots(Link *link)
+reserve_slots(Connection *connection)
 {
-	while (fallocate(link->slots_file, 0, 0, (off_t) (SLOT_COUNT * link->slot_bytes)) != 0 &&
+	while (fallocate(connection->slots_file, 0, 0, (off_t) (SLOT_COUNT * connection->slot_bytes)) != 0 &&
 		   errno != EOPNOTSUPP)
 	{
 		if (errno != EINTR)
@@ -138,33 +139,33 @@ reserve_slots(Link *link)
 					errmsg("could not reserve shared memory for the gputrace engine: %m"));
 		CHECK_FOR_INTERRUPTS();
 	}
-	close_file(&link->slots_file);
+	close_file(&connection->slots_file);
 }
 
 /* A job over resident chunks never comes here, and pays for no pages. */
 uint8 *
-link_slot(Link *link, unsigned slot)
+connection_slot(Connection *connection, unsigned slot)
 {
-	if (link->slots_file >= 0)
-		reserve_slots(link);
-	return link->slots + slot * link->slot_bytes;
+	if (connection->slots_file >= 0)
+		reserve_slots(connection);
+	return connection->slots + slot * connection->slot_bytes;
 }
 
 uint64
-link_generation(const Link *link)
+connection_generation(const Connection *connection)
 {
-	return link->generation;
+	return connection->generation;
 }
 
 double
-link_waited_ms(const Link *link)
+connection_waited_ms(const Connection *connection)
 {
-	return INSTR_TIME_GET_MILLISEC(link->waited);
+	return INSTR_TIME_GET_MILLISEC(connection->waited);
 }
 
 /* After a call on the socket has failed: waits if it is worth trying again. */
 static bool
-wait_for(Link *link, int event)
+wait_for(Connection *connection, int event)
 {
 	instr_time start;
 	instr_time end;
@@ -172,20 +173,20 @@ wait_for(Link *link, int event)
 	if (errno != EAGAIN && errno != EINTR)
 		return false;
 	INSTR_TIME_SET_CURRENT(start);
-	(void) WaitLatchOrSocket(MyLatch, WL_LATCH_SET | WL_EXIT_ON_PM_DEATH | event, link->socket, -1,
+	(void) WaitLatchOrSocket(MyLatch, WL_LATCH_SET | WL_EXIT_ON_PM_DEATH | event, connection->socket, -1,
 							 PG_WAIT_EXTENSION);
 	ResetLatch(MyLatch);
 	CHECK_FOR_INTERRUPTS();
 	INSTR_TIME_SET_CURRENT(end);
-	INSTR_TIME_ACCUM_DIFF(link->waited, end, start);
+	INSTR_TIME_ACCUM_DIFF(connection->waited, end, start);
 	return true;
 }
 
 /* Empties the outbox, with a descriptor if that is not negative. False if the engine has gone. */
 static bool
-flush(Link *link, int file)
+flush(Connection *connection, int file)
 {
-	struct iovec rest = {link->outbox.data, (size_t) link->outbox.len};
+	struct iovec rest = {connection->outbox.data, (size_t) connection->outbox.len};
 	union
 	{
 		struct cmsghdr header;
@@ -197,12 +198,12 @@ flush(Link *link, int file)
 		.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
 	memcpy(control.bytes + CMSG_LEN(0), &file, sizeof(file));
 	message.msg_controllen = file >= 0 ? sizeof(control) : 0;
-	link->outbox.len = 0;
+	connection->outbox.len = 0;
 	while (rest.iov_len > 0)
 	{
-		ssize_t sent = sendmsg(link->socket, &message, MSG_NOSIGNAL);
+		ssize_t sent = sendmsg(connection->socket, &message, MSG_NOSIGNAL);
 
-		if (sent < 0 && !wait_for(link, WL_SOCKET_WRITEABLE))
+		if (sent < 0 && !wait_for(connection, WL_SOCKET_WRITEABLE))
 			return false;
 		if (sent > 0)
 		{
@@ -214,9 +215,9 @@ flush(Link *link, int file)
 }
 
 static bool
-fill_inbox(Link *link, size_t size)
+fill_inbox(Connection *connection, size_t size)
 {
-	StringInfo inbox = &link->inbox;
+	StringInfo inbox = &connection->inbox;
 
 	if ((size_t) (inbox->len - inbox->cursor) >= size)
 		return true;
@@ -226,9 +227,10 @@ fill_inbox(Link *link, size_t size)
 	enlargeStringInfo(inbox, (int) Max(size, RECEIVE_BYTES));
 	while ((size_t) inbox->len < size)
 	{
-		ssize_t received = recv(link->socket, inbox->data + inbox->len, inbox->maxlen - inbox->len - 1, 0);
+		ssize_t received =
+			recv(connection->socket, inbox->data + inbox->len, inbox->maxlen - inbox->len - 1, 0);
 
-		if (received == 0 || (received < 0 && !wait_for(link, WL_SOCKET_READABLE)))
+		if (received == 0 || (received < 0 && !wait_for(connection, WL_SOCKET_READABLE)))
 			return false;
 		inbox->len += (int) Max(received, 0);
 	}
@@ -237,17 +239,18 @@ fill_inbox(Link *link, size_t size)
 
 /* False if the engine has gone. */
 static bool
-receive(Link *link, Frame *frame, Payload *payload)
+receive(Connection *connection, Frame *frame, Payload *payload)
 {
 	CHECK_FOR_INTERRUPTS();
-	if (!fill_inbox(link, sizeof(*frame)))
+	if (!fill_inbox(connection, sizeof(*frame)))
 		return false;
-	memcpy(frame, link->inbox.data + link->inbox.cursor, sizeof(*frame));
+	memcpy(frame, connection->inbox.data + connection->inbox.cursor, sizeof(*frame));
 	EXPECT_OF_ENGINE(frame->size <= MAX_PAYLOAD_BYTES);
-	if (!fill_inbox(link, sizeof(*frame) + frame->size))
+	if (!fill_inbox(connection, sizeof(*frame) + frame->size))
 		return false;
-	*payload = (Payload){(uint8 *) link->inbox.data + link->inbox.cursor + sizeof(*frame), frame->size};
-	link->inbox.cursor += (int) (sizeof(*frame) + frame->size);
+	*payload =
+		(Payload){(uint8 *) connection->inbox.data + connection->inbox.cursor + sizeof(*frame), frame->size};
+	connection->inbox.cursor += (int) (sizeof(*frame) + frame->size);
 	return true;
 }
 
@@ -305,64 +308,65 @@ static void __attribute__((noreturn)) raise_report(ErrorReport report)
 }
 
 static void
-add_frame(Link *link, MessageType type, const void *payload, size_t size)
+add_frame(Connection *connection, MessageType type, const void *payload, size_t size)
 {
-	Frame frame = {PROTOCOL_VERSION, (uint16) type, (uint32) size, link->generation};
+	Frame frame = {PROTOCOL_VERSION, (uint16) type, (uint32) size, connection->generation};
 
-	link->page_start = link->outbox.len;
-	appendBinaryStringInfo(&link->outbox, (const char *) &frame, sizeof(frame));
+	connection->page_start = connection->outbox.len;
+	appendBinaryStringInfo(&connection->outbox, (const char *) &frame, sizeof(frame));
 	if (size > 0)
-		appendBinaryStringInfo(&link->outbox, payload, (int) size);
+		appendBinaryStringInfo(&connection->outbox, payload, (int) size);
 }
 
 void
-link_flush(Link *link)
+connection_flush(Connection *connection)
 {
-	if (!flush(link, -1))
+	if (!flush(connection, -1))
 		raise_loss();
 }
 
 void
-link_send(Link *link, MessageType type, const void *payload, size_t size)
+connection_send(Connection *connection, MessageType type, const void *payload, size_t size)
 {
-	add_frame(link, type, payload, size);
-	link_flush(link);
+	add_frame(connection, type, payload, size);
+	connection_flush(connection);
 }
 
 void
-link_send_item(Link *link, MessageType type, const void *head, size_t head_size, const uint8 *key)
+connection_send_item(Connection *connection, MessageType type, const void *head, size_t head_size,
+					 const uint8 *key)
 {
 	Frame frame = {0};
 
-	if (link->outbox.len > 0)
-		memcpy(&frame, link->outbox.data + link->page_start, sizeof(frame));
-	if (link->outbox.len == 0 || frame.type != type)
+	if (connection->outbox.len > 0)
+		memcpy(&frame, connection->outbox.data + connection->page_start, sizeof(frame));
+	if (connection->outbox.len == 0 || frame.type != type)
 	{
-		add_frame(link, type, NULL, 0);
-		memcpy(&frame, link->outbox.data + link->page_start, sizeof(frame));
+		add_frame(connection, type, NULL, 0);
+		memcpy(&frame, connection->outbox.data + connection->page_start, sizeof(frame));
 	}
 	if (head_size > 0)
-		appendBinaryStringInfo(&link->outbox, head, (int) head_size);
-	appendBinaryStringInfo(&link->outbox, (const char *) key, (int) key_size(key));
+		appendBinaryStringInfo(&connection->outbox, head, (int) head_size);
+	appendBinaryStringInfo(&connection->outbox, (const char *) key, (int) key_size(key));
 	frame.size += (uint32) (head_size + key_size(key));
-	memcpy(link->outbox.data + link->page_start, &frame, sizeof(frame));
-	if ((size_t) link->outbox.len < PAGE_BYTES)
+	memcpy(connection->outbox.data + connection->page_start, &frame, sizeof(frame));
+	if ((size_t) connection->outbox.len < PAGE_BYTES)
 		return;
 	CHECK_FOR_INTERRUPTS();
-	link_flush(link);
+	connection_flush(connection);
 }
 
 Payload
-link_await(Link *link, Listener listener)
+connection_await(Connection *connection, Listener listener)
 {
 	Frame frame;
 	Payload payload;
 
-	while (receive(link, &frame, &payload))
+	while (receive(connection, &frame, &payload))
 	{
 		if (frame.type == REPLY_ERROR)
 			raise_report(report_in(payload));
-		EXPECT_OF_ENGINE(frame.generation == link->generation);
+		EXPECT_OF_ENGINE(frame.generation == connection->generation);
 		if (frame.type == REPLY_DONE)
 			return payload;
 		EXPECT_OF_ENGINE(listener.on_result);
@@ -373,35 +377,36 @@ link_await(Link *link, Listener listener)
 }
 
 static void
-connect_afresh(Link *link)
+connect_afresh(Connection *connection)
 {
-	close_file(&link->socket);
-	resetStringInfo(&link->inbox);
-	link->socket = idle_socket;
+	close_file(&connection->socket);
+	resetStringInfo(&connection->inbox);
+	connection->socket = idle_socket;
 	idle_socket = -1;
-	if (link->socket >= 0)
+	if (connection->socket >= 0)
 		return;
-	link->socket = counted(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "a socket");
-	engine_connect(link->socket);
+	connection->socket = counted(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "a socket");
+	engine_connect(connection->socket);
 }
 
-Link *
-link_open(MessageType type, const void *request, size_t size, size_t slot_bytes, Payload *reply)
+Connection *
+connection_open(MessageType type, const void *request, size_t size, size_t slot_bytes, Payload *reply)
 {
-	Link *link = palloc(sizeof(*link));
+	Connection *connection = palloc(sizeof(*connection));
 	Frame frame;
 
-	*link = (Link){.socket = -1, .slots_file = -1, .slot_bytes = slot_bytes, .cleanup = {close_link, link}};
-	MemoryContextRegisterResetCallback(CurrentMemoryContext, &link->cleanup);
-	initStringInfo(&link->inbox);
-	initStringInfo(&link->outbox);
+	*connection = (Connection){
+		.socket = -1, .slots_file = -1, .slot_bytes = slot_bytes, .cleanup = {close_connection, connection}};
+	MemoryContextRegisterResetCallback(CurrentMemoryContext, &connection->cleanup);
+	initStringInfo(&connection->inbox);
+	initStringInfo(&connection->outbox);
 	if (slot_bytes > 0)
-		make_slots(link);
-	for (int losses = 0, naps = 0;;)
+		make_slots(connection);
+	for (int losses = 0, retries = 0;;)
 	{
-		connect_afresh(link);
-		add_frame(link, type, request, size);
-		if (!flush(link, link->slots_file) || !receive(link, &frame, reply) ||
+		connect_afresh(connection);
+		add_frame(connection, type, request, size);
+		if (!flush(connection, connection->slots_file) || !receive(connection, &frame, reply) ||
 			(frame.type == REPLY_ERROR && report_in(*reply).kind == ERROR_CANCELLED))
 		{
 			if (++losses == MAX_LOST_CONNECTIONS)
@@ -409,11 +414,11 @@ link_open(MessageType type, const void *request, size_t size, size_t slot_bytes,
 		}
 		else if (frame.type == REPLY_DONE)
 			break;
-		else if (report_in(*reply).kind == ERROR_OLD_ENGINE && ++naps < MAX_OLD_ENGINE_NAPS)
-			nap(OLD_ENGINE_NAP_MS);
+		else if (report_in(*reply).kind == ERROR_OLD_ENGINE && ++retries < MAX_OLD_ENGINE_RETRIES)
+			sleep_interruptibly(OLD_ENGINE_RETRY_MS);
 		else
 			raise_report(report_in(*reply));
 	}
-	link->generation = frame.generation;
-	return link;
+	connection->generation = frame.generation;
+	return connection;
 }

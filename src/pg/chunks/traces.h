@@ -2,7 +2,7 @@
 #ifndef GPUTRACE_TRACES_H
 #define GPUTRACE_TRACES_H
 
-#include "pg/source/span_records.h"
+#include "pg/chunks/span_records.h"
 
 #include "core/format/profile.h"
 
@@ -23,7 +23,7 @@ bool traces_have_columns(const Source *source);
 TraceStore *traces_read(const Source *source, KeyTable *keys);
 
 /* Whether some span has them, or there are no spans. */
-bool traces_have_links(const TraceStore *store, Links links);
+bool traces_have_ids(const TraceStore *store, IdCoverage id_coverage);
 
 /* Visits each span, in no set order, and frees the store. */
 void traces_measure(TraceStore *store, Measure measure, TimeVisitor visitor);

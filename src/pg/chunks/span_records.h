@@ -3,24 +3,25 @@
 #define GPUTRACE_SPAN_RECORDS_H
 
 #include "pg/support/keys.h"
-#include "pg/source/partitions.h"
-#include "pg/source/reader.h"
+#include "pg/chunks/partitions.h"
+#include "pg/source/sinks.h"
+#include "pg/source/source.h"
 
 #include "core/analysis/trace_tree.h"
 
-typedef enum Links
+typedef enum IdCoverage
 {
-	LINKS_NONE,
-	LINKS_IDS,    /* a trace id, a span id and a start time */
-	LINKS_PARENTS /* those and a parent's id */
-} Links;
+	HAS_NO_IDS,
+	HAS_SPAN_IDS,  /* a trace id, a span id and a start time */
+	HAS_PARENT_IDS /* those and a parent's id */
+} IdCoverage;
 
 /* The spans of one trace have one hash. */
 typedef struct SpanRecords
 {
 	Partitions *partitions;
 	uint64 count;
-	Links links; /* the most that some span has */
+	IdCoverage id_coverage; /* the most that some span has */
 } SpanRecords;
 
 /* Reads with parallel workers if PostgreSQL sees fit. A span's group is its key's number in the table. */
@@ -29,7 +30,7 @@ SpanRecords span_records_read(const Source *source, ColumnSet columns, KeyTable 
 /* The span's ids point into the record. */
 void span_record_load(const Record *record, TraceSpan *span);
 
-/* For a parallel worker. The recipe's one parameter is the seed. */
-SpanSink *span_records_attach(const SinkRecipe *recipe, Outlet *outlet);
+/* For a parallel worker. The spec's one parameter is the seed. */
+SpanSink *span_records_for_worker(const SinkSpec *spec, RecordSink *output);
 
 #endif

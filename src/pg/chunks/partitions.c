@@ -1,4 +1,4 @@
-#include "pg/source/partitions.h"
+#include "pg/chunks/partitions.h"
 
 #include "commands/tablespace.h"
 #include "storage/fd.h"

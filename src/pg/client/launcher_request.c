@@ -18,7 +18,7 @@
 #define MAX_SLOT_WAIT_MS 1000
 
 void
-nap(long milliseconds)
+sleep_interruptibly(long milliseconds)
 {
 	(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, milliseconds,
 					 PG_WAIT_EXTENSION);
@@ -84,7 +84,7 @@ engine_connect(int socket)
 	BackgroundWorkerHandle *launcher = NULL;
 	EngineHistory history;
 
-	for (; !try_connect(socket); nap(RETRY_MS))
+	for (; !try_connect(socket); sleep_interruptibly(RETRY_MS))
 	{
 		TimestampTz now = GetCurrentTimestamp();
 
