@@ -61,6 +61,21 @@ gives('asynchronous events pair up by id and name, across threads',
 	[   'b get 0 {"id":1}', 'b get 1000 {"id":2}', 'e get 2000 {"id":1,"tid":2}', 'e get 6000 {"id":2}',
 		'b dns 1000 {"id":2}', 'e dns 2000 {"id":2}', 'X work 0 9000' ],
 	[qw(dns|1|get get|2|NULL get|5|NULL work|9|NULL)]);
+for my $id ('"id2":{"global":"0x1"}', '"id":"0x1"')
+{
+	gives("an event with $id may end in another process", [ "b get 0 {$id}", qq(e get 3000 {$id,"pid":2}) ], ['get|3|NULL']);
+}
+gives('events with a global id nest across processes',
+	[ map { s/\{/{"id2":{"global":1},/r } 'b get 0 {"pid":1}', 'b dns 1000 {"pid":2}', 'e dns 2000 {"pid":2}', 'e get 3000 {"pid":3}' ],
+	[qw(dns|1|get get|3|NULL)]);
+gives('an event with a local id ends only in its own process',
+	[ 'b get 0 {"id2":{"local":1}}', 'e get 3000 {"id2":{"local":1},"pid":2}' ], ['get|NULL|NULL']);
+gives('and one in a scope only in that scope',
+	[ 'b get 0 {"id":1,"scope":"a"}', 'e get 3000 {"id":1,"scope":"b","pid":2}' ], ['get|NULL|NULL']);
+gives('processes that use the same plain id at once keep their own events',
+	[   'b get 0 {"id":1}', 'b get 1000 {"id":1,"pid":2}', 'b get 2000 {"id":1,"pid":3}',
+		'e get 3000 {"id":1,"pid":2}', 'e get 7000 {"id":1}', 'e get 11000 {"id":1,"pid":3}' ],
+	[qw(get|2|NULL get|7|NULL get|9|NULL)]);
 loads("an end's arguments join its begin's", '[' . events('B a 0 {"args":{"x":1,"y":1}}', 'E a 1 {"args":{"y":2}}') . ']',
 	"attributes - 'pid' - 'tid'", ['{"x": 1, "y": 2}']);
 

@@ -94,18 +94,30 @@ place_on_thread(const JsonValue *event, Slice *slice)
 	slice->pairing = slice->track;
 }
 
-/* Asynchronous events overlap a thread's work without being part of it, so each id is its own track. */
+/*
+ * Asynchronous events overlap a thread's work without being part of it, so each id is its own track.
+ * An id2.local belongs to its process. By the format an id2.global and a plain id belong to the whole
+ * file, but Node.js and others count plain ids from 1 in each process. So an event with a plain id may
+ * end in any process, and is nested only among the events of the process in which it began.
+ */
 static void
 place_by_id(const JsonValue *event, Slice *slice)
 {
 	const JsonValue *id2 = json_member(event, "id2");
-	const Text parts[] = {
-		id_of(event, "pid"),           json_member_text(event, "cat"), json_member_text(event, "scope"),
-		json_member_text(event, "id"), json_member_text(id2, "local"), json_member_text(id2, "global")};
+	Text pid = id_of(event, "pid");
+	Text local = json_member_text(id2, "local");
+	Text global = json_member_text(id2, "global");
+	const Text parts[] = {json_member_text(event, "cat"), json_member_text(event, "scope"),
+						  json_member_text(event, "id"), local, global};
 
+	slice->track = hash_with(0, global.length > 0 ? TEXT("") : pid);
+	slice->pairing = hash_with(0, local.length > 0 ? pid : TEXT(""));
 	for (size_t i = 0; i < lengthof(parts); i++)
+	{
 		slice->track = hash_with(slice->track, parts[i]);
-	slice->pairing = hash_with(slice->track, json_member_text(event, "name"));
+		slice->pairing = hash_with(slice->pairing, parts[i]);
+	}
+	slice->pairing = hash_with(slice->pairing, json_member_text(event, "name"));
 }
 
 static bool

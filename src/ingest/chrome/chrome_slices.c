@@ -3,6 +3,9 @@
 #include "ingest/base/bounds.h"
 #include "ingest/base/number.h"
 
+/* How many open begins an end looks through for one on its own track. The bound keeps pairing linear. */
+#define MAX_BEGINS_SEARCHED 1024
+
 /* A slice that never ended encloses all that follows it; one of no known length encloses nothing. */
 static Nanos
 end_of(const Slice *slice)
@@ -97,6 +100,28 @@ give_up_open_begins(Slices *slices)
 	return true;
 }
 
+/* An end closes the latest open begin on its own track, if there is one, before any other track's. */
+static void
+raise_begin_on_track(Slices *slices, uint64_t track)
+{
+	Slice *top = stack_top(slices);
+	size_t count = slices->stack.length / sizeof(Slice);
+
+	for (size_t depth = 0; depth < count && depth < MAX_BEGINS_SEARCHED; depth++)
+	{
+		Slice *begin = top - depth;
+
+		if (begin->track == track)
+		{
+			Slice raised = *begin;
+
+			memmove(begin, begin + 1, depth * sizeof(Slice));
+			*top = raised;
+			return;
+		}
+	}
+}
+
 static bool
 pair_edge(void *context, const void *item)
 {
@@ -117,6 +142,7 @@ pair_edge(void *context, const void *item)
 		slices->surplus_ends++;
 		return true;
 	}
+	raise_begin_on_track(slices, edge->track);
 	if (__builtin_sub_overflow(edge->start, begin->start, &begin->duration))
 		begin->duration = -1;
 	begin->end_details = edge->details;

@@ -20,7 +20,7 @@ typedef enum SlicePhase
 typedef struct Slice
 {
 	uint64_t track;       /* slices nest within one track */
-	uint64_t pairing;     /* a begin and its end have the same */
+	uint64_t pairing;     /* a begin and its end have the same, though their tracks may differ */
 	uint64_t number;      /* in the file's order, from 1 */
 	uint64_t details;     /* the caller's */
 	uint64_t end_details; /* those of the end event, or NO_DETAILS */
