@@ -48,6 +48,12 @@ loads($_, $saved{$_}, $all, \@rows) for sort keys %saved;
 loads('--encoding', encoded('MacRoman'), $all, \@rows, '--encoding=macintosh');
 like(loads('an encoding that had to be assumed', "name,dur_ms\n\xE9,1", 'operation', ['é']), qr/read as Windows-1252/,
 	'is warned of');
+like(
+	loads('a stray byte changes nothing else in its row or its value',
+		"service,name,dur_ms,note\ncafé,größe,1,Zürich \xC3\ncafé,größe \x81,2,",
+		"service, operation, attributes ->> 'note'", [ 'café|größe|Zürich Ã', "café|größe \xEF\xBF\xBD|NULL" ]),
+	qr/2 rows with bytes that are not UTF-8/, 'and is warned of');
+loads('a micro sign in Windows-1252', "name,Duration (\xB5s)\na,1500", 'duration', [1.5]);
 loads('quoted values', qq(name,dur_ms\n"a, ""b""\nc",1\n5" nail,2), 'operation', [ qq(a, "b"\nc), '5" nail' ]);
 
 sub starts { return join "\n", 'name,dur_ms,start', map { qq(a,1,"$_") } @_ }
@@ -103,6 +109,28 @@ loads("ClickHouse's names mean nanoseconds, and its maps are attributes",
 	qq(Timestamp,TraceId,SpanId,SpanName,ServiceName,Duration,StatusCode,SpanAttributes,ResourceAttributes\n)
 	  . q(2026-03-14 09:26:53,a,1,pay,shop,2500000,Error,"{'a':'it\'s'}","{""b"":1}"),
 	'duration, is_error, attributes', [q(2.5|t|{"a": "it's", "b": 1})]);
+
+my $trace = 'a' x 32;
+for my $header ('id,name,success,duration,operation_Name,operation_Id,operation_ParentId,cloud_RoleName',
+	'Id,Name,Success,DurationMs,OperationName,OperationId,ParentId,AppRoleName')
+{
+	my $warnings = loads("Application Insights: $header",
+		"$header\nb1,GET /,True,5,GET /,$trace,$trace,web\nb2,SELECT,False,3,GET /,$trace,b1,db",
+		"trace_id, ltrim(span_id, '0'), ltrim(parent_span_id, '0'), service, operation, is_error",
+		[ "$trace|b1|NULL|web|GET /|f", "$trace|b2|b1|db|SELECT|t" ], '--duration-unit=ms');
+	unlike($warnings, qr/column/, 'lacks no column');
+}
+loads("OpenAPI's operationId is no trace id", "name,dur_ms,operationId\na,1,getCart", 'trace_id', ['NULL']);
+like(loads('two columns that may be the operation', "operation_name,name,dur_ms\na,b,1", 'operation', ['a']),
+	qr/1 file with a name column that was not taken.*--column operation=/, 'are warned of');
+for my $id (qw(trace_id span_id parent_span_id))
+{
+	my $content = "trace_id,span_id,parent_span_id,name,dur_ms,error\n1,2,3,a,1,0" =~ s/\b$id/other/r;
+	like(loads("an unknown header for $id", $content, $id, ['NULL']), qr/1 file with ids but no .*--column $id=HEADER/,
+		'is warned of');
+	unlike(loads("no $id on purpose", $content, $id, ['NULL'], "--column=$id="), qr/with ids/, 'is not');
+}
+unlike(loads('no ids at all', "name,dur_ms\na,1", 'span_id', ['NULL']), qr/with ids/, 'need no warning');
 
 sub flags { return join "\n", "name,dur_ms,$_[0]", map { "a,1,$_" } @_[ 1 .. $#_ ] }
 

@@ -93,6 +93,10 @@ emit_row(CsvReader *reader, const Row *row, Span span, const RowNotes *notes)
 	span.trace_id = read_id(table, row, FIELD_TRACE_ID);
 	span.span_id = read_id(table, row, FIELD_SPAN_ID);
 	span.parent_span_id = read_id(table, row, FIELD_PARENT_SPAN_ID);
+	/* Application Insights gives a root span its trace's id as a parent. */
+	if (table->layout.is_application_insights && text_equal(span.parent_span_id, span.trace_id) &&
+		span.trace_id.length > 2 * SPAN_ID_BYTES)
+		span.parent_span_id = TEXT("");
 	span.service = table_cell(table, row, FIELD_SERVICE);
 	span.operation = table_cell(table, row, FIELD_OPERATION);
 	span.kind = span_kind_parse(table_cell(table, row, FIELD_KIND));
@@ -162,7 +166,10 @@ take_span_row(CsvReader *reader, const Row *row)
 	return ok && release_held_rows(reader);
 }
 
-/* Text that is not UTF-8 is most often Windows-1252, and a warning says that it was so read. */
+/*
+ * Excel on Windows saves CSV in Windows-1252. Only the bytes that cannot be UTF-8 are read that way,
+ * because in a UTF-8 file one value cut within a character must not change the names beside it.
+ */
 static void
 recode_row(CsvReader *reader, Row *row)
 {
@@ -180,12 +187,9 @@ recode_row(CsvReader *reader, Row *row)
 	row_pack(&reader->record, &(Row){.line = row->line});
 	for (size_t i = 0; i < row->count; i++)
 	{
-		Failure ignored = {0}; /* what Windows-1252 lacks too becomes U+FFFD later */
-
 		cell.length = 0;
-		buffer_pack(&reader->record, encoding_convert(&cell, row->cells[i], "WINDOWS-1252", &ignored)
-										 ? buffer_text(&cell)
-										 : row->cells[i]);
+		encoding_add_repaired(&cell, row->cells[i]);
+		buffer_pack(&reader->record, buffer_text(&cell));
 	}
 	buffer_free(&cell);
 	*row = row_unpack(buffer_text(&reader->record), &reader->cells);
@@ -246,9 +250,7 @@ read_rows(CsvReader *reader, Stream *stream)
 		return false;
 	if (!reader->has_spans)
 		return reading_refuse(table->reading, "it has a header and no rows");
-	if (!layout_has(layout, FIELD_IS_ERROR) && !layout_has(layout, FIELD_STATUS) &&
-		!layout_has(layout, FIELD_SUCCESS))
-		oddities_of(reader)[ODD_NO_ERROR_COLUMN]++;
+	layout_count_oddities(layout, &table->header, table->reading);
 
 	/* Semicolons are what a spreadsheet writes where the comma is the decimal mark. */
 	table->conventions.point_is_usual = layout->separator != ';';

@@ -31,9 +31,21 @@ static const char *const known_names[FIELD_COUNT] = {
 	[FIELD_SUCCESS] = "success|succeeded",
 };
 
+/*
+ * Application Insights calls a whole trace an operation, so its "operation_Name" is the request's name
+ * and not the span's. In its exports these names are tried before those above.
+ */
+static const char *const application_insights_names[FIELD_COUNT] = {
+	[FIELD_OPERATION] = "name",
+	[FIELD_SERVICE] = "cloudrolename|approlename",
+	[FIELD_TRACE_ID] = "operationid",
+	[FIELD_PARENT_SPAN_ID] = "operationparentid",
+};
+
 static const char *const unit_names[] = {
 	[UNIT_NS] = "ns|nsec|nano|nanos|nanosecond|nanoseconds",
-	[UNIT_US] = "us|usec|\xC2\xB5s|\xCE\xBCs|micro|micros|microsecond|microseconds", /* micro sign, and mu */
+	/* With the micro sign in UTF-8 and in Windows-1252, and with mu. */
+	[UNIT_US] = "us|usec|\xC2\xB5s|\xB5s|\xCE\xBCs|micro|micros|microsecond|microseconds",
 	[UNIT_MS] = "ms|msec|milli|millis|millisecond|milliseconds",
 	[UNIT_S] = "s|sec|secs|second|seconds",
 };
@@ -193,6 +205,27 @@ is_clickhouse(const Row *row)
 	return found == all;
 }
 
+/* The first column that has one of these simplified names and holds no field yet, or NO_COLUMN. */
+static size_t
+find_unused_column(const Layout *layout, const Row *row, const char *names)
+{
+	char room[LONGEST_NAME];
+
+	for (size_t column = 0; column < row->count; column++)
+		if (text_is_one_of(simplify(row->cells[column], room), names) && !layout_uses(layout, column))
+			return column;
+	return NO_COLUMN;
+}
+
+/* "operationId" alone is not enough: OpenAPI names its endpoints so. */
+static bool
+is_application_insights(const Layout *empty, const Row *row)
+{
+	return find_unused_column(empty, row, "operationid") != NO_COLUMN &&
+		   find_unused_column(empty, row, "operationparentid|operationname|cloudrolename|approlename") !=
+			   NO_COLUMN;
+}
+
 static Layout
 layout_of(const Search *search, const Row *row)
 {
@@ -201,15 +234,46 @@ layout_of(const Search *search, const Row *row)
 
 	for (int field = 0; field < FIELD_COUNT; field++)
 		layout.column[field] = NO_COLUMN;
+	layout.is_application_insights = is_application_insights(&layout, row);
 	for (int field = 0; field < FIELD_COUNT; field++)
 		if (chosen[field] != NULL)
 			assign_column(&layout, row, (Field) field, chosen[field]);
+	for (int field = 0; field < FIELD_COUNT && layout.is_application_insights; field++)
+		if (chosen[field] == NULL && application_insights_names[field] != NULL)
+			layout.column[field] = find_unused_column(&layout, row, application_insights_names[field]);
 	for (int field = 0; field < FIELD_COUNT; field++)
-		if (chosen[field] == NULL)
+		if (chosen[field] == NULL && !layout_has(&layout, (Field) field))
 			assign_column(&layout, row, (Field) field, NULL);
 	if (layout.unit[FIELD_DURATION] == UNIT_UNKNOWN && chosen[FIELD_DURATION] == NULL && is_clickhouse(row))
 		layout.unit[FIELD_DURATION] = UNIT_NS;
 	return layout;
+}
+
+void
+layout_count_oddities(const Layout *layout, const Row *header, Reading *reading)
+{
+	static const struct
+	{
+		Field field;
+		Oddity when_missing;
+	} ids[] = {{FIELD_TRACE_ID, ODD_NO_TRACE_COLUMN},
+			   {FIELD_SPAN_ID, ODD_NO_SPAN_COLUMN},
+			   {FIELD_PARENT_SPAN_ID, ODD_NO_PARENT_COLUMN}};
+	const char *const *chosen = reading->options->headers;
+	bool has_ids = false;
+
+	/* A span's place in its trace takes all three ids, so a file with some is likely to have the rest. */
+	for (size_t i = 0; i < lengthof(ids); i++)
+		has_ids |= layout_has(layout, ids[i].field);
+	for (size_t i = 0; i < lengthof(ids) && has_ids; i++)
+		if (!layout_has(layout, ids[i].field) && chosen[ids[i].field] == NULL)
+			reading->oddities[ids[i].when_missing]++;
+
+	if (chosen[FIELD_OPERATION] == NULL && find_unused_column(layout, header, "spanname|name") != NO_COLUMN)
+		reading->oddities[ODD_NAME_COLUMN_UNUSED]++;
+	if (!layout_has(layout, FIELD_IS_ERROR) && !layout_has(layout, FIELD_STATUS) &&
+		!layout_has(layout, FIELD_SUCCESS))
+		reading->oddities[ODD_NO_ERROR_COLUMN]++;
 }
 
 static bool

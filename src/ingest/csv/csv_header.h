@@ -20,6 +20,7 @@ typedef struct Layout
 	uint64_t header_line;
 	size_t column[FIELD_COUNT]; /* or NO_COLUMN */
 	Unit unit[FIELD_COUNT];     /* as the header gives it */
+	bool is_application_insights;
 } Layout;
 
 static inline bool
@@ -32,6 +33,9 @@ bool layout_uses(const Layout *layout, size_t column);
 
 /* Looks at the start of the stream and consumes nothing. */
 bool csv_find_layout(Reading *reading, Stream *stream, Layout *layout);
+
+/* Counts, for the warnings, the columns that seem to be missing and those that were a close choice. */
+void layout_count_oddities(const Layout *layout, const Row *header, Reading *reading);
 
 /* The unit that a word such as "ms" or "Seconds" names, if any. */
 Unit unit_named(Text word);

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "ingest/base/memory.h"
+#include "ingest/base/utf8.h"
 
 /* More than any encoding's longest character or shift sequence. */
 #define LONGEST_CHARACTER 16
@@ -130,15 +131,35 @@ stream_decode_text(Stream **stream, const char *encoding)
 	return encoding == NULL || push_converter(stream, encoding);
 }
 
-bool
-encoding_convert(Buffer *to, Text text, const char *encoding, Failure *failure)
+static void
+add_windows_1252(Buffer *to, char byte)
 {
-	Stream *stream = stream_from_text(text, failure);
-	Text converted;
-	bool ok = push_converter(&stream, encoding) && stream_peek(stream, SIZE_MAX, &converted);
+	static iconv_t converter; /* kept open, since a file may have millions of such bytes */
+	char character[LONGEST_CHARACTER];
+	char *from = &byte;
+	char *end = character;
+	size_t input_left = 1;
+	size_t room = sizeof(character);
 
-	if (ok)
-		buffer_add_text(to, converted);
-	stream_close(stream);
-	return ok;
+	if (converter == NULL && !open_iconv("WINDOWS-1252", &converter))
+		converter = NULL;
+	if (converter != NULL && iconv(converter, &from, &input_left, &end, &room) == 0)
+		buffer_add(to, character, sizeof(character) - room);
+	else
+		buffer_add_char(to, byte);
+}
+
+void
+encoding_add_repaired(Buffer *to, Text text)
+{
+	while (text.length > 0)
+	{
+		size_t length = utf8_character_length(text);
+
+		if (length > 0)
+			buffer_add(to, text.data, length);
+		else
+			add_windows_1252(to, text.data[0]);
+		text = text_after(text, length > 0 ? length : 1);
+	}
 }

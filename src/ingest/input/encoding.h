@@ -14,7 +14,10 @@ bool encoding_is_known(const char *name);
  */
 bool stream_decode_text(Stream **stream, const char *encoding);
 
-/* Appends a whole text, converted. */
-bool encoding_convert(Buffer *to, Text text, const char *encoding, Failure *failure);
+/*
+ * Appends the text, with each byte that is no part of a UTF-8 character read as Windows-1252. The five
+ * bytes that Windows-1252 lacks stay as they are.
+ */
+void encoding_add_repaired(Buffer *to, Text text);
 
 #endif

@@ -24,7 +24,8 @@ static const struct
 	[ODD_ID_NOT_HEX] = {"id", "not in hexadecimal, kept as written"},
 	[ODD_BAD_TEXT] = {"text",
 					  "with NUL or invalid UTF-8, replaced by U+FFFD; --encoding names another encoding"},
-	[ODD_NOT_UTF8] = {"row", "not in UTF-8, read as Windows-1252; --encoding names another encoding"},
+	[ODD_NOT_UTF8] =
+		{"row", "with bytes that are not UTF-8, read as Windows-1252; --encoding names another encoding"},
 	[ODD_REPEAT] = {"exact repeat", "of another span, loaded too"},
 	[ODD_OTHER_SIGNAL] = {"log or metric record", "skipped"},
 	[ODD_UNKNOWN_RECORD] = {"JSON record", "of no known trace format, skipped"},
@@ -33,6 +34,12 @@ static const struct
 	[ODD_LEGACY_EVENT] = {"asynchronous event", "of the deprecated phases S and F, skipped"},
 	[ODD_NO_ERROR_COLUMN] =
 		{"file", "with no error column, so no span in it is an error; --column is_error=HEADER names one"},
+	[ODD_NO_TRACE_COLUMN] = {"file", "with ids but no trace id column; --column trace_id=HEADER names one"},
+	[ODD_NO_SPAN_COLUMN] = {"file", "with ids but no span id column; --column span_id=HEADER names one"},
+	[ODD_NO_PARENT_COLUMN] = {"file", "with ids but no parent column, so every span in it is a root; "
+									  "--column parent_span_id=HEADER names one"},
+	[ODD_NAME_COLUMN_UNUSED] = {"file", "with a name column that was not taken as the operation; "
+										"--column operation=HEADER chooses one"},
 	[ODD_UNKNOWN_STATUS] = {"span", "with a status other than OpenTelemetry's, not counted as an error"},
 	[ODD_DURATION_DISAGREES] =
 		{"span",
