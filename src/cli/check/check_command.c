@@ -14,6 +14,14 @@
 
 #define INSUFFICIENT_PRIVILEGE "42501"
 
+/* CURRENT or BASELINE, as typed. */
+typedef struct Operand
+{
+	char *word;
+	const char *temporary_table; /* where its spans go if it is a file */
+	bool is_file;                /* or a folder, or standard input */
+} Operand;
+
 static const char description[] =
 	"Usage: gputrace check [OPTION]... CURRENT BASELINE\n\n"
 	"Prints what has regressed from BASELINE to CURRENT. Each is a table, a query, or what\n"
@@ -73,40 +81,66 @@ is_table(PGconn *connection, const char *word)
 	return found;
 }
 
-/* Makes an operand a source. A file goes into the temporary table. */
+/* An error would end a transaction, and is_table() provokes some, so this comes before the transaction. */
 static bool
-resolve(PGconn *connection, char *operand, const char *table, const ReadOptions *read, const char **source,
-		Failure *failure)
+classify(PGconn *connection, Operand *operand, Failure *failure)
 {
-	bool is_standard_input = strcmp(operand, "-") == 0;
-	bool is_file = is_standard_input || access(operand, F_OK) == 0;
+	const char *word = operand->word;
+	bool is_standard_input = strcmp(word, "-") == 0;
+
+	operand->is_file = is_standard_input || access(word, F_OK) == 0;
+
 	int file_error = errno;
 
-	if (is_file && !is_standard_input && is_table(connection, operand))
-	{
-		failure_set_cause(failure, "\"%s\" is both a file and a table", operand);
-		return fail_hint(failure, "Write \"./%s\" for the file, or \"TABLE %s\" for the table.", operand,
-						 operand);
-	}
-	if (!is_file)
-	{
-		*source = operand;
-		return strpbrk(operand, " \t\r\n(") != NULL || is_table(connection, operand) ||
-			   fail(failure, "\"%s\" is not a table, a query or a file: %s", operand, strerror(file_error));
-	}
+	if (!operand->is_file)
+		return strpbrk(word, " \t\r\n(") != NULL || is_table(connection, word) ||
+			   fail(failure, "\"%s\" is not a table, a query or a file: %s", word, strerror(file_error));
+	if (is_standard_input || !is_table(connection, word))
+		return true;
+	failure_set_cause(failure, "\"%s\" is both a file and a table", word);
+	return fail_hint(failure, "Write \"./%s\" for the file, or \"TABLE %s\" for the table.", word, word);
+}
 
-	LoadOptions options = {.table = table, .force = true, .read = *read};
+/* Makes an operand a source. A file goes into its temporary table. */
+static bool
+make_source(PGconn *connection, const Operand *operand, const ReadOptions *read, const char **source,
+			Failure *failure)
+{
+	*source = operand->is_file ? operand->temporary_table : operand->word;
+	if (!operand->is_file)
+		return true;
+
+	LoadOptions options = {
+		.table = operand->temporary_table, .force = true, .in_callers_transaction = true, .read = *read};
 	LoadResult result = {0};
 
 	options.read.no_attributes = true;
 
-	bool ok = load_files(connection, &options, &operand, 1, &result, failure);
+	bool ok = load_files(connection, &options, &operand->word, 1, &result, failure);
 
 	if (ok)
 		load_print_warnings(&result);
 	load_result_free(&result);
-	*source = table;
 	return ok;
+}
+
+/*
+ * Begins the transaction that holds the whole check, and loads the files. It is never committed: a connection
+ * pool may hand the session to another client after any transaction, and that client must not find our
+ * tables.
+ */
+static bool
+open_sources(PGconn *connection, char *const *words, const ReadOptions *read, Comparison *comparison,
+			 Failure *failure)
+{
+	Operand current = {.word = words[0], .temporary_table = "pg_temp.gputrace_current_file"};
+	Operand baseline = {.word = words[1], .temporary_table = "pg_temp.gputrace_baseline_file"};
+
+	return classify(connection, &current, failure) && classify(connection, &baseline, failure) &&
+		   connection_run(connection, "BEGIN ISOLATION LEVEL REPEATABLE READ", 0, NULL, failure) &&
+		   make_source(connection, &current, read, &comparison->current, failure) &&
+		   make_source(connection, &baseline, read, &comparison->baseline, failure) &&
+		   connection_run(connection, "SET TRANSACTION READ ONLY", 0, NULL, failure);
 }
 
 int
@@ -141,14 +175,14 @@ check_command(int argc, char **argv, Failure *failure)
 	PGconn *connection = connection_open(&connection_options, failure);
 	Document document = {.current = argv[first], .baseline = argv[first + 1]};
 	Extension extension = {0};
-	int status = EXIT_TROUBLE;
+	bool ok = connection != NULL && open_sources(connection, argv + first, &read, &comparison, failure) &&
+			  extension_open(&extension, connection, failure) &&
+			  read_comparison(&document, &extension, &comparison, output.format == OUTPUT_HTML, failure);
 
-	if (connection != NULL &&
-		resolve(connection, argv[first], "pg_temp.current_file", &read, &comparison.current, failure) &&
-		resolve(connection, argv[first + 1], "pg_temp.baseline_file", &read, &comparison.baseline, failure) &&
-		extension_open(&extension, connection, failure) &&
-		read_comparison(&document, &extension, &comparison, output.format == OUTPUT_HTML, failure))
-		status = output_document(&document, &output);
+	connection_roll_back(connection);
+
+	int status = ok ? output_document(&document, &output) : EXIT_TROUBLE;
+
 	document_free(&document);
 	free(extension.schema);
 	PQfinish(connection);

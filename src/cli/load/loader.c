@@ -115,8 +115,10 @@ load_in_transaction(Loader *loader)
 	Failure *failure = loader->failure;
 
 	/* The check for earlier loads must see what was committed while this one ran. */
-	if (!connection_run(loader->connection, "BEGIN ISOLATION LEVEL READ COMMITTED", 0, NULL, failure) ||
-		!span_table_prepare(loader->connection, options->table, &loader->table, failure))
+	if (!options->in_callers_transaction &&
+		!connection_run(loader->connection, "BEGIN ISOLATION LEVEL READ COMMITTED", 0, NULL, failure))
+		return false;
+	if (!span_table_prepare(loader->connection, options->table, &loader->table, failure))
 		return false;
 	for (size_t i = 0; i < loader->list.count; i++)
 		if (!load_file(loader, &loader->list.files[i]))
@@ -168,10 +170,9 @@ load_files(PGconn *connection, const LoadOptions *options, char *const *paths, i
 	{
 		if (!interrupt_check(&(Failure){0}))
 			failure_set_hint(failure, "Nothing was loaded; the table is as it was.");
-		if (PQtransactionStatus(connection) != PQTRANS_IDLE)
-			PQclear(PQexec(connection, "ROLLBACK"));
+		connection_roll_back(connection);
 	}
-	ok = ok && commit(connection, failure);
+	ok = ok && (options->in_callers_transaction || commit(connection, failure));
 	progress_erase(&loader.progress);
 
 	result->table = loader.table.name;

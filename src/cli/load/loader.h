@@ -1,6 +1,6 @@
 /*
  * Loads trace files into a table, all or nothing. This is the entry for every command that needs a
- * file's spans in the database; a table named "pg_temp.name" lasts as long as the connection.
+ * file's spans in the database.
  */
 #ifndef GPUTRACE_CLI_LOADER_H
 #define GPUTRACE_CLI_LOADER_H
@@ -11,9 +11,10 @@
 
 typedef struct LoadOptions
 {
-	const char *table; /* as in SQL, with or without a schema */
-	const char *label; /* may be NULL */
-	bool force;        /* even if a file was loaded before */
+	const char *table;           /* as in SQL, with or without a schema */
+	const char *label;           /* may be NULL */
+	bool force;                  /* even if a file was loaded before */
+	bool in_callers_transaction; /* which a failure rolls back, and success leaves open */
 	ReadOptions read;
 } LoadOptions;
 
@@ -28,8 +29,8 @@ typedef struct LoadResult
 } LoadResult;
 
 /*
- * Paths are files, folders or "-". The connection must be outside a transaction, and is so again
- * afterwards. The result starts zeroed, and is freed by the caller whether or not the load succeeds.
+ * Paths are files, folders or "-". The load is a transaction of its own, unless the options say
+ * otherwise. The result starts zeroed, and is freed by the caller whether or not the load succeeds.
  */
 bool load_files(PGconn *connection, const LoadOptions *options, char *const *paths, int path_count,
 				LoadResult *result, Failure *failure);

@@ -36,8 +36,6 @@ bool
 extension_open(Extension *extension, PGconn *connection, Failure *failure)
 {
 	*extension = (Extension){connection, NULL};
-	if (!connection_run(connection, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", 0, NULL, failure))
-		return false;
 
 	PGresult *result = connection_query(connection,
 										"SELECT extnamespace::pg_catalog.regnamespace FROM "

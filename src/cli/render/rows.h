@@ -30,7 +30,7 @@ typedef struct Extension
 	char *schema; /* quoted; the caller frees it */
 } Extension;
 
-/* Finds the extension, and begins a transaction in which every query sees the same data. */
+/* Finds the extension. The caller has begun a transaction in which every query sees the same data. */
 bool extension_open(Extension *extension, PGconn *connection, Failure *failure);
 
 /* As connection_query, with the extension's schema in place of each @. */

@@ -52,8 +52,14 @@ report_command(int argc, char **argv, Failure *failure)
 	PGconn *connection = connection_open(&connection_options, failure);
 	Document document = {0};
 	Extension extension = {0};
-	bool ok = connection != NULL && extension_open(&extension, connection, failure) &&
-			  read_run(&document, &extension, argv[first], at, output.format == OUTPUT_HTML, failure);
+	bool ok =
+		connection != NULL &&
+		connection_run(connection, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", 0, NULL, failure) &&
+		extension_open(&extension, connection, failure) &&
+		read_run(&document, &extension, argv[first], at, output.format == OUTPUT_HTML, failure);
+
+	connection_roll_back(connection);
+
 	int status = ok ? output_document(&document, &output) : EXIT_TROUBLE;
 
 	document_free(&document);

@@ -147,3 +147,10 @@ connection_run(PGconn *connection, const char *sql, int count, const char *const
 	PQclear(result);
 	return ok;
 }
+
+void
+connection_roll_back(PGconn *connection)
+{
+	if (connection != NULL && PQtransactionStatus(connection) != PQTRANS_IDLE)
+		PQclear(PQexec(connection, "ROLLBACK"));
+}

@@ -31,6 +31,12 @@ PGresult *connection_query(PGconn *connection, const char *sql, int count, const
 bool connection_run(PGconn *connection, const char *sql, int count, const char *const *parameters,
 					Failure *failure);
 
+/*
+ * Ends the transaction, if there is a connection and it has one. A pool can then reuse the server's session,
+ * which it would have to close if its client left in mid-transaction.
+ */
+void connection_roll_back(PGconn *connection);
+
 /* Fails with the result's error or, if it is NULL or has none, the connection's. */
 bool connection_fail(PGconn *connection, const PGresult *result, Failure *failure);
 
