@@ -5,7 +5,7 @@ mirror_reserve(Executor *executor, Mirror *mirror, size_t size)
 {
 	if (!buffer_reserve(executor->device, &mirror->device, size))
 		return false;
-	if (executor->shared != executor->device && !buffer_reserve(executor->shared, &mirror->staging, size))
+	if (executor->shared != executor->device && !buffer_reserve(executor->staging, &mirror->staging, size))
 		return false;
 	mirror->host = mirror->staging ? mirror->staging->host : mirror->device->host;
 	return true;

@@ -7,7 +7,7 @@
 
 #include "engine/executor/arena.h"
 
-/* Each is a file in shaders/ and a function in cpu/. */
+/* Each is a file in shaders/, a function in cpu/ and a test in self_test.c. */
 #define FOR_EACH_KERNEL(X)                                                                                   \
 	X(KERNEL_SCORE, score)                                                                                   \
 	X(KERNEL_CUTOFF, cutoff)                                                                                 \
@@ -67,8 +67,9 @@ struct Executor
 {
 	ExecutorChoice kind;
 	const char *name;
-	Arena *device; /* where kernels work fastest */
-	Arena *shared; /* what the host can reach too; the same arena if that is no slower */
+	Arena *device;  /* where kernels work fastest */
+	Arena *shared;  /* what the host can reach too; the same arena if that is no slower */
+	Arena *staging; /* like shared, but for copies alone; needed only if shared is not the device's arena */
 
 	/* Spans that it scores in a few milliseconds: the longest that a job keeps another waiting. */
 	uint32_t (*batch_spans)(const Executor *executor);
@@ -82,7 +83,7 @@ Executor *executor_choose(ExecutorChoice choice, const char *device);
 /* Appends a DeviceReport for each device, the processor included. */
 bool executors_report(Vector *reports);
 
-/* Runs answers that are known, and easy for a device to get wrong. */
+/* Runs every kernel once. False, with the reason recorded, if one fails or gives a wrong result. */
 bool executor_self_test(Executor *executor);
 
 #endif

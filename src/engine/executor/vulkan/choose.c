@@ -1,4 +1,6 @@
 /* Lists the Vulkan devices once, and opens each the first time that it is wanted. */
+#include "engine/executor/vulkan/vulkan.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,12 +10,20 @@
 
 #define MAX_DEVICES 32
 
-/* Of a second. */
+/* The wait before another try starts at a second, and doubles up to 64. */
 #define MAX_RETRY_DOUBLINGS 6
+
+/* When something that failed is next tried. It starts as all zeroes, which means at once. */
+typedef struct Retry
+{
+	unsigned failures;
+	double at_ms; /* INFINITY for never */
+} Retry;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Retry listing;
 static Device devices[MAX_DEVICES];
+static Retry openings[MAX_DEVICES];
 static uint32_t device_count;
 static ErrorReport why_none = {ERROR_NO_DEVICE, "the Vulkan loader found no device"};
 static _Atomic(Budget *) chosen_budget;
@@ -44,8 +54,10 @@ list_devices(void)
 		{
 			for (device_count = 0; device_count < count; device_count++)
 			{
-				devices[device_count].physical = found[device_count];
-				device_describe(&devices[device_count]);
+				Device *device = &devices[device_count];
+
+				if (!hardware_describe(found[device_count], &device->hardware, &device->report))
+					openings[device_count].at_ms = INFINITY;
 			}
 			listing.at_ms = INFINITY;
 			return;
@@ -55,7 +67,7 @@ list_devices(void)
 	put_off(&listing);
 }
 
-/* Takes the lock. */
+/* Takes the lock, has the watchdog time the driver, and lists the devices if that is yet to do. */
 static void
 begin_looking(Watch *watch)
 {
@@ -72,22 +84,22 @@ end_looking(Watch *watch)
 	pthread_mutex_unlock(&lock);
 }
 
+/* Opens and tests the device, if it is time to try. Returns whether it is usable. */
 static bool
-is_usable(Device *device)
+make_usable(uint32_t number)
 {
-	if (device->state != DEVICE_UNOPENED || clock_ms() < device->opening.at_ms)
-		return device->state == DEVICE_OPEN;
+	Device *device = &devices[number];
+
+	if (device->report.is_usable || clock_ms() < openings[number].at_ms)
+		return device->report.is_usable;
 	device->report.is_usable = device_open(device) && executor_self_test(&device->executor);
 	if (device->report.is_usable)
-	{
-		device->state = DEVICE_OPEN;
 		device->report.problem[0] = '\0';
-	}
 	else
 	{
 		memcpy(device->report.problem, last_failure()->message, sizeof(device->report.problem));
 		engine_log("device \"%s\" is unusable: %s", device->report.name, device->report.problem);
-		put_off(&device->opening);
+		put_off(&openings[number]);
 	}
 	return device->report.is_usable;
 }
@@ -104,21 +116,33 @@ is_wanted(uint32_t number, const char *wanted)
 	return strcasestr(devices[number].report.name, wanted) != NULL;
 }
 
+/* An integrated GPU shares the processor's memory and need not be faster, so it is used only when asked for.
+ */
+static bool
+is_allowed(VkPhysicalDeviceType type, const char *wanted, bool is_required)
+{
+	if (type == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU)
+		return is_required || wanted[0] != '\0';
+	return is_required || type != VK_PHYSICAL_DEVICE_TYPE_CPU;
+}
+
 static Device *
-find_device(const char *wanted, bool allows_software)
+find_device(const char *wanted, bool is_required)
 {
 	static const VkPhysicalDeviceType preference[] = {
 		VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU, VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU,
 		VK_PHYSICAL_DEVICE_TYPE_VIRTUAL_GPU, VK_PHYSICAL_DEVICE_TYPE_OTHER, VK_PHYSICAL_DEVICE_TYPE_CPU};
 	const Device *unusable = NULL;
 
-	for (size_t i = 0; i < LENGTH_OF(preference) - (allows_software ? 0 : 1); i++)
+	for (size_t i = 0; i < LENGTH_OF(preference); i++)
 	{
+		if (!is_allowed(preference[i], wanted, is_required))
+			continue;
 		for (uint32_t number = 0; number < device_count; number++)
 		{
-			if (devices[number].type != preference[i] || !is_wanted(number, wanted))
+			if (devices[number].hardware.type != preference[i] || !is_wanted(number, wanted))
 				continue;
-			if (is_usable(&devices[number]))
+			if (make_usable(number))
 				return &devices[number];
 			unusable = unusable ? unusable : &devices[number];
 		}
@@ -134,19 +158,19 @@ find_device(const char *wanted, bool allows_software)
 }
 
 Executor *
-vulkan_choose(const char *wanted, bool allows_software)
+vulkan_choose(const char *wanted, bool is_required)
 {
 	Watch watch;
 
 	begin_looking(&watch);
 
-	Device *device = find_device(wanted, allows_software);
+	Device *device = find_device(wanted, is_required);
 
 	end_looking(&watch);
 	if (!device)
 		return NULL;
-	if (device->device_arena.budget != &host_budget)
-		chosen_budget = device->device_arena.budget;
+	if (device->executor.device->budget != &host_budget)
+		chosen_budget = device->executor.device->budget;
 	return &device->executor;
 }
 
@@ -159,7 +183,7 @@ vulkan_report(Vector *reports)
 	begin_looking(&watch);
 	for (uint32_t number = 0; is_done && number < device_count; number++)
 	{
-		is_usable(&devices[number]);
+		make_usable(number);
 		is_done = VECTOR_PUSH(reports, devices[number].report);
 	}
 	if (device_count == 0)

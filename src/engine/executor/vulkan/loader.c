@@ -1,7 +1,6 @@
-/* Opens the Vulkan loader at run time, so that a server without one can still use the cpu executor. */
-#include <dlfcn.h>
+#include "engine/executor/vulkan/loader.h"
 
-#include "engine/executor/vulkan/device.h"
+#include <dlfcn.h>
 
 #define LOADER_NAME "libvulkan.so.1"
 

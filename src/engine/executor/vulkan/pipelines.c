@@ -1,5 +1,4 @@
-/* A pipeline for each kernel. They share one layout, which is nothing but push constants. */
-#include "engine/executor/vulkan/device.h"
+#include "engine/executor/vulkan/pipelines.h"
 
 _Static_assert(sizeof(KernelArguments) <= 128, "every device has 128 bytes of push constants");
 
@@ -14,37 +13,37 @@ _Static_assert(sizeof(KernelArguments) <= 128, "every device has 128 bytes of pu
 static const VkShaderModuleCreateInfo modules[KERNEL_COUNT] = {FOR_EACH_KERNEL(KERNEL_MODULE)};
 
 static bool
-open_pipeline(Device *device, Kernel kernel)
+open_pipeline(Pipelines *pipelines, VkDevice device, Kernel kernel)
 {
 	VkComputePipelineCreateInfo info = {
 		.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
 		.stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
 				  .stage = VK_SHADER_STAGE_COMPUTE_BIT,
 				  .pName = "main"},
-		.layout = device->layout};
+		.layout = pipelines->layout};
 
-	if (!VK_TRY(CreateShaderModule, device->handle, &modules[kernel], NULL, &info.stage.module))
+	if (!VK_TRY(CreateShaderModule, device, &modules[kernel], NULL, &info.stage.module))
 		return false;
 
-	bool is_open = VK_MAKE(device->pipelines[kernel], CreateComputePipelines, device->handle, VK_NULL_HANDLE,
-						   1, &info, NULL);
+	bool is_open =
+		VK_MAKE(pipelines->of_kernel[kernel], CreateComputePipelines, device, VK_NULL_HANDLE, 1, &info, NULL);
 
-	vk.DestroyShaderModule(device->handle, info.stage.module, NULL);
+	vk.DestroyShaderModule(device, info.stage.module, NULL);
 	return is_open;
 }
 
 bool
-device_open_pipelines(Device *device)
+pipelines_open(Pipelines *pipelines, VkDevice device)
 {
 	VkPushConstantRange range = {.stageFlags = VK_SHADER_STAGE_COMPUTE_BIT, .size = sizeof(KernelArguments)};
 	VkPipelineLayoutCreateInfo info = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
 									   .pushConstantRangeCount = 1,
 									   .pPushConstantRanges = &range};
 
-	if (!VK_MAKE(device->layout, CreatePipelineLayout, device->handle, &info, NULL))
+	if (!VK_MAKE(pipelines->layout, CreatePipelineLayout, device, &info, NULL))
 		return false;
 	for (Kernel kernel = 0; kernel < KERNEL_COUNT; kernel++)
-		if (!device->pipelines[kernel] && !open_pipeline(device, kernel))
+		if (!pipelines->of_kernel[kernel] && !open_pipeline(pipelines, device, kernel))
 			return false;
 	return true;
 }

@@ -7,8 +7,11 @@
 /*
  * The best usable device among those wanted: all if the text is empty, else the one of that number, or those
  * with it in their name. NULL, with the reason recorded, if there is none.
+ *
+ * Unless Vulkan is required, the cpu executor is the alternative, and devices that may well be slower than it
+ * are passed over: software ones always, and integrated GPUs if the text is empty.
  */
-Executor *vulkan_choose(const char *wanted, bool allows_software);
+Executor *vulkan_choose(const char *wanted, bool is_required);
 
 bool vulkan_report(Vector *reports);
 
