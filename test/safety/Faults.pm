@@ -9,11 +9,12 @@ use Exporter 'import';
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-our @EXPORT = qw(start_faulty arm disarm strikes skip_seconds sweep holdings);
+our @EXPORT = qw(start_faulty arm disarm strikes skip_seconds disguise sweep holdings);
 
 my %targets = (allocation => 1, socket => 2, backend => 3, vulkan => 4);
 my %actions = (fail => 1, cut => 2, lose => 3, hang => 4, kill => 5, stop => 6, crash => 7);
-my ($strikes_at, $skipped_at) = (16, 52);
+my %disguises = (discrete => 0, integrated => 1, queue_families => 2, not_coherent => 3, miscomputing => 4);
+my ($strikes_at, $skipped_at, $disguise_at) = (16, 52, 56);
 my ($plan, $skipped, $round);
 
 # No resources, a lost connection, no device, or a failed one; and in words that say whose fault it is.
@@ -24,7 +25,7 @@ sub start_faulty
 	my $inject = abs_path('build/bin/test/inject');
 	local %ENV = %ENV;
 	$ENV{FAULT_PLAN} = PostgreSQL::Test::Utils::tempdir() . '/plan';
-	append_to_file($ENV{FAULT_PLAN}, "\0" x ($skipped_at + 4));
+	append_to_file($ENV{FAULT_PLAN}, "\0" x ($disguise_at + 4));
 	open $plan, '+<:raw', $ENV{FAULT_PLAN} or die "$ENV{FAULT_PLAN}: $!";
 
 	$ENV{LD_PRELOAD} = join ':', "$inject/system.so", $ENV{LD_PRELOAD} // ();
@@ -62,6 +63,11 @@ sub disarm
 sub skip_seconds
 {
 	write_at($skipped_at, pack 'l', $skipped += shift);
+}
+
+sub disguise
+{
+	write_at($disguise_at, pack 'l', $disguises{ $_[0] });
 }
 
 # Makes a call with its first chance of the fault struck, then its second, and so on until it has no more.

@@ -6,7 +6,7 @@ INJECT_CFLAGS = $(filter-out $(SANITIZE),$(PROGRAM_CFLAGS)) -U_FORTIFY_SOURCE -s
 test-programs: $(INJECT)/system.so $(INJECT)/libvulkan.so.1
 
 $(INJECT)/system.so: test/safety/inject/system.c
-$(INJECT)/libvulkan.so.1: test/safety/inject/vulkan.c
+$(INJECT)/libvulkan.so.1: test/safety/inject/vulkan.c test/safety/inject/disguise.c test/safety/inject/disguise.h
 $(INJECT)/system.so $(INJECT)/libvulkan.so.1: test/safety/inject/plan.c test/safety/inject/plan.h
 	@mkdir -p $(@D)
 	$(CC) $(INJECT_CFLAGS) -o $@ $(filter %.c,$^) -ldl

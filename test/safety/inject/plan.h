@@ -29,6 +29,16 @@ typedef enum Action
 	ACTION_CRASH
 } Action;
 
+/* What the Vulkan device passes for. */
+typedef enum Disguise
+{
+	DISGUISE_DISCRETE,
+	DISGUISE_INTEGRATED,
+	DISGUISE_QUEUE_FAMILIES, /* it has several, of which one is for compute alone */
+	DISGUISE_NOT_COHERENT,   /* the only memory that the host caches must be flushed and invalidated */
+	DISGUISE_MISCOMPUTING    /* its dispatches can be struck */
+} Disguise;
+
 #define CALL_NAME_BYTES 32
 
 typedef struct Plan
@@ -40,6 +50,7 @@ typedef struct Plan
 	atomic_int strikes;
 	char only[CALL_NAME_BYTES]; /* the one function that counts, unless it is empty */
 	atomic_int skipped_seconds; /* by the engine's clock, so that no test has to wait for it */
+	atomic_int disguise;
 } Plan;
 
 extern Plan *plan;

@@ -1,15 +1,9 @@
-/*
- * A libvulkan.so.1 that passes calls on to the real one, unless it strikes them. It shows every device as a
- * discrete GPU, so that a software one has a budget of its own and is what "auto" takes.
- */
-#define VK_NO_PROTOTYPES
+/* A libvulkan.so.1 that passes calls on to the real one, by way of disguise.c, unless it strikes them. */
 #include <dlfcn.h>
 #include <string.h>
-#include <vulkan/vulkan.h>
 
+#include "disguise.h"
 #include "plan.h"
-
-typedef const VkAllocationCallbacks *Callbacks;
 
 /* Each function that the engine calls and that can fail. */
 /* clang-format off */
@@ -28,6 +22,8 @@ typedef const VkAllocationCallbacks *Callbacks;
 	X(AllocateMemory, (VkDevice a, const VkMemoryAllocateInfo *b, Callbacks c, VkDeviceMemory *d), a, b, c, d) \
 	X(BindBufferMemory, (VkDevice a, VkBuffer b, VkDeviceMemory c, VkDeviceSize d), a, b, c, d) \
 	X(MapMemory, (VkDevice a, VkDeviceMemory b, VkDeviceSize c, VkDeviceSize d, VkMemoryMapFlags e, void **f), a, b, c, d, e, f) \
+	X(FlushMappedMemoryRanges, (VkDevice a, uint32_t b, const VkMappedMemoryRange *c), a, b, c) \
+	X(InvalidateMappedMemoryRanges, (VkDevice a, uint32_t b, const VkMappedMemoryRange *c), a, b, c) \
 	X(ResetCommandPool, (VkDevice a, VkCommandPool b, VkCommandPoolResetFlags c), a, b, c) \
 	X(BeginCommandBuffer, (VkCommandBuffer a, const VkCommandBufferBeginInfo *b), a, b) \
 	X(EndCommandBuffer, (VkCommandBuffer a), a) \
@@ -48,15 +44,6 @@ typedef const VkAllocationCallbacks *Callbacks;
 	}
 FOR_EACH_FALLIBLE(DEFINE_WRAPPER)
 
-static PFN_vkGetPhysicalDeviceProperties real_GetPhysicalDeviceProperties;
-
-static void
-wrapped_GetPhysicalDeviceProperties(VkPhysicalDevice device, VkPhysicalDeviceProperties *properties)
-{
-	real_GetPhysicalDeviceProperties(device, properties);
-	properties->deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
-}
-
 #define OFFER_WRAPPER(name, ...)                                                                             \
 	if (real && strcmp(function, "vk" #name) == 0)                                                           \
 	{                                                                                                        \
@@ -72,7 +59,7 @@ vkGetInstanceProcAddr(VkInstance instance, const char *function)
 		loader ? ((PFN_vkGetInstanceProcAddr) dlsym(loader, "vkGetInstanceProcAddr"))(instance, function)
 			   : NULL;
 
+	real = disguise_function(function, real);
 	FOR_EACH_FALLIBLE(OFFER_WRAPPER)
-	OFFER_WRAPPER(GetPhysicalDeviceProperties)
 	return real;
 }
