@@ -48,7 +48,8 @@ read_checked(const uint8_t *bytes, size_t size, Profile *profile)
 
 	if (profile_check(bytes, size, has_no_zero_byte))
 		return false;
-	*profile = profile_read(bytes, size);
+	*profile = (Profile){0};
+	profile_read(bytes, size, profile);
 
 	uint8_t *again = encode(profile, &size_again);
 

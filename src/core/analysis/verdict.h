@@ -2,7 +2,7 @@
 #ifndef GPUTRACE_VERDICT_H
 #define GPUTRACE_VERDICT_H
 
-#include "core/format/profile.h"
+#include "core/analysis/profiling.h"
 
 typedef struct Sensitivity
 {

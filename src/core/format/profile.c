@@ -2,67 +2,10 @@
 
 #include <math.h>
 
-#define SUM_MAX_BYTES 18
-#define SUM_LARGEST (((Sum) 1 << (7 * SUM_MAX_BYTES)) - 1)
-
-/* Times are summed in units of 2^-40 ms. */
-#define TIME_SCALE 0x1p40
-
-/* A logarithm is that of 1 + time * 2^20, so that it is never negative, in units of 2^-16. */
-#define LOG_TIME_SCALE 0x1p20
-#define LOG_SCALE 0x1p16
-
-/* A failure with none below it is the better example, however short it is. */
-#define RANK_DEEPEST REAL_SIGN
-
 const char *
 measure_name(Measure measure)
 {
 	return measure == MEASURE_OWN_TIME ? "own time" : measure == MEASURE_DURATION ? "duration" : "auto";
-}
-
-static inline void
-add(Sum *sum, Sum value)
-{
-	*sum = *sum + value < SUM_LARGEST ? *sum + value : SUM_LARGEST;
-}
-
-static inline Sum
-fixed_time(float time)
-{
-	double scaled = time * TIME_SCALE;
-
-	/* The first conversion is one instruction, and serves up to two hours. */
-	if (scaled < 0x1p63)
-		return (uint64_t) (int64_t) scaled;
-	return scaled < (double) SUM_LARGEST ? (Sum) scaled : SUM_LARGEST;
-}
-
-void
-profile_add_span(Profile *profile, const TraceSpan *span, const OwnTime *time)
-{
-	Sum *sums = profile->sums;
-	bool is_error = (span->group & GROUP_ERROR) != 0;
-
-	if (!trace_span_has_duration(span))
-	{
-		sums[SUM_INVALID]++;
-		return;
-	}
-	sums[SUM_SPANS]++;
-	sums[SUM_ERRORS] += is_error;
-	sums[SUM_DEEPEST_ERRORS] += is_error && !time->has_failure_below;
-	add(&sums[SUM_TIME], fixed_time(real_of(time->own)));
-	if (profile->measure != MEASURE_OWN_TIME)
-		return;
-
-	uint64_t logarithm = (uint64_t) (log(1 + time->whole * LOG_TIME_SCALE) * LOG_SCALE);
-
-	sums[SUM_ORPHANS] += time->is_orphan;
-	sums[SUM_CHILDREN] += time->children;
-	add(&sums[SUM_WHOLE], fixed_time(time->whole));
-	sums[SUM_LOG_WHOLE] += logarithm;
-	sums[SUM_LOG_WHOLE_SQUARES] += logarithm * logarithm;
 }
 
 static bool
@@ -78,17 +21,8 @@ bool
 profile_add_sums(Profile *profile, const Profile *other)
 {
 	for (int i = 0; i < PROFILE_SUMS; i++)
-		add(&profile->sums[i], other->sums[i]);
+		sum_add(&profile->sums[i], other->sums[i]);
 	return counts_fit(profile);
-}
-
-Example
-example_of(ExampleKind kind, const TraceSpan *span, const OwnTime *time)
-{
-	if (!trace_span_has_duration(span) || (kind == EXAMPLE_FAILED && !(span->group & GROUP_ERROR)))
-		return (Example){0};
-	return (Example){span->ids[ID_TRACE],
-					 time->own | (kind == EXAMPLE_FAILED && !time->has_failure_below ? RANK_DEEPEST : 0)};
 }
 
 bool
@@ -176,8 +110,8 @@ load_example(const uint8_t *at, const uint8_t *end, Example *example)
 	return at + sizeof(uint32_t) + length;
 }
 
-static const char *
-parse(const uint8_t *bytes, size_t size, Profile *profile)
+const char *
+profile_read(const uint8_t *bytes, size_t size, Profile *profile)
 {
 	const uint8_t *end = bytes + size;
 
@@ -203,21 +137,12 @@ parse(const uint8_t *bytes, size_t size, Profile *profile)
 	return NULL;
 }
 
-Profile
-profile_read(const uint8_t *bytes, size_t size)
-{
-	Profile profile = {0};
-
-	parse(bytes, size, &profile);
-	return profile;
-}
-
 const char *
 profile_check(const uint8_t *bytes, size_t size, bool (*is_valid_text)(Text text))
 {
 	Profile profile = {0};
 	const Sum *sums = profile.sums;
-	const char *problem = parse(bytes, size, &profile);
+	const char *problem = profile_read(bytes, size, &profile);
 
 	if (problem)
 		return problem;

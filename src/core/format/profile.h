@@ -6,10 +6,20 @@
 #ifndef GPUTRACE_PROFILE_H
 #define GPUTRACE_PROFILE_H
 
-#include "core/analysis/own_time.h"
+#include "core/base/key.h"
 #include "core/format/sketch.h"
 
 #define PROFILE_VERSION 1
+
+#define SUM_MAX_BYTES 18
+#define SUM_LARGEST (((Sum) 1 << (7 * SUM_MAX_BYTES)) - 1)
+
+/* Times are summed in units of 2^-40 ms. */
+#define TIME_SCALE 0x1p40
+
+/* A logarithm is that of 1 + time * 2^20, so that it is never negative, in units of 2^-16. */
+#define LOG_TIME_SCALE 0x1p20
+#define LOG_SCALE 0x1p16
 
 typedef enum Measure
 {
@@ -68,22 +78,26 @@ typedef struct Moments
 
 const char *measure_name(Measure measure);
 
-/* These two leave the examples and the sketch to the caller, who has the memory for them. */
-void profile_add_span(Profile *profile, const TraceSpan *span, const OwnTime *time);
+static inline void
+sum_add(Sum *sum, Sum value)
+{
+	*sum = *sum + value < SUM_LARGEST ? *sum + value : SUM_LARGEST;
+}
+
+/* Leaves the examples and the sketch to the caller, who has the memory for them. */
 bool profile_add_sums(Profile *profile, const Profile *other); /* false if it would count too many spans */
 
-Example example_of(ExampleKind kind, const TraceSpan *span, const OwnTime *time);
 bool example_is_better(Example example, Example than);
 
 /* The most bytes that profile_write() needs. That returns how many it wrote. */
 size_t profile_size_bound(const Profile *profile);
 size_t profile_write(uint8_t *to, const Profile *profile);
 
-/* Returns NULL, or what is wrong. Only this may be given bytes that it has not passed. */
+/* Returns NULL, or what is wrong. */
 const char *profile_check(const uint8_t *bytes, size_t size, bool (*is_valid_text)(Text text));
 
-/* The result points into the bytes. */
-Profile profile_read(const uint8_t *bytes, size_t size);
+/* The same, but checks only what decoding needs, and not the sketch. The profile points into the bytes. */
+const char *profile_read(const uint8_t *bytes, size_t size, Profile *profile);
 
 static inline double
 profile_count(const Profile *profile, ProfileSum sum)

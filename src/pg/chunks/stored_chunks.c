@@ -5,6 +5,7 @@
 #include "utils/typcache.h"
 
 #include "pg/support/keys.h"
+#include "pg/types/chunk_type.h"
 #include "pg/source/spill.h"
 
 /* Chunks that lie in no table are kept in memory up to this much, and then in a file. */
@@ -31,8 +32,7 @@ struct ChunkStore
 void
 reject_chunk(const char *fault)
 {
-	ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("a stored gputrace_chunk is damaged"),
-			errdetail("%s", fault));
+	stored_type_reject(&gputrace_chunk_type, fault);
 }
 
 static void
@@ -87,10 +87,11 @@ stored_chunk_describe(const Row *row, ToastSlices *slices, StoredChunk *chunk)
 	Datum value = row_datum(row, COLUMN_CHUNK);
 	size_t size = toast_raw_datum_size(value) - VARHDRSZ;
 
+	*chunk = (StoredChunk){.value = (struct varlena *) DatumGetPointer(value)};
+	copy_slice(slices, chunk->value, 0, Min(size, sizeof(*header)), header);
+	stored_type_check_version(&gputrace_chunk_type, (const uint8 *) header, size);
 	if (size < sizeof(*header))
 		reject_chunk("It is shorter than its header.");
-	*chunk = (StoredChunk){.value = (struct varlena *) DatumGetPointer(value)};
-	copy_slice(slices, chunk->value, 0, sizeof(*header), header);
 
 	const char *fault = chunk_check_header(header, size);
 

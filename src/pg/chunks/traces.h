@@ -4,7 +4,7 @@
 
 #include "pg/chunks/span_records.h"
 
-#include "core/format/profile.h"
+#include "core/analysis/profiling.h"
 
 /* The span and its ids last only for the visit, which may run in a short-lived memory context. */
 typedef struct TimeVisitor

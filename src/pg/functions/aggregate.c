@@ -39,7 +39,7 @@ put_aggregate(void *call, MessageType type, Payload *payload)
 		put_group(call, &group, real_of(sketch_min(sketch)), real_of(sketch_max(sketch)));
 }
 
-SET_FUNCTION(gputrace_aggregate)
+SET_FUNCTION(gputrace_aggregate, 1)
 {
 	const Source *source = source_open(call, 0);
 

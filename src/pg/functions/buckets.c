@@ -55,7 +55,7 @@ put_timeline_row(void *context, MessageType type, Payload *payload)
 	put_row(call);
 }
 
-SET_FUNCTION(gputrace_timeline)
+SET_FUNCTION(gputrace_timeline, 9)
 {
 	JobRequest request = job_request(JOB_TIMELINE);
 
@@ -131,7 +131,7 @@ put_bin(void *context, MessageType type, Payload *payload)
 	put_row(histogram->call);
 }
 
-SET_FUNCTION(gputrace_histogram)
+SET_FUNCTION(gputrace_histogram, 9)
 {
 	Histogram histogram = histogram_from_arguments(call);
 	JobRequest request = job_request(JOB_HISTOGRAM);

@@ -85,7 +85,7 @@ put_compared_group(void *call, MessageType type, Payload *payload)
 	put_row(call);
 }
 
-SET_FUNCTION(gputrace_compare)
+SET_FUNCTION(gputrace_compare, 7)
 {
 	compare(call, JOB_COMPARE, (Listener){put_compared_group, call});
 }
@@ -99,7 +99,7 @@ keep_key(void *into, MessageType type, Payload *payload)
 	*(uint8 **) into = key_copy(key);
 }
 
-SET_FUNCTION(gputrace_compare_summary)
+SET_FUNCTION(gputrace_compare_summary, 7)
 {
 	uint8 *best_key = NULL;
 	const Outcome *outcome =
@@ -160,7 +160,7 @@ put_analyzed_group(void *context, MessageType type, Payload *payload)
 	put_row(call);
 }
 
-SET_FUNCTION(gputrace_analyze)
+SET_FUNCTION(gputrace_analyze, 13)
 {
 	JobRequest request = job_request(JOB_ANALYZE);
 

@@ -18,7 +18,7 @@ return_span(void *context, const TraceSpan *span, const OwnTime *time)
 	listing->rows->add(listing->rows, &measured);
 }
 
-SET_FUNCTION(gputrace_own_time)
+SET_FUNCTION(gputrace_own_time, 1)
 {
 	Listing listing = {.rows = span_rows_create(call)};
 

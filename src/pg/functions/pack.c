@@ -22,7 +22,7 @@ put_chunk(RecordSink *sink, const void *chunk, size_t size)
 	put_row(call);
 }
 
-SET_FUNCTION(gputrace_pack)
+SET_FUNCTION(gputrace_pack, 1)
 {
 	const Source *source = source_open(call, 0);
 	ChunkRows rows = {{put_chunk}, call};
@@ -31,7 +31,7 @@ SET_FUNCTION(gputrace_pack)
 			   (SinkSpec){.kind = SINK_PACKER}, &rows.output);
 }
 
-SET_FUNCTION(gputrace_unpack)
+SET_FUNCTION(gputrace_unpack, 1)
 {
 	const Source *source = source_open(call, 0);
 

@@ -4,6 +4,7 @@
 
 #include "pg/support/keys.h"
 #include "pg/types/sketch_pool.h"
+#include "pg/types/sketch_type.h"
 
 typedef struct Pool
 {
@@ -102,8 +103,7 @@ add_distribution(Pooling *pooling, Pool *pool, const Row *row)
 	pool->lacks_sketch |= row_is_null(row, COLUMN_DURATION_SKETCH);
 	if (!row_is_null(row, COLUMN_DURATION_SKETCH))
 	{
-		const bytea *value = DatumGetByteaPP(row_datum(row, COLUMN_DURATION_SKETCH));
-		Sketch sketch = {(const uint8 *) VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value)};
+		Sketch sketch = sketch_from_datum(row_datum(row, COLUMN_DURATION_SKETCH));
 
 		sketch_pool_add(&pool->sketches, sketch, &pooling->builder, pooling->context);
 		if (isnan(min) && sketch.size > SKETCH_HEADER_BYTES)

@@ -2,7 +2,7 @@
 
 #include "pg/functions/groups.h"
 #include "pg/types/sketch_pool.h"
-#include "pg/types/stored_type.h"
+#include "pg/types/profile_type.h"
 
 typedef struct ProfiledGroup
 {
@@ -192,8 +192,7 @@ add_stored(void *context, Row *row)
 		return;
 	}
 
-	const bytea *value = DatumGetByteaPP(row_datum(row, COLUMN_PROFILE));
-	Profile part = profile_read((const uint8 *) VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
+	Profile part = profile_from_datum(row_datum(row, COLUMN_PROFILE));
 
 	if (profiles->measure != MEASURE_AUTO && profiles->measure != part.measure)
 		refuse_mixing(psprintf("There are profiles of both in %s.", source_label(profiles->source)));

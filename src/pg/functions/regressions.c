@@ -31,7 +31,7 @@ sensitivity_from_args(const Call *call)
 	Sensitivity sensitivity = {.drift = bounded_argument(call, ARG_DRIFT, true)};
 
 	sensitivity.threshold = bounded_argument(call, ARG_THRESHOLD, false);
-	if (!call->fcinfo->args[ARG_NOISE_FLOOR].isnull)
+	if (!call_argument_is_null(call, ARG_NOISE_FLOOR))
 		sensitivity.noise_floor = bounded_argument(call, ARG_NOISE_FLOOR, false);
 	return sensitivity;
 }
@@ -111,7 +111,7 @@ return_by_cost(Call *call, const Finding *findings, uint32 count, Measure measur
 		return_finding(call, ranked[i], measure);
 }
 
-SET_FUNCTION(gputrace_regressions)
+SET_FUNCTION(gputrace_regressions, 6)
 {
 	Sensitivity sensitivity = sensitivity_from_args(call);
 	Measure wanted = measure_from_argument(call, ARG_MEASURE);

@@ -71,7 +71,7 @@ put_marked_span(void *context, const Span *span, uint32 group, const uint8 *key,
 			 ((const GroupRecord **) every->baselines.items)[group], mark);
 }
 
-SET_FUNCTION(gputrace_score)
+SET_FUNCTION(gputrace_score, 8)
 {
 	EverySpan every = {
 		.scoring = scoring_begin(call, request_for(call, JOB_SCORE), 0, ID_COLUMNS | WITH(START_TIME)),
@@ -143,11 +143,11 @@ put_anomaly(Call *call, const Groups *baseline, const char *record)
 			 groups_at(baseline, candidate.baseline), rank_score(candidate.rank) | MARK_ABOVE_THRESHOLD);
 }
 
-SET_FUNCTION(gputrace_anomalies)
+SET_FUNCTION(gputrace_anomalies, 9)
 {
 	JobRequest request = request_for(call, JOB_ANOMALIES);
 
-	if (!call->fcinfo->args[ARG_TOP].isnull)
+	if (!call_argument_is_null(call, ARG_TOP))
 		request.top = (uint64) count_argument(call, ARG_TOP);
 
 	Scoring scoring = scoring_begin(call, request, 0, ID_COLUMNS | WITH(START_TIME));
@@ -180,7 +180,7 @@ keep_best(RecordSink *sink, const void *record, size_t size)
 	selected_span_keep_best(&best->selected, best->context, record, size);
 }
 
-SET_FUNCTION(gputrace_score_summary)
+SET_FUNCTION(gputrace_score_summary, 8)
 {
 	Scoring scoring = scoring_begin(call, request_for(call, JOB_SCORE_SUMMARY), 0, ID_COLUMNS);
 	const Outcome *outcome = &scoring.job->result.spans;

@@ -12,7 +12,7 @@ Scoring
 scoring_begin(Call *call, JobRequest request, ColumnSet required, ColumnSet optional)
 {
 	Scoring scoring = {.spans = source_open(call, ARG_SPANS)};
-	bool is_own_baseline = call->fcinfo->args[ARG_BASELINE].isnull;
+	bool is_own_baseline = call_argument_is_null(call, ARG_BASELINE);
 	bool needs_count = request.kind == JOB_ANALYZE || request.scoring.min_baseline_count > 0;
 
 	scoring.columns = source_choose_spans(scoring.spans, required, optional);

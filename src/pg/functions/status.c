@@ -44,7 +44,7 @@ put_ascii(Call *call, char *text, size_t capacity)
 	put_bytes(call, length > 0 ? text : NULL, length);
 }
 
-SET_FUNCTION(gputrace_devices)
+SET_FUNCTION(gputrace_devices, 0)
 {
 	Payload reply = ask_engine(REQUEST_DEVICES);
 	DeviceReport device;
@@ -63,7 +63,7 @@ SET_FUNCTION(gputrace_devices)
 	}
 }
 
-SET_FUNCTION(gputrace_last_run)
+SET_FUNCTION(gputrace_last_run, 0)
 {
 	if (last_run.job_count == 0 || !may_see_work_of(last_run.role))
 		return;
@@ -78,7 +78,7 @@ SET_FUNCTION(gputrace_last_run)
 	put_row(call);
 }
 
-SET_FUNCTION(gputrace_status)
+SET_FUNCTION(gputrace_status, 0)
 {
 	Payload reply = ask_engine(REQUEST_STATUS);
 	StatusReport status;
@@ -120,7 +120,7 @@ put_job_progress(Call *call, const JobReport *job)
 
 #define PROGRESS_COLUMNS 7
 
-SET_FUNCTION(gputrace_jobs)
+SET_FUNCTION(gputrace_jobs, 0)
 {
 	Payload reply = ask_engine(REQUEST_JOBS);
 	JobReport job;

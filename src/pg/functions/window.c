@@ -95,18 +95,30 @@ write_packed_window(StringInfo query, const Source *source, NullableDatum since,
 	appendStringInfo(query, ", %s AS during FROM %s", range, source->from);
 }
 
+static NullableDatum
+bound_argument(const Call *call, int argument)
+{
+	return call_argument_is_null(call, argument) ? (NullableDatum){.isnull = true}
+												 : call->fcinfo->args[argument];
+}
+
 PG_FUNCTION_INFO_V1(gputrace_window);
 Datum
 gputrace_window(PG_FUNCTION_ARGS)
 {
 	Call call = {.fcinfo = fcinfo};
+
+	call_check_arguments(fcinfo, 3);
+
 	const Source *source = source_open(&call, ARG_SOURCE);
+	NullableDatum since = bound_argument(&call, ARG_SINCE);
+	NullableDatum until = bound_argument(&call, ARG_UNTIL);
 	StringInfoData query;
 
 	initStringInfo(&query);
 	if (source->kind == SOURCE_PACKED)
-		write_packed_window(&query, source, fcinfo->args[ARG_SINCE], fcinfo->args[ARG_UNTIL]);
+		write_packed_window(&query, source, since, until);
 	else
-		write_rows_window(&query, source, fcinfo->args[ARG_SINCE], fcinfo->args[ARG_UNTIL]);
+		write_rows_window(&query, source, since, until);
 	PG_RETURN_TEXT_P(cstring_to_text(query.data));
 }

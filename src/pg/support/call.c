@@ -21,11 +21,30 @@ end_call(const Call *call)
 				errdetail("%s", call->omissions.data));
 }
 
+static void __attribute__((noreturn)) refuse_declaration(FunctionCallInfo fcinfo, bool library_is_older)
+{
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("the gputrace library is %s than the extension's function %s",
+				   library_is_older ? "older" : "newer", get_func_name(fcinfo->flinfo->fn_oid)),
+			errdetail("This connection has loaded the library of version %s.", GPUTRACE_VERSION),
+			library_is_older
+				? errhint("Install the release that the extension was updated to, and reconnect.")
+				: errhint("Run ALTER EXTENSION gputrace UPDATE."));
+}
+
+void
+call_check_arguments(FunctionCallInfo fcinfo, int argument_count)
+{
+	if (fcinfo->nargs > argument_count)
+		refuse_declaration(fcinfo, true);
+}
+
 Datum
-call_run(FunctionCallInfo fcinfo, void (*body)(Call *call))
+call_run(FunctionCallInfo fcinfo, int argument_count, void (*body)(Call *call))
 {
 	MemoryContext caller = CurrentMemoryContext;
 
+	call_check_arguments(fcinfo, argument_count);
 	InitMaterializedSRF(fcinfo, 0);
 
 	MemoryContext context = AllocSetContextCreate(caller, "gputrace call", ALLOCSET_DEFAULT_SIZES);
@@ -70,6 +89,8 @@ call_argument_name(const Call *call, int argument)
 Datum
 call_argument(const Call *call, int argument)
 {
+	if (argument >= call->fcinfo->nargs)
+		refuse_declaration(call->fcinfo, false);
 	if (call->fcinfo->args[argument].isnull)
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 				errmsg("%s must not be NULL", call_argument_name(call, argument)));
@@ -127,7 +148,7 @@ put_row(Call *call)
 
 	/* A newer library may have more columns to give than the installed function declares, but never fewer. */
 	if (call->column < result->setDesc->natts)
-		elog(ERROR, "the gputrace library is older than the extension's functions");
+		refuse_declaration(call->fcinfo, true);
 	tuplestore_putvalues(result->setResult, result->setDesc, call->values, call->nulls);
 	call->column = 0;
 	MemoryContextReset(call->row_context);

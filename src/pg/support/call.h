@@ -39,22 +39,35 @@ typedef struct Call
 
 extern Run last_run;
 
-Datum call_run(FunctionCallInfo fcinfo, void (*body)(Call *call));
+Datum call_run(FunctionCallInfo fcinfo, int argument_count, void (*body)(Call *call));
+
+/*
+ * The library and the SQL that declares its functions are upgraded at different moments. This raises an error
+ * if a function was declared with more arguments than the library knows of, which it would otherwise ignore.
+ */
+void call_check_arguments(FunctionCallInfo fcinfo, int argument_count);
 
 /* Starts the definition of a set-returning function, whose body has "call". */
-#define SET_FUNCTION(name)                                                                                   \
+#define SET_FUNCTION(name, argument_count)                                                                   \
 	PG_FUNCTION_INFO_V1(name);                                                                               \
 	static void name##_body(Call *call);                                                                     \
 	Datum name(PG_FUNCTION_ARGS)                                                                             \
 	{                                                                                                        \
-		return call_run(fcinfo, name##_body);                                                                \
+		return call_run(fcinfo, argument_count, name##_body);                                                \
 	}                                                                                                        \
 	static void name##_body(Call *call)
 
 /* The argument's name, as the function was declared. */
 const char *call_argument_name(const Call *call, int argument);
 
-/* Raises an error if it is NULL. */
+/* An argument that an earlier release's SQL does not declare counts as NULL. */
+static inline bool
+call_argument_is_null(const Call *call, int argument)
+{
+	return argument >= call->fcinfo->nargs || call->fcinfo->args[argument].isnull;
+}
+
+/* Raises an error if it is NULL, or not declared. */
 Datum call_argument(const Call *call, int argument);
 
 /* One of the extension's own types. */

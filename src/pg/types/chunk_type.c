@@ -2,8 +2,6 @@
 
 #include "common/cryptohash.h"
 
-#include "pg/types/stored_type.h"
-
 /* Between looks for a cancel. */
 #define HASH_STEP_BYTES ((size_t) 1 << 20)
 
@@ -35,4 +33,4 @@ check_chunk(const uint8 *bytes, size_t size)
 	return memcmp(digest, bytes, sizeof(digest)) == 0 ? NULL : "Its digest is not that of its content.";
 }
 
-STORED_TYPE(gputrace_chunk, check_chunk);
+STORED_TYPE(gputrace_chunk, offsetof(ChunkHeader, version), CHUNK_VERSION, check_chunk);

@@ -1,6 +1,6 @@
-/* The type gputrace_group_profile, and the functions that make and open its values. */
-#include "pg/functions/profiles.h"
-#include "pg/types/stored_type.h"
+#include "pg/types/profile_type.h"
+
+#include "pg/types/sketch_type.h"
 
 static const char *
 check_profile(const uint8 *bytes, size_t size)
@@ -8,48 +8,22 @@ check_profile(const uint8 *bytes, size_t size)
 	return profile_check(bytes, size, stored_text_is_valid);
 }
 
-STORED_TYPE(gputrace_group_profile, check_profile);
+STORED_TYPE(gputrace_group_profile, 0, PROFILE_VERSION, check_profile);
 
-static void
-return_profile(Call *call, const uint8 *key, const Profile *profile)
+Profile
+profile_from_datum(Datum datum)
 {
-	uint8 *bytes = MemoryContextAlloc(call->row_context, profile_size_bound(profile));
+	const bytea *value = DatumGetByteaPP(datum);
+	const uint8 *bytes = (const uint8 *) VARDATA_ANY(value);
+	size_t size = VARSIZE_ANY_EXHDR(value);
+	Profile profile = {0};
 
-	put_key(call, key);
-	put_bytes(call, bytes, profile_write(bytes, profile));
-	put_row(call);
-}
+	stored_type_check_version(&gputrace_group_profile_type, bytes, size);
 
-SET_FUNCTION(gputrace_profile)
-{
-	Measure wanted = measure_from_argument(call, 1);
-	KeyTable keys;
+	const char *fault = profile_read(bytes, size, &profile);
 
-	keys_init(&keys);
-
-	Profiles *profiles = profiles_open(source_open(call, 0), &keys);
-
-	profiles_read(profiles, wanted);
-
-	const uint32 *order = keys_in_order(&keys);
-
-	for (uint32 i = 0; i < keys.count; i++)
-		return_profile(call, keys.keys[order[i]], profiles_find(profiles, order[i]));
-}
-
-SET_FUNCTION(gputrace_profile_summary)
-{
-	const bytea *value = DatumGetByteaPP(call_argument(call, 0));
-	Profile profile = profile_read((const uint8 *) VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
-
-	put_string(call, measure_name(profile.measure));
-	put_count(call, (uint64) profile.sums[SUM_SPANS]);
-	put_count(call, (uint64) profile.sums[SUM_INVALID]);
-	put_count(call, (uint64) profile.sums[SUM_ERRORS]);
-	put_count(call, (uint64) profile.sums[SUM_ORPHANS]);
-	put_double(call, profile_mean(&profile, SUM_TIME), profile.sums[SUM_SPANS] == 0);
-	put_bytes(call, profile.sketch.bytes, profile.sketch.size);
-	for (ExampleKind kind = 0; kind < PROFILE_EXAMPLES; kind++)
-		put_text(call, stored_text_to_server(profile.examples[kind].trace_id));
-	put_row(call);
+	if (fault)
+		stored_type_reject(&gputrace_group_profile_type, fault);
+	sketch_require_readable(profile.sketch);
+	return profile;
 }

@@ -1,9 +1,9 @@
 /* The type gputrace_sketch, and its percentiles. */
-#include "pg/types/stored_type.h"
+#include "pg/types/sketch_type.h"
 
 #include "utils/float.h"
 
-#include "core/format/sketch.h"
+#include "pg/support/call.h"
 
 static const char *
 check_sketch(const uint8 *bytes, size_t size)
@@ -11,14 +11,33 @@ check_sketch(const uint8 *bytes, size_t size)
 	return sketch_check((Sketch){bytes, size});
 }
 
-STORED_TYPE(gputrace_sketch, check_sketch);
+STORED_TYPE(gputrace_sketch, 0, SKETCH_VERSION, check_sketch);
+
+void
+sketch_require_readable(Sketch sketch)
+{
+	stored_type_check_version(&gputrace_sketch_type, sketch.bytes, sketch.size);
+	if (sketch.size < SKETCH_HEADER_BYTES)
+		stored_type_reject(&gputrace_sketch_type, sketch_check(sketch));
+}
+
+Sketch
+sketch_from_datum(Datum datum)
+{
+	const bytea *value = DatumGetByteaPP(datum);
+	Sketch sketch = {(const uint8 *) VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value)};
+
+	sketch_require_readable(sketch);
+	return sketch;
+}
 
 PG_FUNCTION_INFO_V1(gputrace_percentile);
 Datum
 gputrace_percentile(PG_FUNCTION_ARGS)
 {
-	const bytea *value = PG_GETARG_BYTEA_PP(0);
-	Sketch sketch = {(const uint8 *) VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value)};
+	call_check_arguments(fcinfo, 2);
+
+	Sketch sketch = sketch_from_datum(PG_GETARG_DATUM(0));
 	double fraction = PG_GETARG_FLOAT8(1);
 	uint64 count = sketch_count(sketch);
 	double percentile;

@@ -11,6 +11,29 @@ refuse_if(const char *fault, const StoredType *type, int code)
 				errdetail("%s", fault));
 }
 
+void
+stored_type_check_version(const StoredType *type, const uint8 *bytes, size_t size)
+{
+	if (size <= type->version_offset)
+		return;
+
+	int version = bytes[type->version_offset];
+
+	if (version < 1 || version > type->newest_version)
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("a %s has the unknown format version %d", type->name, version),
+			errdetail("gputrace %s reads those up to version %d.", GPUTRACE_VERSION, type->newest_version),
+			errhint("If a later release of gputrace wrote it, install that release and reconnect."));
+}
+
+void
+stored_type_reject(const StoredType *type, const char *fault)
+{
+	ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("a stored %s is damaged", type->name),
+			errdetail("%s", fault));
+}
+
 static Datum
 checked(const StoredType *type, bytea *value, size_t size, int code)
 {

@@ -10,15 +10,27 @@
 typedef struct StoredType
 {
 	const char *name;
+	size_t version_offset; /* of the byte that gives the format version, the same in every version */
+	int newest_version;
 	const char *(*check)(const uint8 *bytes, size_t size); /* NULL, or a sentence on what is wrong */
 } StoredType;
 
 Datum stored_type_in(const StoredType *type, const char *text);
 Datum stored_type_receive(const StoredType *type, StringInfo message);
 
-/* Defines name_in() and name_recv(). One output function, gputrace_bytes_out(), serves every type. */
-#define STORED_TYPE(name, check)                                                                             \
-	static const StoredType name##_type = {#name, check};                                                    \
+/*
+ * Input is not the only way in: a standby, pg_upgrade or a downgraded package can bring a value that a later
+ * release wrote. So whoever reads a value calls this first, with at least its bytes up to the version.
+ */
+void stored_type_check_version(const StoredType *type, const uint8 *bytes, size_t size);
+
+/* For what only damage on disk could bring about. */
+void __attribute__((noreturn)) stored_type_reject(const StoredType *type, const char *fault);
+
+/* Defines name_type, name_in() and name_recv(). One output function, gputrace_bytes_out(), serves every type.
+ */
+#define STORED_TYPE(name, version_offset, newest_version, check)                                             \
+	const StoredType name##_type = {#name, version_offset, newest_version, check};                           \
 	PG_FUNCTION_INFO_V1(name##_in);                                                                          \
 	Datum name##_in(PG_FUNCTION_ARGS)                                                                        \
 	{                                                                                                        \
