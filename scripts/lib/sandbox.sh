@@ -4,7 +4,7 @@
 #   build                          runs make in the checkout
 #   sandbox_create                 copies PG_CONFIG's tree to $sandbox, and puts its programs on PATH
 #   sandbox_install                installs the checkout's build there
-#   server_start NAME [SETTING]... starts a server, after initdb if it is new, and selects it
+#   server_start NAME [SETTING]... starts a server, with empty data if it is new, and selects it
 #   server_use NAME                points the PG* variables at a server
 #   server_stop NAME
 #   server_log NAME                prints the path of its log
@@ -125,6 +125,9 @@ sandbox_create() {
 	mkdir "$sandbox"/{home,tmp,servers}
 	copy_postgres "$sandbox/postgres"
 	give_to_server_user "$sandbox"
+	# Each new server starts from a copy of this, which is several times faster than initdb.
+	quietly as_server_user initdb -D "$sandbox/empty-data" -U postgres -A trust -E UTF8 --no-locale --no-sync ||
+		die "initdb failed"
 }
 
 sandbox_install() {
@@ -156,8 +159,7 @@ server_start() {
 	shift
 	if [ ! -d "$directory" ]; then
 		as_server_user mkdir -m 700 "$directory"
-		quietly as_server_user initdb -D "$directory/data" -U postgres -A trust -E UTF8 --no-locale --no-sync ||
-			die "initdb failed"
+		as_server_user cp -a "$sandbox/empty-data" "$directory/data"
 	fi
 	printf '%s\n' "listen_addresses = ''" "port = 5432" "unix_socket_directories = '$directory'" "fsync = off" "$@" \
 		>>"$directory/data/postgresql.conf"
