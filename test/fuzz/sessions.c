@@ -137,6 +137,11 @@ begin(Backend *backend, Input *input)
 					  .may_reuse = flags & 16};
 
 	job.kind = take_byte(input) % (JOB_KIND_COUNT + 1);
+	if (job.kind < JOB_KIND_COUNT)
+		job.stages = job_kinds[job.kind].stages;
+	/* The engine must refuse or run any set of stages, not only those that a backend names today. */
+	if (flags & 128)
+		take(input, &job.stages, sizeof(job.stages));
 	job.max_rows_per_pass = (uint32_t) take_number(input) - 2;
 	job.top = take_number(input) - 1;
 	job.bucket_width = (int64_t) (take_number(input) + 1);

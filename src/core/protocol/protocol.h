@@ -14,9 +14,10 @@
 #include "core/format/chunk.h"
 #include "core/format/sketch.h"
 #include "core/protocol/encodings.h"
+#include "core/protocol/stages.h"
 
-/* Raise it with any change to this file or to layout.h. */
-#define PROTOCOL_VERSION 4
+/* Raise it with any change to this folder. */
+#define PROTOCOL_VERSION 5
 
 /* The descriptors that the engine starts with. */
 #define ENGINE_LISTENER_FD 3
@@ -110,21 +111,6 @@ typedef struct Settings
 	char device[MAX_NAME_BYTES];
 } Settings;
 
-/* What a job is asked for, which decides the stages of its plan. */
-typedef enum JobKind
-{
-	JOB_SCORE,
-	JOB_ANOMALIES,
-	JOB_SCORE_SUMMARY,
-	JOB_TIMELINE,
-	JOB_HISTOGRAM,
-	JOB_AGGREGATE,
-	JOB_COMPARE,
-	JOB_COMPARE_SUMMARY,
-	JOB_ANALYZE,
-	JOB_KIND_COUNT
-} JobKind;
-
 typedef struct ScorePolicy
 {
 	Weights weights;
@@ -151,9 +137,11 @@ typedef struct JobRequest
 {
 	Settings settings;
 	Owner owner;
-	uint32_t kind;
+	uint32_t kind; /* a JobKind, which the engine only reports */
+	StageSet stages;
 	uint32_t executor;
 	uint32_t max_rows_per_pass;
+	uint32_t unused; /* aligns what follows */
 	ScorePolicy scoring;
 	ComparePolicy comparing;
 	uint64_t top; /* UINT64_MAX for all */
@@ -346,18 +334,6 @@ typedef struct JobReport
 	uint32_t phase;
 	uint32_t executor;
 } JobReport;
-
-static inline bool
-job_kind_scores(uint32_t kind)
-{
-	return kind <= JOB_HISTOGRAM || kind == JOB_ANALYZE;
-}
-
-static inline bool
-job_kind_aggregates(uint32_t kind)
-{
-	return kind == JOB_AGGREGATE || kind == JOB_ANALYZE;
-}
 
 static inline GroupRecord
 group_record_of(const AggregateRow *row)

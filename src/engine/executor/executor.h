@@ -7,7 +7,7 @@
 
 #include "engine/executor/arena.h"
 
-/* Each is a file in shaders/, a function in cpu/ and a test in self_test.c. */
+/* Each is a file in shaders/, a function in cpu/ and a test in vulkan/self_test.c. */
 #define FOR_EACH_KERNEL(X)                                                                                   \
 	X(KERNEL_SCORE, score)                                                                                   \
 	X(KERNEL_CUTOFF, cutoff)                                                                                 \
@@ -77,13 +77,5 @@ struct Executor
 	/* Returns when the commands are done, or failed with none still running. Any thread may call it. */
 	bool (*run)(Executor *executor, const Command *commands, size_t count);
 };
-
-Executor *executor_choose(ExecutorChoice choice, const char *device);
-
-/* Appends a DeviceReport for each device, the processor included. */
-bool executors_report(Vector *reports);
-
-/* Runs every kernel once. False, with the reason recorded, if one fails or gives a wrong result. */
-bool executor_self_test(Executor *executor);
 
 #endif

@@ -94,7 +94,7 @@ input_keys(Job *job, JobInput *input)
 static bool
 needs_times(const Job *job)
 {
-	return job->request.kind == JOB_TIMELINE;
+	return job->needs & NEEDS_TIMES;
 }
 
 static const ChunkName *
@@ -168,7 +168,7 @@ is_valid_block(const Job *job, const JobInput *input, const BlockRequest *block)
 	if (block->slot >= SLOT_COUNT || block->span_count == 0 || block->span_count > BLOCK_SPANS ||
 		(block->group_width != sizeof(uint16_t) && block->group_width != sizeof(uint32_t)) ||
 		block->time_width > (job->request.slots_have_times ? sizeof(int64_t) : 0) ||
-		job->request.kind == JOB_COMPARE || job->request.kind == JOB_COMPARE_SUMMARY)
+		!(job->needs & NEEDS_SPANS))
 		return false;
 	return !job->request.is_packed ||
 		   (name && block->span_count == MIN(name->span_count - input->rows_uploaded, BLOCK_SPANS));
@@ -181,7 +181,7 @@ input_upload(const Job *job, const Connection *connection, JobInput *input)
 					 .trim = next_name(input),
 					 .first_row = input->rows_uploaded,
 					 .keeps_times = needs_times(job),
-					 .is_read_once = !input->admitted && !job_kind_aggregates(job->request.kind)};
+					 .is_read_once = !input->admitted && !(job->needs & NEEDS_HELD_BLOCKS)};
 
 	if (connection->payload.count != sizeof(upload.request) ||
 		!is_valid_block(job, input,

@@ -2,7 +2,7 @@
 #ifndef GPUTRACE_INPUT_H
 #define GPUTRACE_INPUT_H
 
-#include "engine/plan/job.h"
+#include "engine/stages/job.h"
 
 /* It starts as all zeroes. */
 typedef struct JobInput

@@ -1,50 +1,72 @@
 #include "engine/plan/plan.h"
 
-#include "engine/stages/aggregate.h"
-#include "engine/stages/compare.h"
-#include "engine/stages/histogram.h"
-#include "engine/stages/select.h"
-#include "engine/stages/timeline.h"
-
-/* Each round of aggregating costs by groups as well as by spans, so streamed spans are saved up for it. */
+/* Consuming blocks has a cost for each group, however few the spans. So this many bytes are saved up for it.
+ */
 #define MAX_HELD_BYTES (256 * MEBIBYTE)
+
+#define STAGE_TYPE(constant, name) [constant] = &name##_stage,
+static const StageType *const stage_types[STAGE_COUNT] = {FOR_EACH_STAGE(STAGE_TYPE)};
+
+typedef struct Stage
+{
+	const StageType *type;
+	void *state;
+} Stage;
 
 typedef struct Plan
 {
+	Stage stages[STAGE_COUNT + 1]; /* ends with one that has no type */
 	Batch batch;
-	ScoreStage score;
-	SelectStage select;
-	HistogramStage histogram;
-	TimelineStage timeline;
-	AggregateStage aggregate;
-
-	size_t blocks_scored;
+	size_t blocks_batched; /* how many of the job's blocks have been through record and collect */
 	size_t held_bytes;     /* in the blocks that the job owns */
-	bool has_owned_blocks; /* or has had */
 } Plan;
 
-static bool
-aggregates(const Job *job)
+unsigned
+plan_needs(StageSet stages)
 {
-	return job_kind_aggregates(job->request.kind);
+	unsigned needs = 0;
+
+	for (unsigned id = 0; id < STAGE_COUNT; id++)
+		if (stages >> id & 1)
+			needs |= stage_types[id]->needs;
+	return needs;
+}
+
+bool
+plan_is_valid(const JobRequest *request)
+{
+	StageSet stages = request->stages;
+
+	for (unsigned id = 0; id < STAGE_COUNT; id++)
+		if ((stages >> id & 1) && (stage_types[id]->after & ~stages) != 0)
+			return false;
+	return stages != 0 && stages >> STAGE_COUNT == 0 &&
+		   __builtin_popcount(stages & STAGES_PICKING_SPANS) <= 1 &&
+		   (request->slots_have_times || !(plan_needs(stages) & NEEDS_TIMES));
 }
 
 static bool
-selects(const Job *job)
-{
-	return job->request.kind == JOB_ANOMALIES || job->request.kind == JOB_ANALYZE;
-}
-
-static bool
-open_plan(Job *job)
+open_stages(Job *job)
 {
 	if (job->plan)
 		return true;
 
 	Plan *plan = job->plan = memory_allocate_zeroed(1, sizeof(Plan));
 
-	return plan && (!job_kind_scores(job->request.kind) || score_open(job, &plan->score)) &&
-		   (job->request.kind != JOB_HISTOGRAM || histogram_open(job, &plan->histogram));
+	for (unsigned id = 0, count = 0; plan && id < STAGE_COUNT; id++)
+	{
+		const StageType *type = stage_types[id];
+
+		if (!(job->request.stages >> id & 1))
+			continue;
+		job->stages[id] = type->state_size > 0 ? memory_allocate_zeroed(1, type->state_size) : NULL;
+		if (type->state_size > 0 && !job->stages[id])
+			return false;
+		plan->stages[count++] = (Stage){type, job->stages[id]};
+		if (type->open && !type->open(job, job->stages[id]))
+			return false;
+	}
+	return plan != NULL;
 }
 
 static void
@@ -56,7 +78,7 @@ drop_blocks(Job *job)
 		if (blocks[i].is_owned)
 			block_free(blocks[i].block);
 	job->blocks.count = 0;
-	job->plan->blocks_scored = 0;
+	job->plan->blocks_batched = 0;
 	job->plan->held_bytes = 0;
 }
 
@@ -68,14 +90,15 @@ add_block(Job *job, JobBlock entry)
 	if (entry.first_index + block->count > MAX_SPANS)
 		return FAIL(ERROR_LIMIT_EXCEEDED, "an analysis can have at most %llu spans",
 					(unsigned long long) MAX_SPANS);
-	if (job->request.kind == JOB_TIMELINE && !timeline_admit(job, &job->plan->timeline, block))
-		return false;
+	for (const Stage *stage = job->plan->stages; stage->type; stage++)
+		if (stage->type->admit && !stage->type->admit(job, stage->state, block))
+			return false;
 	if (!VECTOR_PUSH(&job->blocks, entry))
 		return false;
 	job->spans_read += block->count;
 	job->result.has_services |= block->has_services;
 	job->plan->held_bytes += entry.is_owned ? block->columns->size : 0;
-	job->plan->has_owned_blocks |= entry.is_owned;
+	job->has_streamed |= entry.is_owned;
 	return true;
 }
 
@@ -84,69 +107,79 @@ plan_add(Job *job, Block *block, uint32_t chunk, bool is_owned)
 {
 	bool is_empty = block->count == 0;
 	bool is_added =
-		!is_empty && open_plan(job) && add_block(job, (JobBlock){block, job->spans_read, chunk, is_owned});
+		!is_empty && open_stages(job) && add_block(job, (JobBlock){block, job->spans_read, chunk, is_owned});
 
 	if (is_owned && !is_added)
 		block_free(block);
 	return is_added || is_empty;
 }
 
+/* The least of the stages' limits, or 0 if none of them works batch by batch. */
 static uint32_t
-scoring_batch_limit(const Job *job)
+spans_per_batch(const Job *job)
 {
-	switch (job->request.kind)
+	uint32_t least = 0;
+
+	for (const Stage *stage = job->plan->stages; stage->type; stage++)
 	{
-		case JOB_SCORE_SUMMARY:
-			return batch_limit(job, 1, 0);
-		case JOB_SCORE:
-			return BLOCK_SPANS;
-		case JOB_TIMELINE:
-			return timeline_batch_limit(job);
-		case JOB_HISTOGRAM:
-			return batch_limit(job, 4, sizeof(uint32_t));
-		default:
-			return select_batch_limit(job);
+		uint32_t limit = stage->type->batch_limit ? stage->type->batch_limit(job) : least;
+
+		least = least == 0 ? limit : MIN(least, limit);
 	}
+	return least;
 }
 
-/* Scores a batch and feeds its marks to the other stages, in one submission. */
+/* The passes of all stages go in one submission, so the host waits for the device only once. */
 static bool
-score_batch(Job *job, Plan *plan)
+run_batch(Job *job, Plan *plan)
 {
-	const Batch *batch = &plan->batch;
-	JobKind kind = job->request.kind;
+	Batch *batch = &plan->batch;
 
-	if (!score_record(job, &plan->score, batch) ||
-		(selects(job) && !select_record(job, &plan->select, &plan->score, batch)))
+	if (!mirror_reserve(job->executor, &batch->summary, sizeof(Summary)))
 		return false;
-	if (kind == JOB_HISTOGRAM)
-		histogram_record(job, &plan->histogram, &plan->score, batch);
-	commands_download(&job->commands, &plan->score.summary, sizeof(Summary));
-	if (!job_run(job) || !score_collect(job, &plan->score, batch))
+	commands_zero(&job->commands, batch->summary.device, sizeof(Summary));
+	for (const Stage *stage = plan->stages; stage->type; stage++)
+		if (stage->type->record && !stage->type->record(job, stage->state, batch))
+			return false;
+	commands_download(&job->commands, &batch->summary, sizeof(Summary));
+	if (!job_run(job))
 		return false;
 	job->spans_done += batch->span_count;
-	if (kind == JOB_TIMELINE)
-		return timeline_add(job, &plan->timeline, &plan->score, batch);
-	if (kind == JOB_SCORE_SUMMARY)
-		return select_best(job, &plan->select, &plan->score);
-	return !selects(job) || select_collect(job, &plan->select, &plan->score, batch);
+	for (const Stage *stage = plan->stages; stage->type; stage++)
+		if (stage->type->collect && !stage->type->collect(job, stage->state, batch))
+			return false;
+	return true;
 }
 
 static bool
-score_blocks(Job *job, Plan *plan)
+run_batches(Job *job, Plan *plan)
 {
-	if (!job_kind_scores(job->request.kind))
-		return true;
-	for (Cursor cursor = cursor_over(&job->blocks, plan->blocks_scored); !cursor_is_done(&cursor);)
+	for (Cursor cursor = cursor_over(&job->blocks, plan->blocks_batched); !cursor_is_done(&cursor);)
 	{
-		if (!batch_next(job, &plan->batch, &cursor, scoring_batch_limit(job)) || !score_batch(job, plan))
+		uint32_t limit = spans_per_batch(job);
+
+		if (limit == 0)
+			break;
+		if (!batch_next(job, &plan->batch, &cursor, limit) || !run_batch(job, plan))
 			return false;
 
-		/* A worker reads its results only after its next block, and the others would wait for the lock. */
+		/*
+		 * A parallel worker reads its results only once it has filled its next block. Sending now could block
+		 * until then, with the job's lock held against the other workers.
+		 */
 		if (!job->request.is_parallel && !connection_drain(job->connection))
 			return false;
 	}
-	plan->blocks_scored = job->blocks.count;
+	plan->blocks_batched = job->blocks.count;
+	return true;
+}
+
+static bool
+consume_blocks(Job *job, bool is_last)
+{
+	for (const Stage *stage = job->plan->stages; stage->type; stage++)
+		if (stage->type->consume && !stage->type->consume(job, stage->state, is_last))
+			return false;
 	return true;
 }
 
@@ -155,74 +188,35 @@ plan_advance(Job *job)
 {
 	Plan *plan = job->plan;
 
-	if (!plan || (plan->held_bytes == 0 && job->request.kind != JOB_SCORE))
+	if (!plan || (plan->held_bytes == 0 && !(job->needs & NEEDS_NO_DELAY)))
 		return true;
-	if (!score_blocks(job, plan))
+	if (!run_batches(job, plan))
 		return false;
-	if (aggregates(job))
-	{
-		size_t limit = budget_limit(job->executor->device->budget);
 
-		if (plan->held_bytes < MIN(limit / 32, MAX_HELD_BYTES))
-			return true;
-		if (!aggregate_blocks(job, &plan->aggregate, &job->blocks))
-			return false;
-	}
+	size_t limit = budget_limit(job->executor->device->budget);
+
+	if ((job->needs & NEEDS_HELD_BLOCKS) && plan->held_bytes < MIN(limit / 32, MAX_HELD_BYTES))
+		return true;
+	if (!consume_blocks(job, false))
+		return false;
 	drop_blocks(job);
 	return true;
-}
-
-static bool
-compute_rest(Job *job, Plan *plan)
-{
-	if (!score_blocks(job, plan))
-		return false;
-	if (!aggregates(job))
-		return true;
-	if (job->request.is_packed && job->request.may_reuse && !plan->has_owned_blocks)
-		return aggregate_resident(job, &plan->aggregate);
-	return aggregate_blocks(job, &plan->aggregate, &job->blocks);
-}
-
-static bool
-write_results(Job *job, Plan *plan)
-{
-	switch (job->request.kind)
-	{
-		case JOB_ANOMALIES:
-		case JOB_SCORE_SUMMARY:
-			return select_write(job, &plan->select);
-		case JOB_TIMELINE:
-			return timeline_write(job, &plan->timeline);
-		case JOB_HISTOGRAM:
-			return histogram_write(job, &plan->histogram);
-		case JOB_AGGREGATE:
-			return aggregate_write(job, &plan->aggregate);
-		case JOB_COMPARE:
-		case JOB_COMPARE_SUMMARY:
-			return compare_groups(job, NULL);
-		case JOB_ANALYZE:
-			return select_write(job, &plan->select) && aggregate_as_current(job, &plan->aggregate) &&
-				   compare_groups(job, select_group_scores(&plan->select));
-		default:
-			return true;
-	}
 }
 
 bool
 plan_finish(Job *job)
 {
 	job->phase = PHASE_COMPUTING;
-	if (!open_plan(job) || !compute_rest(job, job->plan))
+	if (!open_stages(job) || !run_batches(job, job->plan) || !consume_blocks(job, true))
 		return false;
 	job->phase = PHASE_RETURNING;
 	job->spans_done = job->spans_read;
-	if (!write_results(job, job->plan))
-		return false;
-	if (aggregates(job))
-		aggregate_remember(job, &job->plan->aggregate);
+	for (const Stage *stage = job->plan->stages; stage->type; stage++)
+		if (stage->type->finish && !stage->type->finish(job, stage->state))
+			return false;
 	job->result.span_count = job->spans_read;
 	job->result.passes = job->passes;
+	job->has_finished = true;
 	return true;
 }
 
@@ -236,10 +230,11 @@ plan_free(Job *job)
 	drop_blocks(job);
 	vector_free(&job->blocks);
 	batch_free(&plan->batch);
-	score_free(&plan->score);
-	select_free(&plan->select);
-	histogram_free(&plan->histogram);
-	timeline_free(&plan->timeline);
-	aggregate_free(&plan->aggregate);
+	for (const Stage *stage = plan->stages; stage->type; stage++)
+	{
+		if (stage->type->close)
+			stage->type->close(stage->state);
+		memory_free(stage->state);
+	}
 	memory_free(plan);
 }

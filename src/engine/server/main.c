@@ -18,7 +18,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "engine/plan/job.h"
+#include "engine/plan/registry.h"
 #include "engine/support/pool.h"
 #include "engine/server/session.h"
 #include "engine/support/watchdog.h"

@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include "engine/plan/executors.h"
 #include "engine/plan/plan.h"
+#include "engine/plan/registry.h"
 #include "engine/plan/input.h"
 #include "engine/stages/saved_totals.h"
 #include "engine/support/pool.h"

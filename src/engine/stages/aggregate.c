@@ -1,8 +1,6 @@
 #include "engine/stages/aggregate.h"
 
-#include "core/format/sketch.h"
 #include "engine/stages/saved_totals.h"
-#include "engine/support/pool.h"
 
 /* A cell's sum of 34-bit squares holds this many. */
 #define MAX_ROUND_SPANS (UINT64_C(1) << 29)
@@ -10,8 +8,14 @@
 /* A first guess at a group's cells: eight doublings of its duration. */
 #define USUAL_CELLS_PER_GROUP 512
 
-#define PAGE_GROUPS ((size_t) 4096)
-#define GROUPS_PER_ITEM ((size_t) 64)
+typedef struct AggregateStage
+{
+	Batch batch;
+	CellTable table;
+	uint64_t round_spans; /* a limit on a round's spans, once the largest table has overflowed; else 0 */
+	Totals totals;
+	const Job *saves_for; /* the job, if the totals are those of its resident chunks and worth saving */
+} AggregateStage;
 
 /* Adds up to a round's spans to the table, and counts those that it tried. */
 static bool
@@ -57,7 +61,9 @@ aggregate_round(Job *job, AggregateStage *stage, Cursor *cursor, bool takes_out)
 				stage->round_spans = MAX(spans / 2, 1);
 		}
 	}
-	if (job->request.kind == JOB_AGGREGATE && !takes_out)
+
+	/* In a job that scores, the plan has already counted these spans as done. */
+	if (!(job->request.stages & STAGE(SCORE)) && !takes_out)
 		job->spans_done += spans;
 	return cell_table_drain(job, &stage->table) && totals_fold(&stage->totals, &stage->table, takes_out);
 }
@@ -70,12 +76,6 @@ aggregate_all(Job *job, AggregateStage *stage, const Vector *blocks, bool takes_
 		if (!aggregate_round(job, stage, &cursor, takes_out))
 			return false;
 	return true;
-}
-
-bool
-aggregate_blocks(Job *job, AggregateStage *stage, const Vector *blocks)
-{
-	return aggregate_all(job, stage, blocks, false);
 }
 
 static bool
@@ -100,7 +100,8 @@ aggregate_chunks(Job *job, AggregateStage *stage, const Vector *chunks, bool tak
 	return is_done;
 }
 
-bool
+/* Starts from an earlier job's totals where it can, and aggregates only the chunks that differ. */
+static bool
 aggregate_resident(Job *job, AggregateStage *stage)
 {
 	SavedTotals saved = {0};
@@ -115,120 +116,42 @@ aggregate_resident(Job *job, AggregateStage *stage)
 	if (is_done && difference.removed.count > 0)
 		is_done = totals_set_extremes(&stage->totals, job->chunks.items, job->chunks.count);
 	difference_free(&difference);
-	stage->may_be_saved = is_done;
+	stage->saves_for = is_done ? job : NULL;
 	return is_done;
 }
 
-/* A page of groups, in key order, whose rows the pool's threads work out. */
-typedef struct Page
-{
-	const Totals *totals;
-	const KeyedGroup *groups;
-	size_t count;
-	bool wants_sketches;
-	AggregateRow *rows;
-} Page;
-
 static bool
-describe_groups(void *context, size_t item)
+aggregate_consume(Job *job, void *state, bool is_last)
 {
-	const Page *page = context;
-
-	for (size_t i = item * GROUPS_PER_ITEM; i < MIN((item + 1) * GROUPS_PER_ITEM, page->count); i++)
-	{
-		const Total *total = total_of(page->totals, page->groups[i].group);
-
-		page->rows[i] = total_row(total);
-		if (!page->wants_sketches)
-			continue;
-		if (total->count > 0)
-			sketch_set_extremes(total->sketch, total->min, total->max);
-		page->rows[i].sketch_size = (uint32_t) total->sketch_size;
-		sketch_usual_percentiles((Sketch){total->sketch, total->sketch_size}, total->count,
-								 page->rows[i].percentiles);
-	}
-	return true;
+	if (is_last && job->request.is_packed && job->request.may_reuse && !job->has_streamed)
+		return aggregate_resident(job, state);
+	return aggregate_all(job, state, &job->blocks, false);
 }
 
-static bool
-write_page(Job *job, Page *page)
+const Totals *
+aggregate_totals(const Job *job)
 {
-	if (!pool_run(describe_groups, page, (page->count + GROUPS_PER_ITEM - 1) / GROUPS_PER_ITEM))
-		return false;
-	for (size_t i = 0; i < page->count; i++)
-	{
-		const AggregateRow *row = &page->rows[i];
-		size_t key_bytes = key_size(page->groups[i].key);
-		uint8_t *item = connection_result(job->connection, RESULT_AGGREGATES,
-										  sizeof(*row) + key_bytes + row->sketch_size);
+	const AggregateStage *stage = job->stages[STAGE_AGGREGATE];
 
-		if (!item)
-			return false;
-		memcpy(item, row, sizeof(*row));
-		memcpy(item + sizeof(*row), page->groups[i].key, key_bytes);
-		if (row->sketch_size > 0)
-			memcpy(item + sizeof(*row) + key_bytes, total_of(page->totals, page->groups[i].group)->sketch,
-				   row->sketch_size);
-		if (!connection_drain(job->connection))
-			return false;
-	}
-	return true;
+	return stage ? &stage->totals : NULL;
 }
 
-bool
-aggregate_write(Job *job, const AggregateStage *stage)
+/* Later stages read the totals until they have finished, so this is the first chance to give them away. */
+static void
+aggregate_close(void *state)
 {
-	Vector listed = {0};
-	Vector rows = {0};
-	bool is_written = true;
+	AggregateStage *stage = state;
 
-	for (uint32_t number = 0; is_written && number < stage->totals.groups.count; number++)
-	{
-		KeyedGroup group = {.group = number};
-
-		is_written = !total_of(&stage->totals, number) || VECTOR_PUSH(&listed, group);
-	}
-	is_written = is_written && vector_cover(&rows, MIN(listed.count, PAGE_GROUPS), sizeof(AggregateRow));
-	key_space_sort(job->keys, listed.items, listed.count);
-	for (size_t first = 0; is_written && first < listed.count; first += PAGE_GROUPS)
-		is_written = write_page(job, &(Page){&stage->totals, (const KeyedGroup *) listed.items + first,
-											 MIN(listed.count - first, PAGE_GROUPS),
-											 job->request.wants_sketches, rows.items});
-	vector_free(&listed);
-	vector_free(&rows);
-	return is_written;
-}
-
-bool
-aggregate_as_current(Job *job, const AggregateStage *stage)
-{
-	for (uint32_t number = 0; number < stage->totals.groups.count; number++)
-	{
-		const Total *total = total_of(&stage->totals, number);
-
-		if (!total)
-			continue;
-
-		AggregateRow row = total_row(total);
-		Group group = {group_record_of(&row), number};
-
-		if (!VECTOR_PUSH(&job->current, group))
-			return false;
-	}
-	return true;
-}
-
-void
-aggregate_remember(const Job *job, AggregateStage *stage)
-{
-	if (stage->may_be_saved)
-		saved_totals_keep(job, &stage->totals);
-}
-
-void
-aggregate_free(AggregateStage *stage)
-{
+	if (stage->saves_for && stage->saves_for->has_finished)
+		saved_totals_keep(stage->saves_for, &stage->totals);
 	batch_free(&stage->batch);
 	cell_table_free(&stage->table);
 	totals_free(&stage->totals);
 }
+
+const StageType aggregate_stage = {
+	.needs = NEEDS_SPANS | NEEDS_HELD_BLOCKS,
+	.state_size = sizeof(AggregateStage),
+	.consume = aggregate_consume,
+	.close = aggregate_close,
+};

@@ -104,5 +104,8 @@ void
 batch_free(Batch *batch)
 {
 	mirror_free(&batch->tiles);
+	mirror_free(&batch->summary);
+	buffer_free(&batch->marks);
+	buffer_free(&batch->tile_ranks);
 	vector_free(&batch->planned);
 }

@@ -5,7 +5,7 @@
 #ifndef GPUTRACE_BATCH_H
 #define GPUTRACE_BATCH_H
 
-#include "engine/plan/job.h"
+#include "engine/stages/job.h"
 
 #define MAX_BATCH_PASSES 256
 
@@ -26,6 +26,11 @@ typedef struct Batch
 	uint32_t tile_count;
 	uint32_t pass_count;
 	uint32_t pass_starts[MAX_BATCH_PASSES + 1];
+
+	/* What stages pass on to later ones. It stays on the device, except for the summary. */
+	Mirror summary;     /* one Summary, which the plan zeroes first and downloads last */
+	Buffer *marks;      /* a word for each span, if some stage has NEEDS_MARKS */
+	Buffer *tile_ranks; /* each tile's best rank, on the same condition */
 } Batch;
 
 /* From the given entry to the last. It is valid until the blocks move. */

@@ -1,7 +1,11 @@
-#include "engine/stages/compare.h"
-
+/*
+ * The two stages that compare a job's current groups with its baseline. One sends a row for each group, and
+ * the other only the row with the highest score. Neither reads spans.
+ */
 #include <float.h>
 
+#include "engine/stages/aggregate.h"
+#include "engine/stages/group_scores.h"
 #include "engine/stages/score.h"
 
 /* A group's places among the job's current and baseline groups, each plus one. */
@@ -20,8 +24,30 @@ typedef struct CompareStage
 	Mirror summary;
 } CompareStage;
 
+/* A job that aggregates spans compares their totals. Any other has been sent its current groups. */
 static bool
-meet_side(CompareStage *stage, const Vector *side, bool is_current)
+add_totals_as_current(Job *job)
+{
+	const Totals *totals = aggregate_totals(job);
+
+	for (uint32_t number = 0; totals && number < totals->groups.count; number++)
+	{
+		const Total *total = total_of(totals, number);
+
+		if (!total)
+			continue;
+
+		AggregateRow row = total_row(total);
+		Group group = {group_record_of(&row), number};
+
+		if (!VECTOR_PUSH(&job->current, group))
+			return false;
+	}
+	return true;
+}
+
+static bool
+join_side(CompareStage *stage, const Vector *side, bool is_current)
 {
 	for (uint32_t i = 0; i < side->count; i++)
 	{
@@ -35,11 +61,12 @@ meet_side(CompareStage *stage, const Vector *side, bool is_current)
 	return true;
 }
 
+/* A full outer join of the two sides by group. */
 static bool
-meet(Job *job, CompareStage *stage)
+join_sides(Job *job, CompareStage *stage)
 {
 	stage->places = memory_allocate_zeroed(key_space_count(job->keys), sizeof(Places));
-	if (!stage->places || !meet_side(stage, &job->current, true) || !meet_side(stage, &job->baseline, false))
+	if (!stage->places || !join_side(stage, &job->current, true) || !join_side(stage, &job->baseline, false))
 		return false;
 	key_space_sort(job->keys, stage->groups.items, stage->groups.count);
 	return true;
@@ -125,10 +152,12 @@ run_passes(Job *job, const CompareStage *stage)
 }
 
 static bool
-compute(Job *job, CompareStage *stage)
+compare_groups(Job *job, CompareStage *stage, bool returns_rows)
 {
+	if (!add_totals_as_current(job) || !join_sides(job, stage))
+		return false;
+
 	size_t count = stage->groups.count;
-	bool returns_rows = job->request.kind != JOB_COMPARE_SUMMARY;
 
 	if (!mirror_reserve(job->executor, &stage->pairs, count * sizeof(Pair)) ||
 		!mirror_reserve(job->executor, &stage->summary, sizeof(Summary)) ||
@@ -153,41 +182,63 @@ compute(Job *job, CompareStage *stage)
 }
 
 static bool
-write_row(Job *job, const CompareStage *stage, size_t position, const Vector *group_scores)
+write_row(Job *job, const CompareStage *stage, size_t position)
 {
 	ComparisonRow row = row_at(job, stage, position);
 
 	if (stage->comparisons.host)
 		row.comparison = ((const Comparison *) stage->comparisons.host)[position];
-	if (group_scores && row.group < group_scores->count)
-		row.spans = ((const GroupScore *) group_scores->items)[row.group];
+	row.spans = group_score_of(job, row.group);
 	return connection_keyed_result(job->connection, RESULT_COMPARISONS, &row, sizeof(row),
 								   ((const KeyedGroup *) stage->groups.items)[position].key);
 }
 
 static bool
-write_rows(Job *job, const CompareStage *stage, const Vector *group_scores)
+compare_finish(Job *job, void *state)
 {
-	uint64_t best = rank_index(job->result.groups.best_rank);
+	CompareStage *stage = state;
 
-	if (job->request.kind == JOB_COMPARE_SUMMARY)
-		return best >= stage->groups.count || write_row(job, stage, best, NULL);
+	if (!compare_groups(job, stage, true))
+		return false;
 	for (size_t position = 0; position < stage->groups.count; position++)
-		if (!write_row(job, stage, position, group_scores))
+		if (!write_row(job, stage, position))
 			return false;
 	return true;
 }
 
-bool
-compare_groups(Job *job, const Vector *group_scores)
+static bool
+compare_summary_finish(Job *job, void *state)
 {
-	CompareStage stage = {0};
-	bool is_done = meet(job, &stage) && compute(job, &stage) && write_rows(job, &stage, group_scores);
+	CompareStage *stage = state;
 
-	memory_free(stage.places);
-	vector_free(&stage.groups);
-	mirror_free(&stage.pairs);
-	mirror_free(&stage.comparisons);
-	mirror_free(&stage.summary);
-	return is_done;
+	if (!compare_groups(job, stage, false))
+		return false;
+
+	uint64_t best = rank_index(job->result.groups.best_rank);
+
+	return best >= stage->groups.count || write_row(job, stage, best);
 }
+
+static void
+compare_close(void *state)
+{
+	CompareStage *stage = state;
+
+	memory_free(stage->places);
+	vector_free(&stage->groups);
+	mirror_free(&stage->pairs);
+	mirror_free(&stage->comparisons);
+	mirror_free(&stage->summary);
+}
+
+const StageType compare_stage = {
+	.state_size = sizeof(CompareStage),
+	.finish = compare_finish,
+	.close = compare_close,
+};
+
+const StageType compare_summary_stage = {
+	.state_size = sizeof(CompareStage),
+	.finish = compare_summary_finish,
+	.close = compare_close,
+};

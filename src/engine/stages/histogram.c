@@ -1,4 +1,11 @@
-#include "engine/stages/histogram.h"
+/* The stage that counts valid scores by bin. The counts stay on the device until the job finishes. */
+#include "engine/stages/stage.h"
+
+typedef struct HistogramStage
+{
+	Mirror bounds;
+	Mirror bins;
+} HistogramStage;
 
 static size_t
 bin_bytes(const Job *job)
@@ -6,9 +13,10 @@ bin_bytes(const Job *job)
 	return (job->bounds.count + 1) * sizeof(uint64_t);
 }
 
-bool
-histogram_open(Job *job, HistogramStage *stage)
+static bool
+histogram_open(Job *job, void *state)
 {
+	HistogramStage *stage = state;
 	size_t size = job->bounds.count * sizeof(uint32_t);
 
 	if (!mirror_reserve(job->executor, &stage->bounds, size) ||
@@ -21,19 +29,30 @@ histogram_open(Job *job, HistogramStage *stage)
 	return true;
 }
 
-void
-histogram_record(Job *job, const HistogramStage *stage, const ScoreStage *score, const Batch *batch)
+static uint32_t
+histogram_batch_limit(const Job *job)
 {
+	return batch_limit(job, 4, sizeof(uint32_t));
+}
+
+static bool
+histogram_record(Job *job, void *state, Batch *batch)
+{
+	const HistogramStage *stage = state;
+
 	batch_add_passes(job, batch, KERNEL_HISTOGRAM,
-					 (KernelArguments){.histogram = {.marks = score->marks->address,
+					 (KernelArguments){.histogram = {.marks = batch->marks->address,
 													 .bounds = stage->bounds.device->address,
 													 .bins = stage->bins.device->address,
 													 .bound_count = (uint32_t) job->bounds.count}});
+	return true;
 }
 
-bool
-histogram_write(Job *job, const HistogramStage *stage)
+static bool
+histogram_finish(Job *job, void *state)
 {
+	const HistogramStage *stage = state;
+
 	commands_download(&job->commands, &stage->bins, bin_bytes(job));
 
 	void *bins = job_run(job) ? connection_result(job->connection, RESULT_HISTOGRAM, bin_bytes(job)) : NULL;
@@ -41,9 +60,22 @@ histogram_write(Job *job, const HistogramStage *stage)
 	return bins && memcpy(bins, stage->bins.host, bin_bytes(job));
 }
 
-void
-histogram_free(HistogramStage *stage)
+static void
+histogram_close(void *state)
 {
+	HistogramStage *stage = state;
+
 	mirror_free(&stage->bounds);
 	mirror_free(&stage->bins);
 }
+
+const StageType histogram_stage = {
+	.after = STAGE(SCORE),
+	.needs = NEEDS_MARKS,
+	.state_size = sizeof(HistogramStage),
+	.open = histogram_open,
+	.batch_limit = histogram_batch_limit,
+	.record = histogram_record,
+	.finish = histogram_finish,
+	.close = histogram_close,
+};

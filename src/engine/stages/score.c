@@ -7,6 +7,14 @@
 /* Finding normal ranges pays from about this many spans a baseline. */
 #define MIN_SPANS_PER_BASELINE 32
 
+typedef struct ScoreStage
+{
+	Mirror baselines; /* by group, up to last_baseline, which is empty and stands for all later groups */
+	uint32_t last_baseline;
+	uint32_t *positions; /* by group too: where the backend listed it, counting from 1 */
+	Mirror normal_ranges;
+} ScoreStage;
+
 static Baseline
 baseline_of(const GroupRecord *group, const ScorePolicy *policy)
 {
@@ -19,9 +27,10 @@ baseline_of(const GroupRecord *group, const ScorePolicy *policy)
 					  1.0 / MAX(group->stddev, policy->deviation_floor)};
 }
 
-bool
-score_open(Job *job, ScoreStage *stage)
+static bool
+score_open(Job *job, void *state)
 {
+	ScoreStage *stage = state;
 	const Group *groups = job->baseline.items;
 
 	for (size_t i = 0; i < job->baseline.count; i++)
@@ -29,10 +38,8 @@ score_open(Job *job, ScoreStage *stage)
 
 	size_t count = (size_t) stage->last_baseline + 1;
 
-	stage->baseline_places = memory_allocate_zeroed(count, sizeof(*stage->baseline_places));
-	if (!stage->baseline_places ||
-		!mirror_reserve(job->executor, &stage->baselines, count * sizeof(Baseline)) ||
-		!mirror_reserve(job->executor, &stage->summary, sizeof(Summary)))
+	stage->positions = memory_allocate_zeroed(count, sizeof(*stage->positions));
+	if (!stage->positions || !mirror_reserve(job->executor, &stage->baselines, count * sizeof(Baseline)))
 		return false;
 
 	Baseline *baselines = memset(stage->baselines.host, 0, count * sizeof(Baseline));
@@ -40,7 +47,7 @@ score_open(Job *job, ScoreStage *stage)
 	for (size_t i = 0; i < job->baseline.count; i++)
 	{
 		baselines[groups[i].number] = baseline_of(&groups[i].record, &job->request.scoring);
-		stage->baseline_places[groups[i].number] = (uint32_t) i + 1;
+		stage->positions[groups[i].number] = (uint32_t) i + 1;
 	}
 	commands_upload(&job->commands, &stage->baselines, count * sizeof(Baseline));
 	return true;
@@ -52,7 +59,7 @@ add_normal_ranges(Job *job, ScoreStage *stage)
 	size_t baselines = (size_t) stage->last_baseline + 1;
 	size_t size = 2 * baselines * sizeof(uint32_t);
 
-	if (job->request.kind != JOB_SCORE_SUMMARY || stage->normal_ranges.device ||
+	if ((job->needs & NEEDS_MARKS) || stage->normal_ranges.device ||
 		job->spans_read < MAX(baselines * MIN_SPANS_PER_BASELINE, (size_t) 2 * TILE_SPANS))
 		return true;
 	if (!mirror_reserve(job->executor, &stage->normal_ranges, size))
@@ -62,27 +69,33 @@ add_normal_ranges(Job *job, ScoreStage *stage)
 	return true;
 }
 
-bool
-score_record(Job *job, ScoreStage *stage, const Batch *batch)
+static uint32_t
+score_batch_limit(const Job *job)
 {
-	Executor *executor = job->executor;
-	Arena *marks_arena = job->request.kind == JOB_SCORE ? executor->shared : executor->device;
+	return batch_limit(job, 1, 0);
+}
 
-	if (!buffer_reserve(executor->device, &stage->tile_ranks, batch->tile_count * sizeof(uint64_t)))
+static bool
+score_record(Job *job, void *state, Batch *batch)
+{
+	ScoreStage *stage = state;
+	Executor *executor = job->executor;
+	Arena *marks_arena = job->needs & NEEDS_MARKS_ON_HOST ? executor->shared : executor->device;
+
+	if (!buffer_reserve(executor->device, &batch->tile_ranks, batch->tile_count * sizeof(uint64_t)))
 		return false;
-	if (job->request.kind != JOB_SCORE_SUMMARY &&
-		!buffer_reserve(marks_arena, &stage->marks, batch->span_count * sizeof(uint32_t)))
+	if ((job->needs & NEEDS_MARKS) &&
+		!buffer_reserve(marks_arena, &batch->marks, batch->span_count * sizeof(uint32_t)))
 		return false;
 	if (!add_normal_ranges(job, stage))
 		return false;
-	commands_zero(&job->commands, stage->summary.device, sizeof(Summary));
 	batch_add_passes(
 		job, batch, KERNEL_SCORE,
 		(KernelArguments){
 			.score = {.baselines = stage->baselines.device->address,
-					  .summary = stage->summary.device->address,
-					  .marks = stage->marks ? stage->marks->address : 0,
-					  .tile_ranks = stage->tile_ranks->address,
+					  .summary = batch->summary.device->address,
+					  .marks = batch->marks ? batch->marks->address : 0,
+					  .tile_ranks = batch->tile_ranks->address,
 					  .normal_ranges = stage->normal_ranges.device ? stage->normal_ranges.device->address : 0,
 					  .weights = job->request.scoring.weights,
 					  .last_baseline = stage->last_baseline,
@@ -102,27 +115,38 @@ outcome_add(Outcome *outcome, const Summary *summary, uint64_t count)
 	outcome->flags |= summary->flags;
 }
 
-bool
-score_collect(Job *job, const ScoreStage *stage, const Batch *batch)
+static bool
+score_collect(Job *job, void *state, const Batch *batch)
 {
-	size_t size = batch->span_count * sizeof(uint32_t);
-
-	outcome_add(&job->result.spans, stage->summary.host, batch->span_count);
-	if (job->request.kind != JOB_SCORE)
-		return true;
-
-	void *marks = connection_result(job->connection, RESULT_MARKS, size);
-
-	return marks && memcpy(marks, stage->marks->host, size);
+	(void) state;
+	outcome_add(&job->result.spans, batch->summary.host, batch->span_count);
+	return true;
 }
 
-void
-score_free(ScoreStage *stage)
+uint32_t
+score_baseline_position(const Job *job, uint32_t group)
 {
+	const ScoreStage *stage = job->stages[STAGE_SCORE];
+
+	return stage->positions[MIN(group, stage->last_baseline)] - 1;
+}
+
+static void
+score_close(void *state)
+{
+	ScoreStage *stage = state;
+
 	mirror_free(&stage->baselines);
 	mirror_free(&stage->normal_ranges);
-	mirror_free(&stage->summary);
-	buffer_free(&stage->marks);
-	buffer_free(&stage->tile_ranks);
-	memory_free(stage->baseline_places);
+	memory_free(stage->positions);
 }
+
+const StageType score_stage = {
+	.needs = NEEDS_SPANS,
+	.state_size = sizeof(ScoreStage),
+	.open = score_open,
+	.batch_limit = score_batch_limit,
+	.record = score_record,
+	.collect = score_collect,
+	.close = score_close,
+};

@@ -1,7 +1,12 @@
-#include "engine/stages/timeline.h"
-
+/*
+ * The stage that adds up spans and their marks by time bucket and group. Each batch fills the table of cells,
+ * which is then added to rows on the host.
+ */
 #include <math.h>
 #include <stdlib.h>
+
+#include "engine/stages/cell_table.h"
+#include "engine/stages/stage.h"
 
 typedef struct Row
 {
@@ -16,9 +21,31 @@ typedef struct Row
 	uint32_t key_order;
 } Row;
 
-bool
-timeline_admit(const Job *job, TimelineStage *stage, const Block *block)
+typedef struct TimelineStage
 {
+	CellTable table;
+	bool has_times;
+	int64_t first_bucket; /* cells count buckets from this one, which lies before any that a span may have */
+	int64_t earliest_bucket;
+	int64_t latest_bucket;
+
+	Vector rows;
+	Vector index; /* a hash table of positions in rows, counting from 1 */
+} TimelineStage;
+
+static bool
+timeline_open(Job *job, void *state)
+{
+	(void) state;
+	return job->request.bucket_width > 0 || FAIL(ERROR_PROTOCOL, "a timeline's buckets have no width");
+}
+
+/* Refuses a block that would stretch the timeline over too many buckets. */
+static bool
+timeline_admit(Job *job, void *state, const Block *block)
+{
+	TimelineStage *stage = state;
+
 	if (block->earliest > block->latest)
 		return true;
 
@@ -40,7 +67,7 @@ timeline_admit(const Job *job, TimelineStage *stage, const Block *block)
 }
 
 /* Every span may need a cell of its own, and the largest table has room for that. */
-uint32_t
+static uint32_t
 timeline_batch_limit(const Job *job)
 {
 	uint32_t by_table = 1U << (cell_table_bits_for(job, UINT32_MAX) - 1);
@@ -123,7 +150,7 @@ add_cell(TimelineStage *stage, const Cell *cell)
 
 /* Tries the table that did for the last batch, then larger ones. */
 static bool
-fill_table(Job *job, TimelineStage *stage, const ScoreStage *score, const Batch *batch)
+fill_table(Job *job, TimelineStage *stage, const Batch *batch)
 {
 	uint32_t usual_bits = cell_table_bits_for(job, batch->span_count / 16);
 	bool is_full = true;
@@ -135,7 +162,7 @@ fill_table(Job *job, TimelineStage *stage, const ScoreStage *score, const Batch 
 
 		KernelArguments arguments = cell_table_arguments(&stage->table);
 
-		arguments.cells.marks = score->marks->address;
+		arguments.cells.marks = batch->marks->address;
 		arguments.cells.bucket_width = job->request.bucket_width;
 		arguments.cells.first_bucket = stage->first_bucket;
 		batch_add_passes(job, batch, KERNEL_TIMELINE, arguments);
@@ -145,10 +172,13 @@ fill_table(Job *job, TimelineStage *stage, const ScoreStage *score, const Batch 
 	return true;
 }
 
-bool
-timeline_add(Job *job, TimelineStage *stage, const ScoreStage *score, const Batch *batch)
+/* The passes may have to run again with a larger table, so they are not recorded with the batch. */
+static bool
+timeline_collect(Job *job, void *state, const Batch *batch)
 {
-	if (!fill_table(job, stage, score, batch) || !cell_table_drain(job, &stage->table))
+	TimelineStage *stage = state;
+
+	if (!fill_table(job, stage, batch) || !cell_table_drain(job, &stage->table))
 		return false;
 
 	const Cell *cells = stage->table.drained.host;
@@ -215,9 +245,10 @@ bucket_start(const Job *job, const TimelineStage *stage, uint64_t code)
 	return (stage->first_bucket + (int64_t) (code - TIMELINE_CODE_FIRST)) * job->request.bucket_width;
 }
 
-bool
-timeline_write(Job *job, TimelineStage *stage)
+static bool
+timeline_finish(Job *job, void *state)
 {
+	TimelineStage *stage = state;
 	Vector groups = {0};
 	bool is_written = sort_rows(job, stage, &groups);
 
@@ -241,10 +272,24 @@ timeline_write(Job *job, TimelineStage *stage)
 	return is_written;
 }
 
-void
-timeline_free(TimelineStage *stage)
+static void
+timeline_close(void *state)
 {
+	TimelineStage *stage = state;
+
 	cell_table_free(&stage->table);
 	vector_free(&stage->rows);
 	vector_free(&stage->index);
 }
+
+const StageType timeline_stage = {
+	.after = STAGE(SCORE),
+	.needs = NEEDS_MARKS | NEEDS_TIMES,
+	.state_size = sizeof(TimelineStage),
+	.open = timeline_open,
+	.admit = timeline_admit,
+	.batch_limit = timeline_batch_limit,
+	.collect = timeline_collect,
+	.finish = timeline_finish,
+	.close = timeline_close,
+};

@@ -13,6 +13,7 @@ job_request(JobKind kind)
 	return (JobRequest){.settings = engine_settings(),
 						.owner = current_owner(),
 						.kind = kind,
+						.stages = job_kinds[kind].stages,
 						.executor = (uint32) executor_setting,
 						.max_rows_per_pass = (uint32) max_rows_per_pass_setting,
 						.top = UINT64_MAX,
@@ -27,7 +28,7 @@ job_begin(Call *call, JobRequest request, const Source *spans, ColumnSet columns
 
 	request.is_packed = spans && spans->kind == SOURCE_PACKED;
 	request.is_parallel = spans && !request.is_packed;
-	request.slots_have_times = request.kind == JOB_TIMELINE || (columns & WITH(DURING)) != 0;
+	request.slots_have_times = (request.stages & STAGES_READING_TIMES) || (columns & WITH(DURING)) != 0;
 	*job = (Job){.call = call, .request = request, .spans = spans, .columns = columns};
 	INSTR_TIME_SET_CURRENT(job->started);
 	job->connection = connection_open(REQUEST_BEGIN, &request, sizeof(request),
@@ -49,8 +50,9 @@ fetch_candidate(Job *job, Payload *payload)
 
 	EXPECT_OF_ENGINE(candidate.row < chunk->header.span_count);
 
-	int64 start_time =
-		job->request.kind == JOB_ANOMALIES ? chunk_store_time(job->chunks, chunk, candidate.row) : TIME_NULL;
+	int64 start_time = job->request.stages & STAGE(ANOMALIES)
+						   ? chunk_store_time(job->chunks, chunk, candidate.row)
+						   : TIME_NULL;
 
 	chunk_store_ids(job->chunks, chunk, candidate.row, &span);
 	selected_span_put(job->selected, &candidate, start_time, stored_text_to_server(span.ids[ID_TRACE]),
@@ -84,16 +86,16 @@ await_readiness(const Job *job)
 void
 job_send_spans(Job *job, RecordSink *selected)
 {
-	JobKind kind = job->request.kind;
+	StageSet stages = job->request.stages;
 
 	if (!job->request.is_packed)
 	{
-		if (job_kind_scores(kind))
+		if (stages & STAGE(SCORE))
 			await_readiness(job);
 		read_spans(job->spans, job->columns,
-				   span_sender_create(job->connection, kind, selected, (MarkVisitor){0}),
+				   span_sender_create(job->connection, stages, selected, (MarkVisitor){0}),
 				   (SinkSpec){.kind = SINK_SPAN_SENDER,
-							  .parameters = {kind, connection_generation(job->connection)}},
+							  .parameters = {stages, connection_generation(job->connection)}},
 				   selected);
 		return;
 	}
@@ -107,7 +109,7 @@ job_send_spans(Job *job, RecordSink *selected)
 SpanSink *
 job_sink(Job *job, MarkVisitor marks)
 {
-	return span_sender_create(job->connection, job->request.kind, NULL, marks);
+	return span_sender_create(job->connection, job->request.stages, NULL, marks);
 }
 
 /* Spans that were only aggregated to be the baseline of others are not what the call was about. */
@@ -120,7 +122,7 @@ add_to_run(const Job *job, Run *run)
 	INSTR_TIME_SET_CURRENT(elapsed);
 	INSTR_TIME_SUBTRACT(elapsed, job->started);
 	run->jobs = job->result;
-	run->jobs.span_count += job_kind_scores(job->request.kind) ? 0 : before.span_count;
+	run->jobs.span_count += job->request.stages & STAGE(SCORE) ? 0 : before.span_count;
 	run->jobs.passes += before.passes;
 	run->jobs.chunks_uploaded += before.chunks_uploaded;
 	run->jobs.chunks_resident += before.chunks_resident;

@@ -21,7 +21,7 @@ typedef struct SpanSender
 {
 	SpanSink sink;
 	Connection *connection;
-	JobKind kind;
+	StageSet stages;
 	RecordSink *output;
 	MarkVisitor marks;
 	KeyQueue keys;
@@ -32,18 +32,12 @@ typedef struct SpanSender
 	uint32 marks_seen;
 } SpanSender;
 
-static bool
-returns_spans(JobKind kind)
-{
-	return kind <= JOB_SCORE_SUMMARY || kind == JOB_ANALYZE;
-}
-
 static Span
 span_at(const SpanSender *sender, uint32 row)
 {
 	const Block *block = sender->sent;
 
-	EXPECT_OF_ENGINE(row < block->count && returns_spans(sender->kind));
+	EXPECT_OF_ENGINE(row < block->count && (sender->stages & STAGES_RETURNING_SPANS));
 
 	const uint8 *ids = (const uint8 *) block->ids.data + block->id_offsets[row];
 
@@ -85,7 +79,7 @@ await_block(SpanSender *sender)
 		return;
 	sender->marks_seen = 0;
 	connection_await(sender->connection, (Listener){on_result, sender});
-	EXPECT_OF_ENGINE(sender->kind != JOB_SCORE || sender->marks_seen == sender->sent->count);
+	EXPECT_OF_ENGINE(!(sender->stages & STAGE(MARKS)) || sender->marks_seen == sender->sent->count);
 	sender->sent->count = 0;
 	sender->sent->ids.len = 0;
 	sender->sent = NULL;
@@ -99,7 +93,7 @@ send_block(SpanSender *sender)
 							.span_count = block->count,
 							.slot = (uint8) (block - sender->blocks),
 							.group_width = sizeof(*block->groups),
-							.time_width = sender->kind == JOB_TIMELINE ? sizeof(*block->times) : 0};
+							.time_width = sender->stages & STAGES_READING_TIMES ? sizeof(*block->times) : 0};
 
 	key_queue_settle(&sender->keys);
 	await_block(sender);
@@ -151,12 +145,15 @@ finish(SpanSink *sink)
 }
 
 SpanSink *
-span_sender_create(Connection *connection, JobKind kind, RecordSink *output, MarkVisitor marks)
+span_sender_create(Connection *connection, StageSet stages, RecordSink *output, MarkVisitor marks)
 {
 	SpanSender *sender = palloc(sizeof(*sender));
 
-	*sender = (SpanSender){
-		.sink = {add_span, finish}, .connection = connection, .kind = kind, .output = output, .marks = marks};
+	*sender = (SpanSender){.sink = {add_span, finish},
+						   .connection = connection,
+						   .stages = stages,
+						   .output = output,
+						   .marks = marks};
 	sender->filling = sender->blocks;
 	key_queue_init(&sender->keys);
 	for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
@@ -165,9 +162,9 @@ span_sender_create(Connection *connection, JobKind kind, RecordSink *output, Mar
 
 		block->durations = (uint32 *) connection_slot(connection, slot);
 		block->groups = (uint32 *) (connection_slot(connection, slot) + SLOT_GROUPS_OFFSET);
-		if (kind == JOB_TIMELINE)
+		if (stages & STAGES_READING_TIMES)
 			block->times = (uint64 *) (connection_slot(connection, slot) + SLOT_TIMES_OFFSET);
-		if (returns_spans(kind))
+		if (stages & STAGES_RETURNING_SPANS)
 		{
 			block->times = palloc(BLOCK_SPANS * sizeof(*block->times));
 			block->id_offsets = palloc(BLOCK_SPANS * sizeof(*block->id_offsets));
@@ -180,11 +177,11 @@ span_sender_create(Connection *connection, JobKind kind, RecordSink *output, Mar
 SpanSink *
 span_sender_for_worker(const SinkSpec *spec, RecordSink *output)
 {
-	JobKind kind = (JobKind) spec->parameters[0];
+	StageSet stages = (StageSet) spec->parameters[0];
 	AttachRequest request = {.generation = spec->parameters[1], .leader = spec->leader};
 	Payload reply;
 
-	return span_sender_create(
-		connection_open(REQUEST_ATTACH, &request, sizeof(request), SLOT_BYTES(kind == JOB_TIMELINE), &reply),
-		kind, output, (MarkVisitor){0});
+	return span_sender_create(connection_open(REQUEST_ATTACH, &request, sizeof(request),
+											  SLOT_BYTES(stages & STAGES_READING_TIMES), &reply),
+							  stages, output, (MarkVisitor){0});
 }

@@ -6,7 +6,7 @@
 #include "pg/client/connection.h"
 #include "pg/source/sinks.h"
 
-/* Is given each span of a JOB_SCORE again, in order, with its mark and the sender's number for its group. */
+/* Is given each span again, in order, with its mark and the sender's number for its group. */
 typedef struct MarkVisitor
 {
 	void (*visit)(void *context, const Span *span, uint32 group, const uint8 *key, uint32 mark);
@@ -14,7 +14,7 @@ typedef struct MarkVisitor
 } MarkVisitor;
 
 /* The spans that the engine picks go to the output, as SelectedSpans. */
-SpanSink *span_sender_create(Connection *connection, JobKind kind, RecordSink *output, MarkVisitor marks);
+SpanSink *span_sender_create(Connection *connection, StageSet stages, RecordSink *output, MarkVisitor marks);
 
 /* For a parallel worker. The spec's one parameter is the job's kind. */
 SpanSink *span_sender_for_worker(const SinkSpec *spec, RecordSink *output);

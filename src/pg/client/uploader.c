@@ -39,7 +39,8 @@ fill_slot(const Uploader *uploader, const StoredChunk *chunk, size_t first_row)
 {
 	const ChunkHeader *header = &chunk->header;
 	ChunkSections at = chunk_sections(header);
-	bool needs_times = uploader->request->kind == JOB_TIMELINE || chunk->name.earliest != TIME_NULL;
+	bool needs_times =
+		(uploader->request->stages & STAGES_READING_TIMES) || chunk->name.earliest != TIME_NULL;
 	size_t count = Min(header->span_count - first_row, BLOCK_SPANS);
 	BlockRequest block = {.time_base = header->time_base,
 						  .span_count = (uint32) count,

@@ -13,7 +13,7 @@ scoring_begin(Call *call, JobRequest request, ColumnSet required, ColumnSet opti
 {
 	Scoring scoring = {.spans = source_open(call, ARG_SPANS)};
 	bool is_own_baseline = call_argument_is_null(call, ARG_BASELINE);
-	bool needs_count = request.kind == JOB_ANALYZE || request.scoring.min_baseline_count > 0;
+	bool needs_count = (request.stages & STAGE(COMPARE)) || request.scoring.min_baseline_count > 0;
 
 	scoring.columns = source_choose_spans(scoring.spans, required, optional);
 	scoring.baseline = groups_open(is_own_baseline ? scoring.spans : source_open(call, ARG_BASELINE),
@@ -24,7 +24,7 @@ scoring_begin(Call *call, JobRequest request, ColumnSet required, ColumnSet opti
 		groups_omit_invalid(scoring.baseline);
 
 	/* A row for each span needs all of a chunk anyway, so its spans go to the engine as any others do. */
-	if (request.kind == JOB_SCORE)
+	if (request.stages & STAGE(MARKS))
 		scoring.job = job_begin(call, request, NULL, 0);
 	else
 		scoring.job = job_begin(call, request, scoring.spans, scoring.columns);

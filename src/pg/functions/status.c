@@ -103,13 +103,10 @@ SET_FUNCTION(gputrace_status, 0)
 static void
 put_job_progress(Call *call, const JobReport *job)
 {
-	static const char *const kinds[JOB_KIND_COUNT] = {"score",    "anomalies",       "score_summary",
-													  "timeline", "histogram",       "aggregate",
-													  "compare",  "compare_summary", "analyze"};
 	static const char *const phases[] = {"reading", "computing", "returning"};
 
-	EXPECT_OF_ENGINE(job->kind < lengthof(kinds) && job->phase < lengthof(phases));
-	put_string(call, kinds[job->kind]);
+	EXPECT_OF_ENGINE(job->kind < JOB_KIND_COUNT && job->phase < lengthof(phases));
+	put_string(call, job_kinds[job->kind].name);
 	put_string(call, executor_name(job->executor));
 	put_string(call, phases[job->phase]);
 	put_count(call, job->spans_read);

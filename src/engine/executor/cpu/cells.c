@@ -6,6 +6,7 @@
  * share of it, with no atomics, to a piece of the table small enough to stay in its cache.
  */
 #include "engine/executor/cpu/kernels.h"
+#include "engine/executor/cpu/memory.h"
 
 #define REGION_BITS 6u
 #define REGIONS (1u << REGION_BITS)
@@ -212,8 +213,7 @@ fill(const Command *pass, bool is_timeline)
 {
 	const CellArguments *arguments = &pass->arguments.cells;
 	size_t entry_bytes = spans_in_tiles(arguments->tiles, pass->workgroups) * sizeof(Entry);
-	Buffer *scratch =
-		buffer_allocate(cpu_executor()->device, entry_bytes + pass->workgroups * sizeof(TileShares));
+	Buffer *scratch = buffer_allocate(&cpu_arena, entry_bytes + pass->workgroups * sizeof(TileShares));
 
 	if (!scratch)
 		return false;

@@ -1,7 +1,9 @@
+#include "engine/executor/cpu/cpu.h"
+
 #include <stdio.h>
-#include <sys/mman.h>
 
 #include "engine/executor/cpu/kernels.h"
+#include "engine/executor/cpu/memory.h"
 
 /* About two milliseconds of scoring. */
 #define BATCH_SPANS_PER_THREAD (1U << 20)
@@ -9,27 +11,6 @@
 
 #define KERNEL_FUNCTION(constant, name) [constant] = cpu_##name,
 static bool (*const kernels[KERNEL_COUNT])(const Command *pass) = {FOR_EACH_KERNEL(KERNEL_FUNCTION)};
-
-static bool
-open_slab(Arena *arena, Slab *slab)
-{
-	void *memory = mmap(NULL, slab->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	(void) arena;
-	if (memory == MAP_FAILED)
-		return FAIL(ERROR_OUT_OF_MEMORY, "The host refused the engine %zu bytes.", slab->size);
-	(void) madvise(memory, slab->size, MADV_HUGEPAGE);
-	slab->host = memory;
-	slab->address = (uintptr_t) memory;
-	return true;
-}
-
-static void
-close_slab(Arena *arena, Slab *slab)
-{
-	(void) arena;
-	munmap(slab->host, slab->size);
-}
 
 static bool
 move_mebibyte(void *context, size_t item)
@@ -67,17 +48,13 @@ batch_spans(const Executor *executor)
 	return MIN(pool_threads(), MAX_BATCH_SPANS / BATCH_SPANS_PER_THREAD) * BATCH_SPANS_PER_THREAD;
 }
 
-static Arena arena = {.budget = &host_budget,
-					  .usual_slab_size = 16 * MEBIBYTE,
-					  .open_slab = open_slab,
-					  .close_slab = close_slab};
 static Executor executor = {
-	.kind = EXECUTOR_CPU, .device = &arena, .shared = &arena, .batch_spans = batch_spans, .run = run};
+	.kind = EXECUTOR_CPU, .device = &cpu_arena, .shared = &cpu_arena, .batch_spans = batch_spans, .run = run};
 
 static void
 open_executor(void)
 {
-	arena_register(&arena);
+	arena_register(&cpu_arena);
 	executor.name = cpu_choose_instructions();
 }
 

@@ -2,7 +2,7 @@
 #ifndef GPUTRACE_CPU_KERNELS_H
 #define GPUTRACE_CPU_KERNELS_H
 
-#include "engine/executor/cpu/cpu.h"
+#include "engine/executor/executor.h"
 #include "engine/support/pool.h"
 
 #define DECLARE_KERNEL(constant, name) bool cpu_##name(const Command *pass);

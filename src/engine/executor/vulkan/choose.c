@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "engine/executor/vulkan/device.h"
+#include "engine/executor/vulkan/self_test.h"
 #include "engine/support/watchdog.h"
 
 #define MAX_DEVICES 32

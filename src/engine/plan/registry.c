@@ -1,7 +1,8 @@
-#include "engine/plan/job.h"
+#include "engine/plan/registry.h"
 
 #include <stdio.h>
 
+#include "engine/plan/executors.h"
 #include "engine/plan/plan.h"
 #include "engine/support/watchdog.h"
 
@@ -15,8 +16,7 @@ static bool
 is_valid(const JobRequest *request)
 {
 	return request->kind < JOB_KIND_COUNT && request->executor <= EXECUTOR_CPU &&
-		   request->max_rows_per_pass > 0 &&
-		   (request->kind != JOB_TIMELINE || (request->bucket_width > 0 && request->slots_have_times)) &&
+		   request->max_rows_per_pass > 0 && plan_is_valid(request) &&
 		   !(request->is_parallel && request->is_packed);
 }
 
@@ -78,6 +78,7 @@ job_begin(const JobRequest *request)
 		return NULL;
 	pthread_mutex_init(&job->lock, NULL);
 	job->request = *request;
+	job->needs = plan_needs(request->stages);
 	job->failure = (ErrorReport){ERROR_CANCELLED, "The job was dropped."};
 	job->started_ms = clock_ms();
 	job->executor = job->commands.executor = executor;
@@ -151,38 +152,6 @@ job_unlock(Job *job)
 	job->result.engine_ms += clock_ms() - job->locked_at_ms;
 	job->connection = NULL;
 	pthread_mutex_unlock(&job->lock);
-}
-
-bool
-job_count_group(Job *job, uint32_t group)
-{
-	if (!vector_cover(&job->groups_seen, group / 64 + 1, sizeof(uint64_t)))
-		return false;
-
-	uint64_t *word = (uint64_t *) job->groups_seen.items + group / 64;
-
-	job->group_count += !(*word >> (group % 64) & 1);
-	*word |= UINT64_C(1) << (group % 64);
-	return job->group_count <= MAX_GROUPS ||
-		   FAIL(ERROR_LIMIT_EXCEEDED, "an analysis can have at most %d groups", MAX_GROUPS);
-}
-
-bool
-job_intern(Job *job, const uint8_t *const *keys, uint32_t count, uint32_t *groups)
-{
-	bool is_done = key_space_intern(job->keys, keys, count, groups);
-
-	for (uint32_t i = 0; is_done && i < count; i++)
-		is_done = job_count_group(job, groups[i]);
-	return is_done;
-}
-
-bool
-job_run(Job *job)
-{
-	if (job->is_over || connection_is_abandoned(job->connection))
-		return FAIL(ERROR_CANCELLED, "The job was dropped.");
-	return commands_run(&job->commands);
 }
 
 bool

@@ -1,4 +1,4 @@
-#include "engine/executor/executor.h"
+#include "engine/plan/executors.h"
 
 #include "engine/executor/cpu/cpu.h"
 #include "engine/executor/vulkan/vulkan.h"

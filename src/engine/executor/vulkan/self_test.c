@@ -5,6 +5,8 @@
  * No kernel reads another's results here, so all go in one submission, and a difference names its kernel.
  * A new kernel needs a member of Results and a function <name>_test(), or this file does not compile.
  */
+#include "engine/executor/vulkan/self_test.h"
+
 #include <math.h>
 #include <stdlib.h>
 

@@ -43,31 +43,26 @@ typedef struct Job
 	double locked_at_ms;
 	Commands commands;
 	JobResult result;
+	bool has_finished;   /* all of its results are written */
 	ErrorReport failure; /* why it is over, if a step failed */
 
 	Vector baseline; /* Groups */
 	Vector current;
 	Vector bounds;
 	Vector blocks;      /* that some stage has yet to see */
+	bool has_streamed;  /* some block was the job's own, and not a resident chunk's */
 	Vector chunks;      /* pinned */
 	Vector groups_seen; /* a bit for each */
 	size_t group_count;
-	struct Plan *plan;
+
+	unsigned needs;            /* the StageNeeds of all its stages */
+	void *stages[STAGE_COUNT]; /* each stage's state; NULL where it has none, or the job lacks the stage */
+	struct Plan *plan;         /* NULL until the stages are opened */
 
 	/* Under the registry's lock. */
 	unsigned references;
 	struct Job *next;
 } Job;
-
-Job *job_begin(const JobRequest *request);
-
-/* The job of that generation, if it is that leader's and is reading in parallel. */
-Job *job_attach(const AttachRequest *request);
-void job_release(Job *job);
-
-/* Fails, but still takes the lock, if the job is over. */
-bool job_lock(Job *job, Connection *connection);
-void job_unlock(Job *job);
 
 /* Interns keys, and counts them towards the limit on groups. */
 bool job_intern(Job *job, const uint8_t *const *keys, uint32_t count, uint32_t *groups);
@@ -75,12 +70,5 @@ bool job_count_group(Job *job, uint32_t group);
 
 /* Runs the commands so far, unless the job has been dropped. */
 bool job_run(Job *job);
-
-/* If no job is running, refuses all further ones, so that their backends wait for the next engine. */
-bool jobs_close_if_idle(void);
-
-uint64_t jobs_begun(void);
-size_t jobs_count(void);
-bool jobs_report(Vector *reports);
 
 #endif
