@@ -2,7 +2,15 @@
 -- Scheduled reports: what is stored, and who may see it.
 --
 -- No function here is SECURITY DEFINER. Every role may use these tables, and row security keeps it to its own
--- reports. Keys may be too long for an index, and are joined as ARRAY[service, operation], in which NULL meets NULL.
+-- reports. A group is one operation of one service. Those names may be NULL or too long for an index, so groups are
+-- hash-joined on ARRAY[service, operation], in which NULL equals NULL.
+--
+-- A call that catches up runs hundreds of windows in one transaction, and PostgreSQL cannot clear away the old
+-- versions of rows until that ends. To keep each window as cheap as the first:
+--   * A window writes only rows that carry its own window_start. Other rows are brought up to date once, at the end.
+--   * Functions set enable_seqscan = off, since a plan made while a table was small would be kept as it grows.
+--   * Functions that join groups set enable_nestloop = off, since the planner expects one of the fresh rows.
+--   * They also set jit = off, since the penalty that those settings add to a plan's cost would start the JIT.
 
 -- Views, policies and SQL bodies bind their names now, and others may be able to create objects in the extension's
 -- schema. So it is off the path until the reports' last file.
@@ -33,10 +41,11 @@ CREATE TABLE gputrace_internal.reports (
     noise_floor double precision,
     measure text NOT NULL,
     cluster text, -- whose shards hold the source, if this server does not
-    findings_window timestamptz, -- the latest window that has had its say on the findings
+    findings_window timestamptz, -- the latest window whose results have been applied to the findings
     UNIQUE (owner, name)
 );
 
+-- A row for each window that was run, or only read for the baseline of a later one.
 CREATE TABLE gputrace_internal.runs (
     report_id bigint NOT NULL,
     window_start timestamptz NOT NULL,
@@ -52,6 +61,7 @@ CREATE TABLE gputrace_internal.runs (
     PRIMARY KEY (report_id, window_start)
 );
 
+-- A row for each window and group. If in_baseline is false it is "withheld": later baselines leave it out.
 CREATE TABLE gputrace_internal.profiles (
     report_id bigint NOT NULL,
     window_start timestamptz NOT NULL,
@@ -62,14 +72,16 @@ CREATE TABLE gputrace_internal.profiles (
 );
 CREATE INDEX ON gputrace_internal.profiles (report_id, window_start);
 
--- One pooled profile a group: a pinned baseline, or else that of the window that was run last.
+-- What a window is compared with: one profile for each group. A pinned baseline is kept, under the window_start
+-- '-infinity'. Any other is here only while its window is being judged.
 CREATE TABLE gputrace_internal.baselines (
     report_id bigint NOT NULL,
     service text,
     operation text,
-    profile @extschema@.gputrace_group_profile NOT NULL
+    profile @extschema@.gputrace_group_profile NOT NULL,
+    window_start timestamptz NOT NULL DEFAULT '-infinity'
 );
-CREATE INDEX ON gputrace_internal.baselines (report_id);
+CREATE INDEX ON gputrace_internal.baselines (report_id, window_start);
 
 CREATE TABLE gputrace_internal.findings (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -90,7 +102,7 @@ CREATE TABLE gputrace_internal.findings (
 );
 CREATE INDEX ON gputrace_internal.findings (report_id);
 
--- From service on, the rows of gputrace_regressions that say something.
+-- The rows of gputrace_regressions that are worth keeping: see store_results. Its columns start at "service".
 CREATE TABLE gputrace_internal.results (
     report_id bigint NOT NULL,
     window_start timestamptz NOT NULL,
@@ -122,27 +134,6 @@ CREATE TABLE gputrace_internal.results (
     explanation text
 );
 CREATE INDEX ON gputrace_internal.results (report_id, window_start);
-
--- Foreign keys would do this, but a parallel pg_restore fills an extension's tables in any order and would lose rows
--- to them. It is done before the deletion, while row security still shows a report's parts.
-CREATE FUNCTION gputrace_internal.delete_parts() RETURNS trigger
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    IF TG_TABLE_NAME = 'reports' THEN
-        DELETE FROM gputrace_internal.runs WHERE report_id = OLD.id;
-        DELETE FROM gputrace_internal.baselines WHERE report_id = OLD.id;
-        DELETE FROM gputrace_internal.findings WHERE report_id = OLD.id;
-    ELSE
-        DELETE FROM gputrace_internal.profiles WHERE report_id = OLD.report_id AND window_start = OLD.window_start;
-        DELETE FROM gputrace_internal.results WHERE report_id = OLD.report_id AND window_start = OLD.window_start;
-    END IF;
-    RETURN OLD;
-END $$;
-
-CREATE TRIGGER delete_parts BEFORE DELETE ON gputrace_internal.reports
-FOR EACH ROW EXECUTE FUNCTION gputrace_internal.delete_parts();
-CREATE TRIGGER delete_parts BEFORE DELETE ON gputrace_internal.runs
-FOR EACH ROW EXECUTE FUNCTION gputrace_internal.delete_parts();
 
 ALTER TABLE gputrace_internal.reports ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own ON gputrace_internal.reports USING (owner = gputrace_internal.caller());

@@ -1,6 +1,7 @@
 
 -- Scheduled reports: windows of time, and reading their spans.
 
+-- A day is 23 or 25 hours when the clocks change, so lengths are stored as seconds.
 CREATE FUNCTION gputrace_internal.in_seconds(length interval) RETURNS interval
 LANGUAGE sql IMMUTABLE
 RETURN make_interval(secs => extract(epoch FROM length));
@@ -10,7 +11,7 @@ CREATE FUNCTION gputrace_internal.window_at(report gputrace_internal.reports, mo
 LANGUAGE sql IMMUTABLE
 RETURN date_bin(report.window_length, moment, report.first_window);
 
--- Whether a window's late spans had had their time.
+-- Whether, at a moment, a window had ended and the wait for its late spans was over.
 CREATE FUNCTION gputrace_internal.was_due(report gputrace_internal.reports, start timestamptz, moment timestamptz)
 RETURNS boolean
 LANGUAGE sql STABLE
@@ -33,8 +34,25 @@ BEGIN ATOMIC
           END;
 END;
 
--- The starts of the windows that a window is compared with; none if the baseline is pinned. Last week goes by the
--- report's clocks, and takes the nearest window when they have changed.
+-- The same time of day, some days later by the report's clocks.
+CREATE FUNCTION gputrace_internal.add_days(report gputrace_internal.reports, moment timestamptz, days integer)
+RETURNS timestamptz
+LANGUAGE sql IMMUTABLE
+RETURN (moment AT TIME ZONE report.time_zone + make_interval(days => days)) AT TIME ZONE report.time_zone;
+
+-- The time that a window covered a week earlier, by the report's clocks. The window's last microsecond is moved, not
+-- its end, which may lie beyond a change of the clocks. A short window in which they go back ends before it starts by
+-- those clocks, and keeps its own length.
+CREATE FUNCTION gputrace_internal.week_before(report gputrace_internal.reports, start timestamptz) RETURNS tstzrange
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT tstzrange(since, least(CASE WHEN last >= since THEN last + tick ELSE since + report.window_length END, start))
+    FROM (VALUES (interval '1 microsecond')) AS unit (tick),
+         gputrace_internal.add_days(report, start, -7) AS since,
+         gputrace_internal.add_days(report, start + report.window_length - tick, -7) AS last;
+END;
+
+-- The starts of the windows that a window's baseline draws on; none if the baseline is pinned.
 CREATE FUNCTION gputrace_internal.baseline_windows(report gputrace_internal.reports, start timestamptz)
 RETURNS SETOF timestamptz
 LANGUAGE sql STABLE
@@ -42,10 +60,21 @@ BEGIN ATOMIC
     SELECT generate_series(start - report.window_length, start - report.baseline_length, -report.window_length)
     WHERE report.baseline = 'trailing'
     UNION ALL
-    SELECT gputrace_internal.window_at(
-        report, (start AT TIME ZONE report.time_zone - interval '7 days') AT TIME ZONE report.time_zone + report.window_length / 2)
+    SELECT generate_series(gputrace_internal.window_at(report, lower(during)), upper(during) - interval '1 microsecond',
+                           report.window_length)
+    FROM gputrace_internal.week_before(report, start) AS during
     WHERE report.baseline = 'last week';
 END;
+
+-- Those of them that must be read first: they never were, or a preview read them before all their spans had come.
+CREATE FUNCTION gputrace_internal.unread_baseline_windows(report gputrace_internal.reports, start timestamptz)
+RETURNS timestamptz[]
+LANGUAGE sql STABLE SET enable_seqscan = off SET jit = off
+RETURN ARRAY(
+    SELECT w FROM gputrace_internal.baseline_windows(report, start) w
+    WHERE coalesce((SELECT u.status = 'baseline' AND NOT gputrace_internal.was_due(report, w, u.started_at)
+                    FROM gputrace_internal.runs u WHERE u.report_id = report.id AND u.window_start = w), true)
+    ORDER BY w);
 
 -- Profiles a user's source, or a window of it, under the settings that the report was defined with. The SET clauses
 -- end those on return; until then, every name must carry its schema.
@@ -81,9 +110,16 @@ LANGUAGE sql STABLE SET datestyle = 'ISO'
 RETURN format('SELECT service, operation, profile FROM gputrace_internal.profiles'
               ' WHERE report_id = %s AND window_start BETWEEN %L AND %L', report_id, first, last);
 
-CREATE FUNCTION gputrace_internal.stored_baseline(report_id bigint) RETURNS text
-LANGUAGE sql STABLE
-RETURN format('SELECT service, operation, profile FROM gputrace_internal.baselines WHERE report_id = %s', report_id);
+-- The window_start under which the table "baselines" holds what a window is compared with.
+CREATE FUNCTION gputrace_internal.baseline_key(report gputrace_internal.reports, start timestamptz) RETURNS timestamptz
+LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN report.baseline = 'pinned' THEN '-infinity' ELSE start END;
+
+-- A source for those profiles.
+CREATE FUNCTION gputrace_internal.stored_baseline(report gputrace_internal.reports, start timestamptz) RETURNS text
+LANGUAGE sql STABLE SET datestyle = 'ISO'
+RETURN format('SELECT service, operation, profile FROM gputrace_internal.baselines WHERE report_id = %s AND window_start = %L',
+              report.id, gputrace_internal.baseline_key(report, start));
 
 -- The first profile settles what 'auto' means, since profiles of two measures cannot be compared.
 CREATE FUNCTION gputrace_internal.settle_measure(report_id bigint, profile @extschema@.gputrace_group_profile) RETURNS void
@@ -93,18 +129,19 @@ BEGIN ATOMIC
     WHERE r.id = report_id AND r.measure = 'auto';
 END;
 
--- Replaces all that is stored of a window with its profiles, not yet judged.
-CREATE FUNCTION gputrace_internal.store_window(report gputrace_internal.reports, start timestamptz) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+-- Replaces all that is stored of a window with a run that has no profiles yet.
+CREATE FUNCTION gputrace_internal.clear_window(report gputrace_internal.reports, start timestamptz) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
 BEGIN
     DELETE FROM gputrace_internal.runs u WHERE u.report_id = report.id AND u.window_start = start;
     INSERT INTO gputrace_internal.runs (report_id, window_start, status, started_at, finished_at)
     VALUES (report.id, start, 'baseline', clock_timestamp(), clock_timestamp());
+END $$;
 
-    INSERT INTO gputrace_internal.profiles (report_id, window_start, service, operation, profile)
-    SELECT report.id, start, p.*
-    FROM gputrace_internal.read_source(report, report.source, tstzrange(start, start + report.window_length)) p;
-
+-- Notes what a window's fresh profiles hold: their measure, and how many spans and groups.
+CREATE FUNCTION gputrace_internal.count_window(report gputrace_internal.reports, start timestamptz) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
+BEGIN
     PERFORM gputrace_internal.settle_measure(report.id, p.profile)
     FROM gputrace_internal.profiles p WHERE p.report_id = report.id AND p.window_start = start LIMIT 1;
 
@@ -114,4 +151,16 @@ BEGIN
         FROM gputrace_internal.profiles p, @extschema@.gputrace_profile_summary(p.profile) s
         WHERE p.report_id = report.id AND p.window_start = start)
     WHERE u.report_id = report.id AND u.window_start = start;
+END $$;
+
+-- Reads a window and stores its profiles, not yet judged. The user's source is planned under the user's settings,
+-- which is why the steps that change them are functions of their own.
+CREATE FUNCTION gputrace_internal.store_window(report gputrace_internal.reports, start timestamptz) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM gputrace_internal.clear_window(report, start);
+    INSERT INTO gputrace_internal.profiles (report_id, window_start, service, operation, profile)
+    SELECT report.id, start, p.*
+    FROM gputrace_internal.read_source(report, report.source, tstzrange(start, start + report.window_length)) p;
+    PERFORM gputrace_internal.count_window(report, start);
 END $$;

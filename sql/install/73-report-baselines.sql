@@ -1,39 +1,33 @@
 
 -- Scheduled reports: what a window is compared with.
---
--- Functions that join groups, here and in the next files, turn nested loops off: the rows were written a moment ago,
--- so the planner expects one. The cost that this adds to a plan would in turn set off the JIT.
 
--- Fills "baselines" for a window.
+-- Fills "baselines" for a window with a trailing baseline: each group's profiles in the windows before it, pooled.
 CREATE FUNCTION gputrace_internal.pool_baseline(report gputrace_internal.reports, start timestamptz) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_nestloop = off SET jit = off AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET enable_nestloop = off SET jit = off AS $$
 DECLARE
     earliest timestamptz;
     latest timestamptz;
 BEGIN
     SELECT min(w), max(w) INTO earliest, latest FROM gputrace_internal.baseline_windows(report, start) w;
-    DELETE FROM gputrace_internal.baselines b WHERE b.report_id = report.id;
 
-    -- A long regression leaves its group no windows, so the finding's own baseline stands in. A trailing one would
-    -- dwindle first, and so gives way for as long as the finding is open.
+    -- A regressed group's windows are withheld, so its baseline would dwindle to nothing. The baseline that its
+    -- finding opened against is therefore preferred while that is open, and is the last resort just after.
     INSERT INTO gputrace_internal.baselines
-    SELECT DISTINCT ON (service, operation) report.id, service, operation, profile
-    FROM (SELECT p.*, 2 AS choice, NULL::timestamptz AS opened
+    SELECT DISTINCT ON (service, operation) report.id, service, operation, profile, start
+    FROM (SELECT p.*, 2 AS preference, NULL::timestamptz AS opened
           FROM @extschema@.gputrace_profile(
               gputrace_internal.stored_profiles(report.id, earliest, latest) || ' AND in_baseline', 'auto'::text) p
           UNION ALL
-          SELECT f.service, f.operation, f.baseline,
-                 CASE WHEN report.baseline = 'trailing' AND coalesce(f.resolved_window >= start, true) THEN 1 ELSE 3 END,
-                 f.first_window
+          SELECT f.service, f.operation, f.baseline, CASE WHEN f.resolved_window < start THEN 3 ELSE 1 END, f.first_window
           FROM gputrace_internal.findings f
           WHERE f.report_id = report.id AND f.first_window <= start AND coalesce(f.resolved_window >= earliest, true)
             AND f.baseline IS NOT NULL) candidates
-    ORDER BY service, operation, choice, opened DESC;
+    ORDER BY service, operation, preference, opened DESC;
 END $$;
 
--- Keeps later baselines clear of a window's regressed groups, and of levels that the user has since left behind.
+-- Keeps later baselines clear of a window's regressed groups, and of its groups' levels from before an accepted finding.
 CREATE FUNCTION gputrace_internal.withhold_from_baseline(report gputrace_internal.reports, start timestamptz) RETURNS void
-LANGUAGE sql SET enable_nestloop = off SET jit = off
+LANGUAGE sql SET enable_seqscan = off SET enable_nestloop = off SET jit = off
 BEGIN ATOMIC
     UPDATE gputrace_internal.profiles p SET in_baseline = false
     WHERE p.report_id = report.id AND p.window_start = start AND ARRAY[p.service, p.operation] IN (
@@ -63,7 +57,9 @@ BEGIN
     UPDATE gputrace_internal.findings f SET baseline = CASE WHEN f.id = finding.id THEN level END
     WHERE f.report_id = report.id AND ARRAY[f.service, f.operation] = key;
 
-    DELETE FROM gputrace_internal.baselines b WHERE b.report_id = report.id AND ARRAY[b.service, b.operation] = key;
-    INSERT INTO gputrace_internal.baselines
-    SELECT report.id, finding.service, finding.operation, level WHERE level IS NOT NULL;
+    IF report.baseline = 'pinned' THEN
+        DELETE FROM gputrace_internal.baselines b WHERE b.report_id = report.id AND ARRAY[b.service, b.operation] = key;
+        INSERT INTO gputrace_internal.baselines
+        SELECT report.id, finding.service, finding.operation, level WHERE level IS NOT NULL;
+    END IF;
 END $$;

@@ -15,8 +15,8 @@ CREATE TRIGGER announce AFTER UPDATE ON gputrace_internal.findings
 FOR EACH ROW WHEN (OLD.resolved_window IS DISTINCT FROM NEW.resolved_window)
 EXECUTE FUNCTION gputrace_internal.announce_finding();
 
--- Why a group's result ends its finding, or NULL if it does not. A lack of evidence ends nothing; nor does slipping
--- just under the threshold, or a borderline regression would open and resolve by turns.
+-- Why a group's result ends its finding, or NULL if it does not. A lack of evidence ends nothing. Nor does a test
+-- statistic just under the threshold, because a borderline regression would then open and resolve by turns.
 CREATE FUNCTION gputrace_internal.resolution_by(result gputrace_internal.results, threshold double precision) RETURNS text
 LANGUAGE sql IMMUTABLE
 RETURN CASE
@@ -29,16 +29,22 @@ RETURN CASE
          AND result.current_error_rate <= result.baseline_error_rate THEN 'recovered'
 END;
 
--- Brings the findings up to date with a window's results. Running the window again revises what it did before.
+-- Whether a window that has been read may change the findings. They only move forward in time, and not on a preview.
+CREATE FUNCTION gputrace_internal.may_change_findings(report gputrace_internal.reports, start timestamptz) RETURNS boolean
+LANGUAGE sql STABLE
+RETURN coalesce(start >= report.findings_window, true) AND EXISTS (
+    SELECT FROM gputrace_internal.runs u
+    WHERE u.report_id = report.id AND u.window_start = start AND u.status <> 'failed'
+      AND gputrace_internal.was_due(report, start, u.started_at));
+
+-- Opens and resolves findings by a window's results. Running the window again revises what it did before.
 CREATE FUNCTION gputrace_internal.update_findings(report gputrace_internal.reports, start timestamptz) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_nestloop = off SET jit = off AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET enable_nestloop = off SET jit = off AS $$
 BEGIN
-    UPDATE gputrace_internal.findings f
-    SET last_window = start, verdict = g.verdict, cost = g.cost, example_trace_id = g.example_trace_id,
-        explanation = g.explanation, resolved_window = NULL, resolution = NULL
+    UPDATE gputrace_internal.findings f SET resolved_window = NULL, resolution = NULL
     FROM gputrace_internal.results g
     WHERE g.report_id = report.id AND g.window_start = start AND g.is_regression
-      AND f.report_id = report.id AND f.id = g.finding_id AND f.resolution IS DISTINCT FROM 'accepted';
+      AND f.report_id = report.id AND f.id = g.finding_id AND f.resolution <> 'accepted';
 
     UPDATE gputrace_internal.findings f
     SET resolved_window = start, resolution = gputrace_internal.resolution_by(g, report.threshold)
@@ -60,8 +66,25 @@ BEGIN
     UPDATE gputrace_internal.results g SET finding_id = o.id
     FROM opened o
     WHERE g.report_id = report.id AND g.window_start = start AND ARRAY[g.service, g.operation] = ARRAY[o.service, o.operation];
+END $$;
 
-    UPDATE gputrace_internal.reports r SET findings_window = start WHERE r.id = report.id;
+-- After a call has run some windows, describes each finding by the latest of them in which it was regressed.
+CREATE FUNCTION gputrace_internal.describe_findings(report gputrace_internal.reports, starts timestamptz[]) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET enable_nestloop = off SET jit = off AS $$
+DECLARE
+    applied CONSTANT timestamptz[] := ARRAY(
+        SELECT w FROM unnest(starts) w WHERE gputrace_internal.may_change_findings(report, w) ORDER BY w DESC);
+BEGIN
+    UPDATE gputrace_internal.findings f
+    SET last_window = latest.window_start, verdict = latest.verdict, cost = latest.cost,
+        example_trace_id = latest.example_trace_id, explanation = latest.explanation
+    FROM (SELECT DISTINCT ON (g.finding_id) g.finding_id, g.window_start, g.verdict, g.cost, g.example_trace_id, g.explanation
+          FROM gputrace_internal.results g
+          WHERE g.report_id = report.id AND g.window_start = ANY (applied) AND g.is_regression
+          ORDER BY g.finding_id, g.window_start DESC) latest
+    WHERE f.report_id = report.id AND f.id = latest.finding_id AND f.resolution IS DISTINCT FROM 'accepted';
+
+    UPDATE gputrace_internal.reports r SET findings_window = applied[1] WHERE r.id = report.id AND applied[1] IS NOT NULL;
 END $$;
 
 -- Locks the report of one of the caller's findings, and returns it.

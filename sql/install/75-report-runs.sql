@@ -17,13 +17,14 @@ BEGIN
     RETURN report;
 END $$;
 
--- Stores the verdicts that say something, and returns the window's status as far as they tell it.
+-- Compares a window with its baseline, and stores the verdict of each group that has a finding or has changed. Returns
+-- the window's status, before open findings are taken into account.
 CREATE FUNCTION gputrace_internal.store_results(report gputrace_internal.reports, start timestamptz) RETURNS text
-LANGUAGE sql SET enable_nestloop = off SET jit = off
+LANGUAGE sql SET enable_seqscan = off SET enable_nestloop = off SET jit = off
 BEGIN ATOMIC
     WITH verdicts AS (
         SELECT * FROM @extschema@.gputrace_regressions(
-            gputrace_internal.stored_profiles(report.id, start, start), gputrace_internal.stored_baseline(report.id),
+            gputrace_internal.stored_profiles(report.id, start, start), gputrace_internal.stored_baseline(report, start),
             report.drift, report.threshold, report.noise_floor, 'auto'::text)
     ), outcome AS (
         SELECT CASE WHEN coalesce(sum(current_count), 0) = 0 THEN 'no data'
@@ -41,7 +42,8 @@ BEGIN ATOMIC
             ON f.report_id = report.id AND ARRAY[f.service, f.operation] = ARRAY[v.service, v.operation]
            AND tstzrange(f.first_window, f.resolved_window, '[]') @> start
         LEFT JOIN gputrace_internal.baselines b
-            ON b.report_id = report.id AND ARRAY[b.service, b.operation] = ARRAY[v.service, v.operation]
+            ON b.report_id = report.id AND b.window_start = gputrace_internal.baseline_key(report, start)
+           AND ARRAY[b.service, b.operation] = ARRAY[v.service, v.operation]
            AND (v.is_regression OR f.id IS NOT NULL)
         WHERE f.id IS NOT NULL
            OR v.verdict NOT IN ('unchanged', 'too few') AND (SELECT status NOT IN ('no data', 'no baseline') FROM outcome)
@@ -49,20 +51,21 @@ BEGIN ATOMIC
     SELECT status FROM outcome;
 END;
 
+-- Gives a stored window its results and its status, and applies the results to the findings.
 CREATE FUNCTION gputrace_internal.judge_window(report gputrace_internal.reports, start timestamptz) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     outcome text;
-    read_at CONSTANT timestamptz := (SELECT u.started_at FROM gputrace_internal.runs u
-                                     WHERE u.report_id = report.id AND u.window_start = start);
 BEGIN
-    IF report.baseline <> 'pinned' THEN
+    IF report.baseline = 'trailing' THEN
         PERFORM gputrace_internal.pool_baseline(report, start);
+    ELSIF report.baseline = 'last week' THEN
+        PERFORM gputrace_internal.take_last_week(report, start);
     END IF;
     outcome := gputrace_internal.store_results(report, start);
+    DELETE FROM gputrace_internal.baselines b WHERE b.report_id = report.id AND b.window_start = start;
 
-    -- Findings only move forward in time, and only on whole windows.
-    IF coalesce(start >= report.findings_window, true) AND gputrace_internal.was_due(report, start, read_at) THEN
+    IF gputrace_internal.may_change_findings(report, start) THEN
         PERFORM gputrace_internal.update_findings(report, start);
     END IF;
     IF outcome IN ('healthy', 'too few', 'incomplete') AND EXISTS (
@@ -79,7 +82,7 @@ BEGIN
     WHERE u.report_id = report.id AND u.window_start = start;
 END $$;
 
--- What an earlier run stored of the window is kept.
+-- Marks a window as failed. What an earlier run stored of it is kept.
 CREATE FUNCTION gputrace_internal.record_failure(report gputrace_internal.reports, start timestamptz, began timestamptz,
                                                  cause text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -98,21 +101,22 @@ CREATE FUNCTION gputrace_internal.run_window(report gputrace_internal.reports, s
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     began CONSTANT timestamptz := clock_timestamp();
-    missing CONSTANT timestamptz[] := ARRAY(
-        SELECT w FROM gputrace_internal.baseline_windows(report, start) w
-        EXCEPT SELECT u.window_start FROM gputrace_internal.runs u WHERE u.report_id = report.id
-        ORDER BY 1);
     step timestamptz;
     detail text;
 BEGIN
-    DELETE FROM gputrace_internal.runs u WHERE u.report_id = report.id AND u.window_start < start - report.retention;
-    DELETE FROM gputrace_internal.findings f WHERE f.report_id = report.id AND f.resolved_window < start - report.retention;
-
-    FOREACH step IN ARRAY missing || start LOOP
+    FOREACH step IN ARRAY gputrace_internal.unread_baseline_windows(report, start) || start LOOP
         BEGIN
-            -- The step before may have settled the measure, or moved the findings.
+            -- The step before may have settled the measure.
             report := gputrace_internal.lock_report(report.name);
             PERFORM gputrace_internal.store_window(report, step);
+            IF report.baseline = 'last week' THEN
+                PERFORM gputrace_internal.store_for_next_week(report, step);
+                IF step = start AND gputrace_internal.is_shifted(report, start)
+                   AND NOT gputrace_internal.has_shifted_profiles(report, start)
+                THEN
+                    PERFORM gputrace_internal.store_shifted(report, start);
+                END IF;
+            END IF;
             IF step = start THEN
                 PERFORM gputrace_internal.judge_window(report, step);
             END IF;
@@ -120,11 +124,18 @@ BEGIN
         EXCEPTION WHEN OTHERS OR query_canceled THEN
             GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
             PERFORM gputrace_internal.record_failure(report, start, began, concat_ws('. ', SQLERRM, nullif(detail, '')));
-            RETURN SQLSTATE <> '57014';
+            RETURN SQLSTATE <> '57014'; -- query_canceled
         END;
     END LOOP;
     RETURN true;
 END $$;
+
+CREATE FUNCTION gputrace_internal.stored_run(report gputrace_internal.reports, start timestamptz)
+RETURNS SETOF gputrace_internal.runs
+LANGUAGE sql STABLE SET enable_seqscan = off SET jit = off
+BEGIN ATOMIC
+    SELECT * FROM gputrace_internal.runs u WHERE u.report_id = report.id AND u.window_start = start;
+END;
 
 CREATE FUNCTION @extschema@.gputrace_run_report(name text, at timestamptz DEFAULT NULL)
 RETURNS TABLE (window_start timestamptz, window_end timestamptz, status text, span_count bigint, group_count bigint,
@@ -134,6 +145,7 @@ DECLARE
     report CONSTANT gputrace_internal.reports := gputrace_internal.lock_report(name);
     starts timestamptz[];
     start timestamptz;
+    tried timestamptz[];
     may_go_on boolean;
 BEGIN
     IF at IS NULL THEN
@@ -146,11 +158,21 @@ BEGIN
 
     FOREACH start IN ARRAY starts LOOP
         may_go_on := gputrace_internal.run_window(report, start);
+        tried := tried || start;
         RETURN QUERY
         SELECT start, start + report.window_length, u.status, u.span_count, u.group_count, u.regression_count, u.cost, u.error
-        FROM gputrace_internal.runs u WHERE u.report_id = report.id AND u.window_start = start;
+        FROM gputrace_internal.stored_run(report, start) u;
         EXIT WHEN NOT may_go_on;
     END LOOP;
+
+    IF tried IS NOT NULL THEN
+        PERFORM gputrace_internal.describe_findings(report, tried);
+        PERFORM gputrace_internal.prune_history(report, tried);
+        IF gputrace_internal.is_cron_worker() THEN
+            PERFORM gputrace_internal.warn_if_cron_blocks();
+        END IF;
+    END IF;
+    PERFORM gputrace_internal.prune_job_log(report, now() - interval '1 day', now() - report.retention);
 END $$;
 
 COMMENT ON FUNCTION @extschema@.gputrace_run_report(text, timestamptz) IS 'runs a report''s due windows, or any one';

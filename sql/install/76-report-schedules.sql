@@ -1,7 +1,7 @@
 
 -- Scheduled reports: their jobs in pg_cron, which may be absent, or be installed later.
 
--- NULL if the caller can schedule a job.
+-- Why the caller cannot schedule a job, or NULL if it can.
 CREATE FUNCTION gputrace_internal.why_no_cron() RETURNS text
 LANGUAGE sql STABLE
 RETURN CASE
@@ -11,15 +11,56 @@ RETURN CASE
         THEN format('role "%s" has no USAGE on pg_cron''s schema "cron"', current_user)
 END;
 
+-- What a report's job runs. The types are spelt out so that no other function of this name can be a better match.
+-- Rows of pg_cron's log are recognised by this text, so it must stay as 0.1.0 wrote it.
+CREATE FUNCTION gputrace_internal.job_command(report gputrace_internal.reports) RETURNS text
+LANGUAGE sql STABLE
+RETURN 'SELECT FROM @extschema@.gputrace_run_report(' || quote_literal(report.name)
+       || '::pg_catalog.text, NULL::pg_catalog.timestamptz)';
+
+-- pg_cron logs every run of a job, and never deletes one. This deletes the rows of a report's job, and of the jobs that
+-- it had before it was rescheduled, unless an administrator has taken that privilege away.
+CREATE FUNCTION gputrace_internal.prune_job_log(report gputrace_internal.reports, succeeded_before timestamptz,
+                                                failed_before timestamptz) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF gputrace_internal.why_no_cron() IS NOT NULL THEN
+        RETURN;
+    END IF;
+    DELETE FROM cron.job_run_details d
+    WHERE d.username = current_user AND d.database = current_database() AND d.command = gputrace_internal.job_command(report)
+      AND coalesce(d.end_time, d.start_time)
+          < CASE d.status WHEN 'succeeded' THEN succeeded_before WHEN 'failed' THEN failed_before END;
+EXCEPTION WHEN insufficient_privilege THEN
+    RETURN;
+END $$;
+
+-- Whether this session is a job that pg_cron started as a background worker.
+CREATE FUNCTION gputrace_internal.is_cron_worker() RETURNS boolean
+LANGUAGE sql STABLE
+RETURN EXISTS (SELECT FROM pg_stat_get_activity(pg_backend_pid()) a WHERE a.backend_type = 'pg_cron');
+
+-- The launcher of pg_cron 1.4 waits for each background worker to end before it starts any other job. The fault is in
+-- the library, whose version is that of the installed files, not that of the extension in this database. pg_settings
+-- hides the setting from ordinary roles, so they are warned only from within the job.
+CREATE FUNCTION gputrace_internal.warn_if_cron_blocks() RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF (gputrace_internal.is_cron_worker()
+        OR EXISTS (SELECT FROM pg_settings WHERE name = 'cron.use_background_workers' AND setting = 'on'))
+       AND EXISTS (SELECT FROM pg_available_extensions WHERE name = 'pg_cron' AND default_version LIKE '1.4%')
+    THEN
+        RAISE WARNING 'pg_cron 1.4 starts no other job while a report runs in a background worker'
+            USING HINT = 'Set cron.use_background_workers = off, or install pg_cron 1.5 or later.';
+    END IF;
+END $$;
+
 -- Replaces a report's job. A schedule is pg_cron's, 'auto' or 'none'.
 CREATE FUNCTION gputrace_internal.set_schedule(report gputrace_internal.reports, wanted text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     obstacle CONSTANT text := gputrace_internal.why_no_cron();
     job_name CONSTANT text := 'gputrace report ' || report.id;
-    -- The types are spelt out so that no other function of this name can be a better match.
-    command CONSTANT text := 'SELECT FROM @extschema@.gputrace_run_report(' || quote_literal(report.name)
-                             || '::pg_catalog.text, NULL::pg_catalog.timestamptz)';
     advice CONSTANT text := format('Have any scheduler run: SELECT * FROM gputrace_run_report(%L)', report.name);
 BEGIN
     IF obstacle IS NULL THEN
@@ -35,7 +76,8 @@ BEGIN
         IF wanted = 'auto' THEN
             wanted := CASE WHEN report.window_length < interval '1 hour' THEN '* * * * *' ELSE '*/5 * * * *' END;
         END IF;
-        PERFORM cron.schedule(job_name, wanted, command);
+        PERFORM cron.schedule(job_name, wanted, gputrace_internal.job_command(report));
+        PERFORM gputrace_internal.warn_if_cron_blocks();
     ELSIF wanted = 'auto' THEN
         RAISE NOTICE 'report "%" is not scheduled, because %', report.name, obstacle USING HINT = advice;
         wanted := NULL;

@@ -1,6 +1,7 @@
 
 -- Scheduled reports: creating, altering and dropping one.
 
+-- Refuses an argument unless a condition is true.
 CREATE FUNCTION gputrace_internal.require(holds boolean, complaint text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -13,7 +14,7 @@ END $$;
 CREATE FUNCTION gputrace_internal.check_report(report gputrace_internal.reports) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    nothing CONSTANT text := gputrace_internal.stored_baseline(0);
+    no_profiles CONSTANT text := gputrace_internal.stored_profiles(0, now(), now());
     reach CONSTANT interval := CASE report.baseline WHEN 'trailing' THEN report.baseline_length
                                                     WHEN 'last week' THEN interval '7 days 1 hour' + report.window_length
                                                     ELSE report.window_length END;
@@ -24,12 +25,15 @@ BEGIN
         format('retention must be from %s, which the baseline needs, to 100 years', justify_hours(reach)));
     PERFORM gputrace_internal.require(report.source IS NOT NULL, 'source must not be NULL');
     PERFORM gputrace_internal.require(report.schemas IS NOT NULL, 'schemas must not be NULL');
-    PERFORM FROM @extschema@.gputrace_regressions(nothing, nothing, report.drift, report.threshold, report.noise_floor,
-                                                  report.measure);
+
+    -- Runs over nothing let the analysis check its own arguments, and the source's columns.
+    PERFORM FROM @extschema@.gputrace_regressions(no_profiles, no_profiles, report.drift, report.threshold,
+                                                  report.noise_floor, report.measure);
     PERFORM FROM gputrace_internal.read_source(
         report, report.source, tstzrange(report.first_window, report.first_window + interval '1 microsecond'));
 END $$;
 
+-- Reads a pinned baseline, once and for all.
 CREATE FUNCTION gputrace_internal.pin_baseline(report gputrace_internal.reports, source text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -135,6 +139,7 @@ DECLARE
     report CONSTANT gputrace_internal.reports := gputrace_internal.lock_report(name);
 BEGIN
     PERFORM gputrace_internal.set_schedule(report, 'none');
+    PERFORM gputrace_internal.prune_job_log(report, 'infinity', 'infinity');
     DELETE FROM gputrace_internal.reports r WHERE r.id = report.id;
 END $$;
 

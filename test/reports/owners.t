@@ -57,14 +57,14 @@ is(as('Ann B', q{
 	"regressed\nevil, pg_catalog\nAsia/Kolkata", 'a run neither follows the caller\'s settings nor changes them');
 
 my @views = map { "gputrace_report$_" } qw(s _runs _findings _results _profiles);
-my @tables = map { "gputrace_internal.$_" } qw(reports runs profiles baselines findings results);
+my @tables = map { "gputrace_internal.$_" } qw(reports runs profiles shifted_profiles baselines findings results);
 
 sub counts { my $role = shift; return as($role, 'SELECT ' . join ', ', map { "(SELECT count(*) FROM $_)" } @_) }
 
 is(counts('Ann B', @views), '1|3|1|1|3', 'the owner sees its report');
 for my $role (qw(bob heir))
 {
-	is(counts($role, @views, @tables), join('|', (0) x 11), "$role sees none of it");
+	is(counts($role, @views, @tables), join('|', (0) x 12), "$role sees none of it");
 	is(as($role, "DELETE FROM $_ RETURNING 1"), '', "$role deletes nothing from $_") for @tables;
 }
 for my $role (qw(bob heir admin))

@@ -86,6 +86,16 @@ sql(q{SELECT gputrace_alter_report('r', delay => now() - hour(8))});
 sql(q{UPDATE gputrace_internal.runs SET started_at = started_at - interval '1 minute' WHERE window_start = hour(7)});
 is(catch_up() . findings('state'), 'regressedresolved; new', 'and is run again when it is due');
 
+define($steady, "baseline_length => '2 hours', retention => '3 hours', since => hour(0), $to_hour_7");
+catch_up();
+run_hours(9);
+is(runs('hour_of(window_start)'), '3, 4, 5, 6, 7, 8, 9', 'a preview prunes no run');
+is(catch_up(), '', 'so none is run again');
+sql(q{SELECT plant(8, 8, 'bank', 'pay', 10, 200)});
+run_hours(9);
+is(sql('SELECT span_count FROM gputrace_report_runs WHERE window_start = hour(8)'), 300,
+	'a window that a preview read too early for its baseline is read again');
+
 define_fragile(q{(4, 'error')});
 like(psql_output(q{SELECT FROM gputrace_run_report('r')}), qr/WARNING:  report "r" failed for the window from 2024-05-06 04:00/,
 	'a failure is warned of');
@@ -147,7 +157,7 @@ like(psql_output("SELECT gputrace_run_report('r', $_)"), qr/a window that has be
 like(psql_output("SELECT gputrace_${_}_report('x')"), qr/has no report "x"/, "$_ refuses an unknown report") for qw(run alter drop);
 
 sql('SELECT gputrace_drop_report(name) FROM gputrace_reports');
-is(sql(join ' UNION ', map { "SELECT count(*) FROM gputrace_internal.$_" } qw(reports runs profiles baselines findings results)),
+is(sql(join ' UNION ', map { "SELECT count(*) FROM gputrace_internal.$_" } qw(reports runs profiles shifted_profiles baselines findings results)),
 	0, 'dropping a report leaves nothing');
 
 done_testing();

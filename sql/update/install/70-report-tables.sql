@@ -1,3 +1,10 @@
 
 -- Changes to the reports' tables since 0.1.0.
 SET LOCAL search_path = pg_catalog, pg_temp;
+
+-- 0.1.0 also kept the baseline of each report's latest window, which is not read again.
+DELETE FROM gputrace_internal.baselines
+WHERE report_id IN (SELECT id FROM gputrace_internal.reports WHERE baseline <> 'pinned');
+ALTER TABLE gputrace_internal.baselines ADD window_start timestamptz NOT NULL DEFAULT '-infinity';
+DROP INDEX gputrace_internal.baselines_report_id_idx;
+CREATE INDEX ON gputrace_internal.baselines (report_id, window_start);
