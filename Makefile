@@ -17,7 +17,7 @@ WARNING_CFLAGS = -Wall -Wextra $(if $(WERROR),-Werror)
 PG_CPPFLAGS = -Isrc -isystem $(includedir_server) -DGPUTRACE_VERSION='"$(EXTVERSION)"'
 PG_CFLAGS = -std=gnu11 -fno-semantic-interposition $(EXACT_CFLAGS) $(WARNING_CFLAGS) -Wno-unused-parameter \
 	-Wno-declaration-after-statement -MMD -MP $(SANITIZE)
-SHLIB_LINK = -Wl,--version-script=src/pg/exports.map -lm
+SHLIB_LINK = -Wl,--version-script=src/pg/exports.map -Wl,--build-id -ldl -lm
 
 # For the programs, which see none of the server's headers or flags.
 PROGRAM_CFLAGS = -std=gnu11 -D_GNU_SOURCE -O2 -g -Isrc -DGPUTRACE_VERSION='"$(EXTVERSION)"' \
@@ -45,6 +45,12 @@ build/gputrace_cluster--$(RELEASED)--$(EXTVERSION).sql: $(call update_files,clus
 $(UPDATE_SCRIPTS):
 	@mkdir -p $(@D)
 	sed -E 's/^CREATE (FUNCTION|VIEW|TRIGGER) /CREATE OR REPLACE \1 /' $^ >$@
+
+# A backend and the engine work together only if they were built from the same declarations of what they exchange.
+SHARED_HEADERS = $(sort $(wildcard src/core/*/*.h))
+DIGEST_FLAG := -DSHARED_HEADERS_DIGEST='"$(shell cat $(SHARED_HEADERS) | sha256sum | cut -c 1-16)"'
+src/pg/client/connection.o: $(SHARED_HEADERS)
+src/pg/client/connection.o: override CPPFLAGS += $(DIGEST_FLAG)
 
 -include $(OBJS:.o=.d)
 

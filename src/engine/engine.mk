@@ -22,6 +22,8 @@ build/obj/engine/%.o: src/%.c
 
 # No trap is ever enabled, and without saying so the compiler will not turn conditions into vector blends.
 build/obj/engine/engine/executor/cpu/%.o: ENGINE_CFLAGS += -O3 -fno-trapping-math
+build/obj/engine/engine/support/connection.o: $(SHARED_HEADERS)
+build/obj/engine/engine/support/connection.o: ENGINE_CFLAGS += $(DIGEST_FLAG)
 build/obj/engine/engine/executor/vulkan/pipelines.o: $(SHADER_HEADER)
 
 build/obj/shaders/%.spirv: shaders/%.comp $(wildcard shaders/*.glsl) $(SHARED_WITH_SHADERS)

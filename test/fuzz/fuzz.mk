@@ -14,7 +14,7 @@ $(addprefix build/fuzz/,chunks sketches profiles): build/fuzz/%: test/fuzz/%.c t
 build/fuzz/sessions: test/fuzz/sessions.c test/fuzz/input.h $(filter-out %/main.c,$(ENGINE_SOURCES)) $(SHADER_HEADER) \
 	$(wildcard src/core/*/*.h src/engine/*/*.h src/engine/*/*/*.h)
 	@mkdir -p $(@D)
-	$(FUZZ_CC) $(ENGINE_CFLAGS) $(FUZZ_CFLAGS) -o $@ $(filter %.c,$^) $(ENGINE_LIBS)
+	$(FUZZ_CC) $(ENGINE_CFLAGS) $(FUZZ_CFLAGS) -DSHARED_HEADERS_DIGEST='"0"' -o $@ $(filter %.c,$^) $(ENGINE_LIBS)
 
 # Compiled with the tests, so that the targets keep building and are linted.
 build/obj/fuzz/%.o: test/fuzz/%.c

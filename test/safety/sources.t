@@ -38,14 +38,14 @@ ask($session, 'RESET parallel_setup_cost');
 like(reading_runs(q{PERFORM FROM gputrace_aggregate('SELECT * FROM small WHERE act()')}), qr/ERROR: /, 'one that never stops doing so ends in an error');
 
 my $refused = qr/ERROR: .*can be called only by gputrace's own functions/;
-my $aggregate = q{gputrace_internal.read_spans('1'::text, '1'::text, 1, false)};
+my $aggregate = q{gputrace_internal.read_spans('1'::text, '1'::text, 1, false, NULL::text)};
 like(ask($session, "SELECT $_"), $refused, "the reader's aggregate refuses a caller: $_")
   for $aggregate, "$aggregate OVER ()", 'gputrace_internal.read_spans(NULL::int)';
 like(ask($session, "SET parallel_setup_cost = 0; SELECT $aggregate FROM large; RESET parallel_setup_cost"), $refused, 'in parallel too');
 like(ask($session, q{SET gputrace.read_plan = 'ab'}), qr/ERROR: /, 'and its plan cannot be set');
 
 # With the very columns of the summary, whose reading an error that was caught midway would leave half changed.
-my $stray = q{PERFORM gputrace_internal.read_spans(span_id::text, operation::text, duration, is_error) FROM large};
+my $stray = q{PERFORM gputrace_internal.read_spans(span_id::text, operation::text, duration, is_error, NULL::text) FROM large};
 like(reading_runs($stray), $refused, 'a function in a source cannot call it');
 is(reading_runs("BEGIN $stray; EXCEPTION WHEN OTHERS THEN END"), 600, 'nor add a span by trying');
 

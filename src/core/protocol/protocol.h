@@ -16,7 +16,11 @@
 #include "core/protocol/encodings.h"
 #include "core/protocol/stages.h"
 
-/* Raise it with any change to this folder. */
+/*
+ * Raise it in each release that changes what the two sides exchange, so that they can tell which is older.
+ * Builds of one version are told apart by SHARED_HEADERS_DIGEST, which the Makefile takes of src/core's
+ * headers.
+ */
 #define PROTOCOL_VERSION 5
 
 /* The descriptors that the engine starts with. */
@@ -72,7 +76,7 @@ typedef struct Frame
 	uint16_t version;
 	uint16_t type;
 	uint32_t size;
-	uint64_t generation; /* the job's, or 0 outside one */
+	uint64_t generation; /* the job's; outside one, the headers' digest in a request, and 0 in a reply */
 } Frame;
 
 typedef enum ErrorKind

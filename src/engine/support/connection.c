@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -76,6 +77,18 @@ receive_bytes(Connection *connection, void *into, size_t size)
 	return true;
 }
 
+/* An upgrade unlinks the program that this process runs. If there has been none, the backend is the old one.
+ */
+static bool
+refuse_other_build(void)
+{
+	struct stat program;
+	bool is_replaced = stat("/proc/self/exe", &program) == 0 && program.st_nlink == 0;
+
+	return FAIL(is_replaced ? ERROR_OLD_ENGINE : ERROR_OLD_BACKEND,
+				"the engine and the backend are different builds of gputrace");
+}
+
 bool
 connection_receive(Connection *connection)
 {
@@ -88,7 +101,10 @@ connection_receive(Connection *connection)
 		return FAIL(request->version > PROTOCOL_VERSION ? ERROR_OLD_ENGINE : ERROR_OLD_BACKEND,
 					"the engine speaks version %d of the protocol, and the backend version %d",
 					PROTOCOL_VERSION, request->version);
-	if (request->size > MAX_PAYLOAD_BYTES || request->generation != connection->generation)
+	if (connection->generation == 0 && request->generation != strtoull(SHARED_HEADERS_DIGEST, NULL, 16))
+		return refuse_other_build();
+	if (request->size > MAX_PAYLOAD_BYTES ||
+		(connection->generation != 0 && request->generation != connection->generation))
 		return FAIL(ERROR_PROTOCOL, "a request is too large, or belongs to another job");
 	connection->payload.count = 0;
 	return vector_extend(&connection->payload, request->size, 1) &&

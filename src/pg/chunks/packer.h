@@ -1,4 +1,4 @@
-/* The sink that packs spans into chunks. Each record that it puts in the output is one chunk's bytes. */
+/* The span sink that packs spans into chunks. Each record that it outputs is one chunk's bytes. */
 #ifndef GPUTRACE_PACKER_H
 #define GPUTRACE_PACKER_H
 

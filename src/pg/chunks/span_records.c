@@ -35,14 +35,14 @@ typedef struct RecordWriter
 	/* In the leader. */
 	SpanRecords records;
 	RecordSink from_workers;
-	GroupArray own_groups; /* by the number that the worker now being heard gave */
+	GroupArray own_groups; /* the leader's number for a group, by the current worker's */
 
 	/* In a worker. */
 	RecordSink *output;
 	StringInfoData message;
 } RecordWriter;
 
-/* A span of no trace needs no company, so such spans are spread evenly. */
+/* A span without a trace id can go in any partition, so such spans are spread evenly. */
 static inline Record
 record_header(RecordWriter *writer, const Text *ids)
 {
@@ -116,7 +116,10 @@ keep_span(SpanSink *sink, const Span *span)
 	count_record(&writer->records, record);
 }
 
-/* A worker's messages come together, so its numbers replace those of the worker before. */
+/*
+ * Each worker numbers its keys in its own way. The leader reads one worker's messages after another's, so a
+ * single table of translations serves, and each worker overwrites its predecessor's entries.
+ */
 static void
 keep_message(RecordSink *from_workers, const void *bytes, size_t size)
 {

@@ -1,4 +1,7 @@
-/* Spans as the records that wait in partitions, and the way there from parallel workers. */
+/*
+ * Reads a source's spans into records that are partitioned by trace id, so that each trace can later be
+ * visited whole. Parallel workers make the records, and the leader partitions them.
+ */
 #ifndef GPUTRACE_SPAN_RECORDS_H
 #define GPUTRACE_SPAN_RECORDS_H
 
@@ -16,12 +19,12 @@ typedef enum IdCoverage
 	HAS_PARENT_IDS /* those and a parent's id */
 } IdCoverage;
 
-/* The spans of one trace have one hash. */
+/* A source's spans. Those of one trace have the same hash, and so lie in the same partition. */
 typedef struct SpanRecords
 {
 	Partitions *partitions;
 	uint64 count;
-	IdCoverage id_coverage; /* the most that some span has */
+	IdCoverage id_coverage; /* that of the span which has the most */
 } SpanRecords;
 
 /* Reads with parallel workers if PostgreSQL sees fit. A span's group is its key's number in the table. */
@@ -30,7 +33,7 @@ SpanRecords span_records_read(const Source *source, ColumnSet columns, KeyTable 
 /* The span's ids point into the record. */
 void span_record_load(const Record *record, TraceSpan *span);
 
-/* For a parallel worker. The spec's one parameter is the seed. */
+/* A SinkFactory. The spec's one parameter is the seed for hashing trace ids. */
 SpanSink *span_records_for_worker(const SinkSpec *spec, RecordSink *output);
 
 #endif

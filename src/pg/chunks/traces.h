@@ -22,7 +22,7 @@ bool traces_have_columns(const Source *source);
 /* A span's group is its key's number in the table. This raises an error if columns are missing. */
 TraceStore *traces_read(const Source *source, KeyTable *keys);
 
-/* Whether some span has them, or there are no spans. */
+/* Whether at least one span has these ids. It is also true if there are no spans. */
 bool traces_have_ids(const TraceStore *store, IdCoverage id_coverage);
 
 /* Visits each span, in no set order, and frees the store. */
@@ -34,7 +34,7 @@ void traces_stream(const Source *source, KeyTable *keys, TimeVisitor visitor);
 /* For the computations in core. It allocates in whichever context is current. */
 Host backend_host(void);
 
-/* The span as a sink takes it, with what it was measured at for its duration. */
+/* The span in the form that a span sink takes, with the measured time in place of its duration. */
 static inline Span
 measured_span(const KeyTable *keys, const TraceSpan *span, const OwnTime *time)
 {

@@ -12,7 +12,10 @@
 
 #include "pg/client/launcher.h"
 
-/* A first request is harmless to repeat: its engine may have gone, or be about to make way for a new one. */
+/*
+ * The first request of a conversation can safely be repeated. That is needed when the engine has stopped
+ * since the last call, or is about to make way for a new build.
+ */
 #define MAX_LOST_CONNECTIONS 8
 #define OLD_ENGINE_RETRY_MS 50
 #define MAX_OLD_ENGINE_RETRIES 200
@@ -69,7 +72,7 @@ close_file(int *file)
 	*file = -1;
 }
 
-/* Has PostgreSQL count a descriptor that was just made. */
+/* Registers a new file descriptor with PostgreSQL, which limits their number. Raises an error if it is -1. */
 static int
 counted(int file, const char *what)
 {
@@ -100,7 +103,9 @@ close_connection(void *argument)
 void
 connection_release(Connection *connection)
 {
-	/* Bytes beyond the last reply start the report of a failure, and the next reader would get only its end.
+	/*
+	 * Unread bytes can only be the start of an error report. A socket that has some is not kept, because its
+	 * next user would read only the end of that report.
 	 */
 	if (idle_socket < 0 && connection->inbox.cursor == connection->inbox.len)
 	{
@@ -127,7 +132,10 @@ make_slots(Connection *connection)
 	connection->slots = slots;
 }
 
-/* A page that the kernel refused at its first use would end the backend, and so restart the cluster. */
+/*
+ * Allocates the pages now, when failure is only an error. If the kernel refused a page at its first use, the
+ * backend would die of SIGBUS, and the whole cluster would restart.
+ */
 static void
 reserve_slots(Connection *connection)
 {
@@ -142,7 +150,7 @@ reserve_slots(Connection *connection)
 	close_file(&connection->slots_file);
 }
 
-/* A job over resident chunks never comes here, and pays for no pages. */
+/* The pages are allocated on first use, so that a job over resident chunks pays for none. */
 uint8 *
 connection_slot(Connection *connection, unsigned slot)
 {
@@ -163,7 +171,7 @@ connection_waited_ms(const Connection *connection)
 	return INSTR_TIME_GET_MILLISEC(connection->waited);
 }
 
-/* After a call on the socket has failed: waits if it is worth trying again. */
+/* Call this after a send or receive has failed. If errno allows another try, it waits and returns true. */
 static bool
 wait_for(Connection *connection, int event)
 {
@@ -284,7 +292,8 @@ static void __attribute__((noreturn)) raise_report(ErrorReport report)
 		[ERROR_OLD_ENGINE] = {ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE, NULL,
 							  "Try again when the engine's running jobs have ended."},
 		[ERROR_OLD_BACKEND] = {ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE, NULL,
-							   "A new build of gputrace is installed. Connect again to use it."},
+							   "A new build of gputrace is installed. Connect again to use it, or restart "
+							   "the server if it preloads gputrace."},
 		[ERROR_NO_DEVICE] = {ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE, "there is no usable Vulkan device",
 							 "See gputrace_devices(), or SET gputrace.executor = cpu."},
 		[ERROR_DEVICE_FAILED] = {ERRCODE_SYSTEM_ERROR, NULL, "Try again, or SET gputrace.executor = cpu."},
@@ -402,6 +411,9 @@ connection_open(MessageType type, const void *request, size_t size, size_t slot_
 	initStringInfo(&connection->outbox);
 	if (slot_bytes > 0)
 		make_slots(connection);
+
+	/* Until the engine has given the job a number, that field shows it what this library was built from. */
+	connection->generation = strtoull(SHARED_HEADERS_DIGEST, NULL, 16);
 	for (int losses = 0, retries = 0;;)
 	{
 		connect_afresh(connection);

@@ -9,7 +9,7 @@
 
 typedef struct Connection Connection;
 
-/* What is left of a message. It lies in the connection, unaligned, until the next is received. */
+/* The unread part of a message. It lies in the connection's buffer, unaligned, until the next arrives. */
 typedef struct Payload
 {
 	const uint8 *at;
@@ -22,37 +22,46 @@ typedef struct Listener
 	void *context;
 } Listener;
 
-/* Makes the first request, and returns its reply. A job's needs slot_bytes; others give 0. */
+/*
+ * Connects, makes the first request and gives its reply. slot_bytes is the size of each slot of shared memory
+ * for a job, or 0 for a request that sends no spans.
+ */
 Connection *connection_open(MessageType type, const void *request, size_t size, size_t slot_bytes,
 							Payload *reply);
 
-/* After a conversation's last reply: keeps the socket for the next. */
+/* Ends the conversation after its last reply, and keeps the socket for the next connection_open(). */
 void connection_release(Connection *connection);
 
 uint8 *connection_slot(Connection *connection, unsigned slot);
 
-/* The engine may not owe a reply, or both sides could wait to send. */
+/* Call this only when no reply is outstanding. Otherwise each side could block in sending to the other. */
 void connection_send(Connection *connection, MessageType type, const void *payload, size_t size);
 
-/* Adds to a list that goes in pages. An item's head, which may be empty, is followed by its key. */
+/*
+ * Adds an item to a list, which is sent in as many messages as it needs. An item is a structure of head_size
+ * bytes, which may be 0, followed by a key.
+ */
 void connection_send_item(Connection *connection, MessageType type, const void *head, size_t head_size,
 						  const uint8 *key);
 
 /* Sends what is left of such a list, so that the engine can start on it. */
 void connection_flush(Connection *connection);
 
-/* Hands each page of results to the listener, until that has taken all of it; returns the reply. */
+/*
+ * Waits for the reply to the last request, and returns it. For each message of results that comes first, it
+ * calls the listener until that has consumed the whole payload.
+ */
 Payload connection_await(Connection *connection, Listener listener);
 
 uint64 connection_generation(const Connection *connection);
 double connection_waited_ms(const Connection *connection);
 
-/* These take from the front, and raise an error if the engine sent too little. */
+/* These consume the start of a payload, and raise an error if the engine sent too little. */
 const uint8 *payload_bytes(Payload *payload, size_t size);
 const uint8 *payload_key(Payload *payload);
 #define PAYLOAD_TAKE(payload, into) memcpy(into, payload_bytes(payload, sizeof(*(into))), sizeof(*(into)))
 
-/* Raises an error if something that the engine sent is not so. */
+/* For checking what the engine sent. These raise the error for a malformed reply. */
 void __attribute__((noreturn)) reject_reply(void);
 #define EXPECT_OF_ENGINE(condition) ((condition) ? (void) 0 : reject_reply())
 

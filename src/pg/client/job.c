@@ -75,7 +75,10 @@ on_result(void *context, MessageType type, Payload *payload)
 	job->listener.on_result(job->listener.context, type, payload);
 }
 
-/* Workers have connections of their own, on which a block could overtake the baseline. */
+/*
+ * Waits until the engine has the whole baseline. Parallel workers have connections of their own, so their
+ * spans could otherwise arrive before it.
+ */
 static void
 await_readiness(const Job *job)
 {
@@ -112,7 +115,7 @@ job_sink(Job *job, MarkVisitor marks)
 	return span_sender_create(job->connection, job->request.stages, NULL, marks);
 }
 
-/* Spans that were only aggregated to be the baseline of others are not what the call was about. */
+/* A scoring job's count of spans replaces the earlier jobs', since those only computed its baseline. */
 static void
 add_to_run(const Job *job, Run *run)
 {

@@ -1,6 +1,6 @@
 /*
- * A job on the engine, from a backend's side: begin it, send its groups, feed it its spans, finish it.
- * An error at any point drops the job.
+ * A job on the engine, from a backend's side. The steps are: begin it, send its groups, send its spans, and
+ * finish it. An error at any point drops the job.
  */
 #ifndef GPUTRACE_JOB_H
 #define GPUTRACE_JOB_H
@@ -36,10 +36,16 @@ JobRequest job_request(JobKind kind);
  */
 Job *job_begin(Call *call, JobRequest request, const Source *spans, ColumnSet columns);
 
-/* Reads the spans as fast as it can. Those that the engine picks go to the output, now or at the finish. */
+/*
+ * Reads the source, in parallel if possible, and sends its spans. Those that the engine selects go to the
+ * record sink, during this call or during job_finish().
+ */
 void job_send_spans(Job *job, RecordSink *selected);
 
-/* In place of that, for spans that the caller makes or wants the marks of. The caller finishes the sink. */
+/*
+ * An alternative to job_send_spans(), for a caller that produces the spans itself or wants the mark of each.
+ * The caller finishes the sink.
+ */
 SpanSink *job_sink(Job *job, MarkVisitor marks);
 
 /* Gives the listener the results, and adds the job to the call's run. */

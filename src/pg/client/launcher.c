@@ -16,7 +16,12 @@
 #include "utils/timestamp.h"
 #include "utils/wait_event.h"
 
-/* The engine gives a sign of life twice a second. Counting waits, not time, forgives a frozen machine. */
+#include "pg/support/library.h"
+
+/*
+ * The engine writes to its lifeline socket twice a second. Silence is counted in waits and not by the clock,
+ * so that a machine which was suspended does not kill a healthy engine on waking.
+ */
 #define WAIT_MS 500
 #define MAX_SILENT_WAITS 10
 
@@ -30,7 +35,10 @@ static volatile pid_t engine_pid;
 static int lock_file = -1;
 static EngineHistory history;
 
-/* If the postmaster is PID 1, it takes an orphan that dies by signal for a crashed backend. */
+/*
+ * Kills the engine and collects its status. It must not be left an orphan: a postmaster that is PID 1 would
+ * inherit it, and take its death by a signal for the crash of a backend.
+ */
 static int
 reap_engine(void)
 {
@@ -100,7 +108,7 @@ note_ending(bool has_started, const char *ending)
 	save_history();
 }
 
-/* Moves a descriptor clear of the numbers that the engine gets its own under. */
+/* Renumbers a descriptor above those that the engine expects, so that setting one up cannot close another. */
 static int
 moved_up(int file)
 {
@@ -134,7 +142,7 @@ spawn(char *program, int listener, int lifeline)
 	sigfillset(&signals);
 	posix_spawnattr_setsigdefault(&attributes, &signals);
 
-	/* No handler may run between the engine's birth and our knowing of it. */
+	/* Signals wait until engine_pid is set, or a handler could exit without killing the new engine. */
 	sigprocmask(SIG_BLOCK, &signals, &blocked);
 
 	int error = posix_spawn(&pid, program, &files, &attributes, arguments, environ);
@@ -150,7 +158,7 @@ spawn(char *program, int listener, int lifeline)
 static const char *
 start_engine(int *lifeline)
 {
-	char *program = psprintf("%s/gputrace-engine", pkglib_path);
+	char *program = psprintf("%s/gputrace-engine", library_folder());
 	int listener = moved_up(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0));
 	int ends[2];
 
@@ -239,7 +247,9 @@ gputrace_launcher_main(Datum unused)
 	BackgroundWorkerUnblockSignals();
 	if (take_lock() && GetCurrentTimestamp() >= history.retry_at)
 	{
-		/* To no database, but so that pg_stat_activity shows it and pg_terminate_backend() ends it. */
+		/*
+		 * It connects to no database. This makes pg_stat_activity show it, and pg_terminate_backend() end it.
+		 */
 		BackgroundWorkerInitializeConnection(NULL, NULL, 0);
 		before_shmem_exit(reap_at_exit, 0);
 		run_engine();

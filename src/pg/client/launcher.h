@@ -27,7 +27,8 @@
 
 static const struct sockaddr_un engine_address = {.sun_family = AF_UNIX, .sun_path = ENGINE_SOCKET};
 
-/* The lock file's content. */
+/* The lock file's content. After an upgrade, one build writes it and another reads it, so it cannot change.
+ */
 typedef struct EngineHistory
 {
 	uint64 starts;
@@ -35,6 +36,8 @@ typedef struct EngineHistory
 	TimestampTz retry_at;
 	char ending[MAX_MESSAGE_BYTES];
 } EngineHistory;
+
+_Static_assert(sizeof(EngineHistory) == 536, "the lock file must keep the layout of 0.1.0");
 
 PGDLLEXPORT void gputrace_launcher_main(Datum unused);
 

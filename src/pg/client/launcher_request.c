@@ -1,4 +1,4 @@
-/* A backend's side of launcher.h. */
+/* A backend's side of launcher.h: it connects to the engine, and asks for a launcher if none is running. */
 #include "pg/client/launcher.h"
 
 #include <fcntl.h>
@@ -10,6 +10,8 @@
 #include "storage/latch.h"
 #include "utils/timestamp.h"
 #include "utils/wait_event.h"
+
+#include "pg/support/library.h"
 
 #define RETRY_MS 2
 #define MAX_START_MS 30000
@@ -42,6 +44,19 @@ read_history(EngineHistory *history)
 	return is_locked;
 }
 
+/*
+ * The worker gets the whole path, because it has none of this session's settings, dynamic_library_path among
+ * them. Before version 17 there is room for only 95 bytes, so it has to search for a library with a longer
+ * one.
+ */
+static const char *
+library_name(size_t capacity)
+{
+	if (strlen(library_path()) < capacity)
+		return library_path();
+	return strcmp(library_folder(), pkglib_path) == 0 ? "$libdir/gputrace" : "gputrace";
+}
+
 static BackgroundWorkerHandle *
 register_launcher(void)
 {
@@ -50,10 +65,11 @@ register_launcher(void)
 							   .bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
 							   .bgw_start_time = BgWorkerStart_ConsistentState,
 							   .bgw_restart_time = BGW_NEVER_RESTART,
-							   .bgw_library_name = "$libdir/gputrace",
 							   .bgw_function_name = "gputrace_launcher_main"};
 	BackgroundWorkerHandle *handle = NULL;
 
+	strlcpy(worker.bgw_library_name, library_name(sizeof(worker.bgw_library_name)),
+			sizeof(worker.bgw_library_name));
 	return RegisterDynamicBackgroundWorker(&worker, &handle) ? handle : NULL;
 }
 

@@ -1,4 +1,7 @@
-/* A span that the engine picked, with what only the backend knows of it. It is an output's record. */
+/*
+ * A span that the engine selected for a result, such as one row of gputrace_anomalies: the engine's score for
+ * it, joined with its ids, which never leave the backend. It is passed to a RecordSink as one record.
+ */
 #ifndef GPUTRACE_SELECTED_SPAN_H
 #define GPUTRACE_SELECTED_SPAN_H
 
@@ -8,7 +11,7 @@ typedef struct SelectedSpan
 {
 	Candidate candidate;
 	int64 start_time;
-	uint8 ids[]; /* in the form of a key */
+	uint8 ids[]; /* the trace id and the span id, laid out like the two names of a key */
 } SelectedSpan;
 
 static inline void
@@ -25,7 +28,7 @@ selected_span_put(RecordSink *output, const Candidate *candidate, int64 start_ti
 	pfree(selected);
 }
 
-/* Keeps in *best a copy of the record, if that outranks it. */
+/* If the span ranks above *best, or that is NULL, replaces *best with a copy made in the context. */
 static inline void
 selected_span_keep_best(SelectedSpan **best, MemoryContext context, const SelectedSpan *selected, size_t size)
 {

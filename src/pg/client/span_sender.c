@@ -3,10 +3,13 @@
 #include "pg/client/selected_span.h"
 #include "pg/support/keys.h"
 
-/* Long ids end a block early. */
+/* A block is sent before it is full if its ids reach this size, so that long ids cannot exhaust memory. */
 #define MAX_BLOCK_ID_BYTES (8 * 1024 * 1024)
 
-/* Ids and times are held until the engine has said which spans are wanted. */
+/*
+ * The durations and groups lie in shared memory. The ids and times stay in the backend until the engine has
+ * said which spans it selects.
+ */
 typedef struct Block
 {
 	uint32 count;
@@ -14,7 +17,7 @@ typedef struct Block
 	uint32 *groups;
 	uint64 *times; /* as distances from TIME_NULL, which is how the engine reads them */
 	uint32 *id_offsets;
-	StringInfoData ids; /* each span's two in the form of a key */
+	StringInfoData ids; /* each span's trace id and span id, laid out like a key */
 } Block;
 
 typedef struct SpanSender

@@ -5,7 +5,7 @@
 #include "pg/client/connection.h"
 #include "pg/chunks/stored_chunks.h"
 
-/* Results may come meanwhile, if the chunks are too many to stay resident. */
+/* The listener may get results before this returns, if the chunks are too many to stay resident. */
 void upload_chunks(Connection *connection, const JobRequest *request, ChunkStore *store, Listener listener);
 
 #endif

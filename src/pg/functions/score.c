@@ -82,7 +82,7 @@ SET_FUNCTION(gputrace_score, 8)
 	scoring_finish(&every.scoring, (Listener){0});
 }
 
-/* The output that sorts spans, highest rank first, and spills beyond work_mem. */
+/* The record sink that sorts selected spans, highest rank first, and spills to disk beyond work_mem. */
 typedef struct Ranking
 {
 	RecordSink output;
@@ -97,7 +97,7 @@ rank_span(RecordSink *sink, const void *record, size_t size)
 	TupleTableSlot *slot = ExecClearTuple(ranking->slot);
 	text *bytes = cstring_to_text_with_len(record, (int) size);
 
-	/* As a bigint, this falls as the rank rises. */
+	/* This maps the unsigned rank to a bigint in reverse order, so an ascending sort puts the best first. */
 	slot->tts_values[0] =
 		UInt64GetDatum(((const SelectedSpan *) record)->candidate.rank ^ (uint64) PG_INT64_MAX);
 	slot->tts_values[1] = PointerGetDatum(bytes);

@@ -1,4 +1,4 @@
-/* The sink that returns spans as a call's rows, with the columns of gputrace_unpack. */
+/* The span sink that returns each span as a row of the call, with the columns of gputrace_unpack. */
 #ifndef GPUTRACE_SPAN_ROWS_H
 #define GPUTRACE_SPAN_ROWS_H
 

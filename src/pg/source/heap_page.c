@@ -6,7 +6,7 @@
 #include "pgstat.h"
 #include "storage/bufmgr.h"
 
-/* Rows ahead whose memory is asked for, since no one has touched it yet. */
+/* How far ahead rows are prefetched. The scan has not touched their data, so it is not in the cache. */
 #define PREFETCH_ROWS 8
 #define CACHE_LINE_BYTES 64
 
@@ -213,6 +213,10 @@ page_reader_take_rest(PageReader *reader, RowVisitor visit, void *context)
 	{
 		reader->scan = node;
 		reader->is_plain = is_plain_heap_scan(node) && bind_scan(reader, (const ScanState *) node);
+		if (reader->is_plain)
+			ereport(DEBUG1,
+					errmsg_internal("gputrace reads \"%s\" a page at a time",
+									RelationGetRelationName(((const ScanState *) node)->ss_currentRelation)));
 	}
 	if (!reader->is_plain)
 		return;

@@ -13,7 +13,10 @@
 
 typedef struct PageReader PageReader;
 
-/* For a transition function whose arguments the row is bound to. NULL if its plan is not of that kind. */
+/*
+ * Call this from the transition function, with the Row that is bound to its arguments. It returns NULL if the
+ * query's plan rules the shortcut out.
+ */
 PageReader *page_reader_create(FunctionCallInfo fcinfo, const Row *arguments);
 
 /* Visits the rows that follow the current one in its page, if it may, and moves the scan past them. */

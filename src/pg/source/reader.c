@@ -1,7 +1,8 @@
 /*
- * Rows through a Gather are slower than a serial scan, so each worker reads its share in the transition
- * function of an aggregate. Any role can call that aggregate, so its arguments are only the columns. All else
- * is in a plan that reaches the workers as a hidden setting, which only this file can set.
+ * Passing rows up through a Gather node is slower than a serial scan. So the source is read by a parallel
+ * aggregate, whose transition function hands each row to a span sink inside the worker. Any role can call
+ * that aggregate, so it trusts its arguments for nothing but the columns' values. What to do with them is in
+ * a ReadPlan, which reaches the workers in a hidden setting that only this file can set.
  */
 #include "pg/source/reader.h"
 
@@ -13,11 +14,20 @@
 
 #include "pg/source/heap_page.h"
 #include "pg/source/spill.h"
+#include "pg/support/library.h"
 #include "pg/support/settings.h"
 
 #define PLAN_SETTING "gputrace.read_plan"
 #define FORCED_PARALLEL_SETTING (PG_VERSION_NUM >= 160000 ? "debug_parallel_query" : "force_parallel_mode")
 
+/*
+ * The aggregate's last argument, which nothing reads. postgres_fdw would have a remote server run an
+ * aggregate of an extension that it is told that server has, but never one with an argument in a collation of
+ * its own.
+ */
+#define STAY_LOCAL_ARGUMENT "NULL::pg_catalog.text COLLATE pg_catalog.\"C\""
+
+/* In the setting, it is in hexadecimal, and is followed by a colon and the leader's library_build(). */
 typedef struct ReadPlan
 {
 	SinkSpec spec;
@@ -55,8 +65,12 @@ static bool is_setting_plan;
 static bool
 check_plan(char **value, void **extra, GucSource source)
 {
+	if (**value == '\0' || is_setting_plan || InitializingParallelWorker)
+		return true;
+
+	/* Only now, because the text is not freed until an error has been reported. */
 	GUC_check_errdetail("It is for gputrace's own use.");
-	return **value == '\0' || is_setting_plan || InitializingParallelWorker;
+	return false;
 }
 
 void
@@ -90,7 +104,10 @@ run_aggregate(Reading *own)
 	char plan[2 * sizeof(ReadPlan) + 1] = {0};
 	int guc_level = NewGUCNestLevel();
 
-	/* It would run the whole aggregate in a worker, and so never call the serial function. */
+	/*
+	 * Forced parallelism would run the whole aggregate in one worker, which would then never call the
+	 * serialization function and hand over its records.
+	 */
 	set_config_option(FORCED_PARALLEL_SETTING, "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
 					  false);
 	hex_encode((const char *) &own->plan, sizeof(ReadPlan), plan);
@@ -98,7 +115,8 @@ run_aggregate(Reading *own)
 	{
 		reading = own;
 		is_setting_plan = true;
-		set_config_option(PLAN_SETTING, plan, PGC_SUSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+		set_config_option(PLAN_SETTING, psprintf("%s:%s", plan, library_build()), PGC_SUSET, PGC_S_SESSION,
+						  GUC_ACTION_SAVE, true, 0, false);
 		is_setting_plan = false;
 		source_run(own->query);
 	}
@@ -120,7 +138,7 @@ read_rows(const Source *source, ColumnSet columns, SpanSink *sink, SinkSpec spec
 	own->plan.spec.leader = current_owner();
 	own->plan.columns = columns;
 	own->number = ++last_reading;
-	own->query = psprintf("SELECT gputrace_internal.read_spans(%s) FROM %s",
+	own->query = psprintf("SELECT gputrace_internal.read_spans(%s, " STAY_LOCAL_ARGUMENT ") FROM %s",
 						  source_select_list(source, columns), source->from);
 	own->sink = sink;
 	own->spills = spills_begin(&own->plan.files);
@@ -136,13 +154,33 @@ static void __attribute__((noreturn)) refuse_call(void)
 			errmsg("gputrace_internal.read_spans can be called only by gputrace's own functions"));
 }
 
+/*
+ * A worker loads the library afresh, so after an upgrade it runs other code than its leader. Neither the plan
+ * nor the records that the worker would send back could then be trusted. Version 0.1.0 names no build.
+ */
+static void
+decode_leaders_plan(ReadPlan *plan)
+{
+	const char *colon = strchr(plan_setting, ':');
+
+	if (!colon || strcmp(colon + 1, library_build()) != 0)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("this connection and its parallel workers have different builds of gputrace"),
+				errdetail("The connection has loaded %s, and a worker %s.", colon ? colon + 1 : "0.1.0",
+						  library_build()),
+				errhint("A new build of gputrace is installed. Connect again to use it."));
+	if ((size_t) (colon - plan_setting) != 2 * sizeof(*plan))
+		refuse_call();
+	hex_decode(plan_setting, 2 * sizeof(*plan), (char *) plan);
+}
+
 static void
 find_plan(ReadPlan *plan)
 {
 	if (reading)
 		*plan = reading->plan;
-	else if (IsParallelWorker() && strlen(plan_setting) == 2 * sizeof(*plan))
-		hex_decode(plan_setting, 2 * sizeof(*plan), (char *) plan);
+	else if (IsParallelWorker() && plan_setting[0] != '\0')
+		decode_leaders_plan(plan);
 	else
 		refuse_call();
 	if (plan->spec.leader.role != GetUserId())
@@ -156,7 +194,8 @@ bind_arguments(Row *row, ColumnSet columns, FunctionCallInfo fcinfo)
 	Oid types[COLUMN_COUNT];
 	int count = 0;
 
-	if (PG_NARGS() - 1 != __builtin_popcount(columns))
+	/* The state comes before the columns, and STAY_LOCAL_ARGUMENT after them. */
+	if (PG_NARGS() - 2 != __builtin_popcount(columns))
 		refuse_call();
 	for (int column = 0; column < COLUMN_COUNT; column++)
 	{
@@ -171,9 +210,9 @@ bind_arguments(Row *row, ColumnSet columns, FunctionCallInfo fcinfo)
 }
 
 /*
- * A function in the source could catch an error that left the sink half changed, and then go on with it. SPI
- * does not copy the text of a query that it runs once, so its address tells ours from any that a function
- * runs.
+ * Whether the aggregate belongs to the query that read_rows() started. A function in the source must not
+ * reach the sink through a query of its own: it could catch an error that left the sink half changed, and go
+ * on. SPI does not copy the text of a query that it runs once, so the text's address identifies ours.
  */
 static bool
 is_own_query(const AggState *aggregate)
@@ -196,7 +235,8 @@ start_reader(FunctionCallInfo fcinfo)
 	Reader *reader = palloc0(sizeof(*reader));
 
 	bind_arguments(&reader->row, plan.columns, fcinfo);
-	reader->pages = page_reader_create(fcinfo, &reader->row);
+	if (enable_page_reading_setting)
+		reader->pages = page_reader_create(fcinfo, &reader->row);
 	if (reading)
 	{
 		reader->reading = reading->number;
@@ -226,7 +266,10 @@ gputrace_read_transition(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(reader);
 }
 
-/* A worker's last act. All that it tells the leader is the name of its file, if it made one. */
+/*
+ * PostgreSQL calls this when a worker has read its share. The "state" that goes to the leader is only the
+ * name of the worker's temporary file, or is empty if it made none.
+ */
 PG_FUNCTION_INFO_V1(gputrace_read_serialize);
 Datum
 gputrace_read_serialize(PG_FUNCTION_ARGS)

@@ -188,6 +188,38 @@ holds_profiles(const Source *source)
 	return column && column->type == call_type(source->call, column_rules[COLUMN_PROFILE].types);
 }
 
+/*
+ * pg_restore fills a materialized view with an empty search path, and so does PostgreSQL itself from version
+ * 17 on. A name inside a string is not rewritten with its schema, as those in the rest of the view are.
+ */
+static void
+hint_at_search_path(void *unused)
+{
+	int code = geterrcode();
+
+	if (code == ERRCODE_UNDEFINED_TABLE || code == ERRCODE_UNDEFINED_FUNCTION ||
+		code == ERRCODE_UNDEFINED_OBJECT)
+		errhint(
+			"Only pg_catalog is on the search path, as when a materialized view is restored. "
+			"Give each name in a source its schema, as in 'public.spans', or write 'spans'::regclass::text.");
+}
+
+static void
+open_name_or_query(Source *source, const char *given)
+{
+	ErrorContextCallback callback = {error_context_stack, hint_at_search_path, NULL};
+	Oid first_schema;
+
+	/* The count always includes pg_catalog, and never the temporary schema. */
+	if (fetch_search_path_array(&first_schema, 1) == 1)
+		error_context_stack = &callback;
+	if (is_name(given))
+		open_relation(source, given);
+	else
+		open_query(source, given);
+	error_context_stack = callback.previous;
+}
+
 Source *
 source_open(Call *call, int argument)
 {
@@ -196,10 +228,7 @@ source_open(Call *call, int argument)
 
 	source->call = call;
 	source->argument = argument;
-	if (is_name(given))
-		open_relation(source, given);
-	else
-		open_query(source, given);
+	open_name_or_query(source, given);
 	if (source->known[COLUMN_CHUNK])
 		source->kind = SOURCE_PACKED;
 	else if (source->known[COLUMN_DURATION_MEAN])

@@ -6,13 +6,16 @@
 
 #include "storage/buffile.h"
 
-/* The leader's side. After an error the files go when the transaction does, and so after the workers. */
+/*
+ * The leader's side. After an error the files are removed when the transaction ends, by which time the
+ * workers have stopped writing to them.
+ */
 typedef struct Spills Spills;
 
 Spills *spills_begin(FileSet *for_workers);
 void spills_add(Spills *spills, const char *name);
 
-/* Puts every record in the output, and removes the files. */
+/* Passes every record in the files to the sink, and removes the files. */
 void spills_end(Spills *spills, RecordSink *output);
 
 /* A worker's side. */

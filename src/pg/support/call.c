@@ -45,7 +45,12 @@ call_run(FunctionCallInfo fcinfo, int argument_count, void (*body)(Call *call))
 	MemoryContext caller = CurrentMemoryContext;
 
 	call_check_arguments(fcinfo, argument_count);
-	InitMaterializedSRF(fcinfo, 0);
+
+	/*
+	 * Looking the result's columns up again would leave garbage in the query's memory, which under LATERAL
+	 * adds up over every call. The executor has them already.
+	 */
+	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
 
 	MemoryContext context = AllocSetContextCreate(caller, "gputrace call", ALLOCSET_DEFAULT_SIZES);
 

@@ -1,4 +1,4 @@
-/* Groups' keys in a backend. */
+/* Numbers the keys of groups in a backend. A key is a service and an operation, as bytes. */
 #ifndef GPUTRACE_KEYS_H
 #define GPUTRACE_KEYS_H
 
@@ -6,29 +6,32 @@
 
 #include "core/base/key_table.h"
 
-/* The table allocates in the current context, for good. */
+/* The table allocates in the context that is current now, whichever is current later. */
 void keys_init(KeyTable *keys);
 
 /* The key's number, a new one if need be. Raises an error beyond the limit on groups. */
 uint32 keys_intern(KeyTable *keys, Text service, Text operation);
 
-/* Spans wait here for their groups' numbers, to be looked up together. */
+/*
+ * Looking up several keys at once hides the cache misses of a large table. So a span's key waits in a queue,
+ * with a pointer to the 32-bit word that is to get its group's number.
+ */
 #define KEY_QUEUE_BYTES 8192
 
 typedef struct KeyQueue
 {
 	KeyTable table;
 	uint32 count;
-	uint32 *words; /* the first one's */
+	uint32 *words; /* the first waiting span's word; the others follow it */
 	uint8 *keys[KEY_BATCH + 1];
 } KeyQueue;
 
 void key_queue_init(KeyQueue *queue);
 
-/* Adds each waiting span's number to its word. */
+/* Looks up the waiting keys, ORs each group's number into its span's word, and empties the queue. */
 void key_queue_settle(KeyQueue *queue);
 
-/* Until the queue is next settled by its owner, each word must follow the one before. */
+/* Between two of the caller's own calls of key_queue_settle(), the words must be consecutive in memory. */
 static inline void
 key_queue_add(KeyQueue *queue, Text service, Text operation, uint32 *word)
 {

@@ -1,4 +1,4 @@
-/* Reads and checks policies, whose parts are consecutive arguments of a call. */
+/* Reads and checks a policy: the threshold, weights and floors that are consecutive arguments of a call. */
 #ifndef GPUTRACE_POLICY_H
 #define GPUTRACE_POLICY_H
 

@@ -7,7 +7,7 @@ static const char *const names[][FLAG_COUNT] = {
 	[OF_GROUPS] = {"invalid current", "invalid baseline", NULL, "overflow"},
 };
 
-/* Marks have one flag for overflow. Users know a comparison's, the third of three, as 4. */
+/* A mark uses the same bit for overflow in spans and in groups, but SQL's documented flag for groups is 4. */
 #define SHOWN_GROUP_OVERFLOW 4
 
 const char *

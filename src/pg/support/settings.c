@@ -9,6 +9,7 @@
 int executor_setting = EXECUTOR_AUTO;
 int max_rows_per_pass_setting = DEFAULT_ROWS_PER_PASS;
 bool enable_reuse_setting = true;
+bool enable_page_reading_setting = true;
 
 static char *device_setting;
 static int memory_limit_setting;
@@ -44,16 +45,20 @@ current_owner(void)
 static bool
 check_device(char **value, void **extra, GucSource source)
 {
+	if (strlen(*value) < MAX_NAME_BYTES)
+		return true;
 	GUC_check_errdetail("A device's name has at most %d bytes.", MAX_NAME_BYTES - 1);
-	return strlen(*value) < MAX_NAME_BYTES;
+	return false;
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the hook's type is PostgreSQL's */
 static bool
 check_memory_limit(int *value, void **extra, GucSource source)
 {
+	if (*value == 0 || *value >= MIN_MEMORY_LIMIT_MB)
+		return true;
 	GUC_check_errdetail("The limit must be at least %dMB, or 0 for the default.", MIN_MEMORY_LIMIT_MB);
-	return *value == 0 || *value >= MIN_MEMORY_LIMIT_MB;
+	return false;
 }
 
 void
@@ -69,6 +74,9 @@ settings_define(void)
 	DefineCustomBoolVariable(
 		"gputrace.enable_reuse", "Lets an aggregate of packed spans start from an earlier one's totals.",
 		"It never changes a result.", &enable_reuse_setting, true, PGC_USERSET, 0, NULL, NULL, NULL);
+	DefineCustomBoolVariable(
+		"gputrace.enable_page_reading", "Lets gputrace read a plain table a page at a time.",
+		"It never changes a result.", &enable_page_reading_setting, true, PGC_USERSET, 0, NULL, NULL, NULL);
 	DefineCustomStringVariable("gputrace.device",
 							   "Selects the Vulkan device, by its number or part of its name.",
 							   "If empty, the best usable device is taken.", &device_setting, "", PGC_SUSET,

@@ -7,6 +7,7 @@
 extern int executor_setting;
 extern int max_rows_per_pass_setting;
 extern bool enable_reuse_setting;
+extern bool enable_page_reading_setting;
 
 void settings_define(void);
 
