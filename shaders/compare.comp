@@ -1,5 +1,5 @@
 #version 460
-// Compares a stripe of groups, and adds them to the summary.
+// Compares one workgroup's share of the groups, and adds them to the summary.
 
 #include "common.glsl"
 #include "summary.glsl"

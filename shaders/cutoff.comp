@@ -1,6 +1,6 @@
 #version 460
-// Finds a rank that the top spans all reach, since the best of `top` different tiles do. Selection can then
-// skip nearly every tile. One workgroup settles the rank a bit at a time, from the highest.
+// Finds the `top`-th greatest of the tiles' best ranks. That many spans reach it, so no span below it is in the
+// top, and selection can skip nearly every tile. One workgroup settles the rank a bit at a time, from the highest.
 
 #include "common.glsl"
 

@@ -1,5 +1,5 @@
 #version 460
-// Copies a stripe's cells to their groups' runs, so that only the cells in use go to the host.
+// Copies the cells in use out of the hash table, each group's together, so that empty slots never go to the host.
 
 #include "common.glsl"
 #include "cells.glsl"

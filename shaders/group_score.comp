@@ -12,7 +12,7 @@ main()
 	Words marks = marks_of(arguments.marks, tile);
 	GroupScores scores = GroupScores(arguments.group_scores);
 
-	// Every lane makes every turn, so that the subgroup stays whole.
+	// Lanes beyond the tile's end repeat its last row, because the subgroup operations need every lane active.
 	for (uint first = 0u; first < tile.count; first += WORKGROUP_SIZE)
 	{
 		uint row = min(first + LANE, tile.count - 1u);
@@ -21,7 +21,8 @@ main()
 		uint64_t rank = rank_of(mark_score(mark), tile.first_index + row);
 		bool is_anomaly = first + LANE < tile.count && mark >= MARK_ABOVE_THRESHOLD;
 
-		// A busy operation that has gone wrong would otherwise queue all its spans on one address.
+		// Atomics on one address run one at a time, and one failing operation may own most anomalies. So those of
+		// the first lane's group are counted within the subgroup, and added once.
 		uint common_group = subgroupBroadcastFirst(group);
 		uint common_count = subgroupBallotBitCount(subgroupBallot(is_anomaly && group == common_group));
 

@@ -1,5 +1,5 @@
 #version 460
-// Gives each group of a stripe a run of the drained cells, as long as it needs.
+// Reserves room for each group's cells in the array that drain.comp then fills.
 
 #include "common.glsl"
 #include "cells.glsl"

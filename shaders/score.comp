@@ -67,7 +67,7 @@ score_all_spans(Tile tile, inout LaneSummary lane)
 	}
 }
 
-// Counts them all, also those that the list has no room for.
+// Lists the rows outside their normal ranges. The count includes those that the list has no room for.
 void
 list_suspect_spans(Tile tile)
 {
@@ -104,7 +104,7 @@ main()
 {
 	Tile tile = THIS_TILE;
 
-	// Normal spans cannot matter once another tile has met an anomaly; see src/engine/stages/normal_range.h.
+	// Once any tile has met an anomaly, only suspects can change the summary; see stages/normal_range.h.
 	if (LANE == 0u)
 	{
 		skips_normal_spans = arguments.normal_ranges != 0u && Summaries(arguments.summary).at[0].above_threshold != 0u;

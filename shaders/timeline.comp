@@ -7,7 +7,7 @@
 ARRAY(Times, readonly, int64_t, 8);
 ARRAY(Halves, coherent, uint, 4);
 
-// A cell's extra, as the two words of the cell that it lies in.
+// Cell.extra holds two 32-bit values with different atomics, so the table is also addressed as words.
 #define CELL_WORDS 8u
 #define ANOMALIES_WORD 6u
 #define MAX_SCORE_WORD 7u

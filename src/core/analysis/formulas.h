@@ -9,7 +9,11 @@
 
 #include "core/base/columns.h"
 
-/* A mark is a score's bits with the mask in the sign, or REAL_INFINITY with flags below it. */
+/*
+ * A mark is the result for one span or group, in 32 bits. Usually it is the score as a float, whose unused
+ * sign bit says whether the threshold is reached. If there is no score, it is the bits of infinity plus
+ * these flags.
+ */
 #define MARK_ABOVE_THRESHOLD 0x80000000u
 #define FLAG_NO_BASELINE 1u
 #define FLAG_INVALID_DURATION 2u
@@ -48,13 +52,13 @@ SHARED_STRUCT(Comparison)
 
 SHARED_STRUCT(Weights)
 {
-	uint32_t threshold; /* bits: reals that are not negative order as their bits do */
+	uint32_t threshold; /* the bits of a float, which compare as the floats do if neither is negative */
 	float duration;
 	float error;
 	float count;
 };
 
-/* Some devices keep subnormal numbers and some do not, so none are kept anywhere. */
+/* Turns a subnormal number into 0. Only some devices keep such numbers, and all must agree. */
 FORMULA float
 flushed(float value)
 {
@@ -89,7 +93,10 @@ divided(float dividend, double reciprocal)
 	return flushed(AS(float, quotient));
 }
 
-/* An overflowed term counts even under a weight of 0, where IEEE would give NaN. */
+/*
+ * Makes a mark. If the term, a part of the score before weighting, has overflowed, that is flagged even
+ * where its weight is 0, because IEEE arithmetic would make the score NaN.
+ */
 FORMULA uint32_t
 mark_of(float score, float term, uint32_t flags, uint32_t threshold)
 {

@@ -8,7 +8,10 @@
 #define TIMELINE_CODE_NULL RANK_INDEX_MASK
 #define TIMELINE_CODE_FUTURE (RANK_INDEX_MASK - 1u)
 
-/* Rotating a group's word brings its error down to the lowest bit. */
+/*
+ * A group has two normal ranges: for spans without an error, and with one. The error is the top bit of the
+ * group's word, so rotating the word left gives 2 * group + error.
+ */
 FORMULA uint32_t
 normal_range_index(uint32_t group, uint32_t last_baseline)
 {
@@ -23,7 +26,7 @@ is_suspect(uint32_t duration, uint32_t range)
 	return (duration >> RANGE_SHIFT) - (range & ((1u << RANGE_SHIFT) - 1u)) >= range >> RANGE_SHIFT;
 }
 
-/* Indexes count from 0 here, and no index reaches RANK_INDEX_MASK, so no rank is 0. */
+/* A span's index counts from 0 and stays below RANK_INDEX_MASK, so the rank 0 can stand for no span. */
 FORMULA uint64_t
 rank_of(uint32_t score, uint64_t index)
 {
@@ -42,7 +45,10 @@ rank_score(uint64_t rank)
 	return AS(uint32_t, rank >> RANK_INDEX_BITS);
 }
 
-/* The greatest of these belongs to the first span with a problem. */
+/*
+ * A problem record packs a span's inverted index, group and flags. An atomic maximum over such records thus
+ * finds the first span with a problem.
+ */
 #define PROBLEM_INDEX_SHIFT 28u
 
 FORMULA uint64_t
@@ -64,7 +70,7 @@ cell_group(uint64_t key)
 	return AS(uint32_t, key >> CELL_GROUP_SHIFT) - 1u;
 }
 
-/* Its top bits are the ones to use. The multipliers are odd numbers with evenly mixed bits. */
+/* Use the top bits of the hash, which are the best mixed. The multipliers are arbitrary odd numbers. */
 FORMULA uint32_t
 cell_hash(uint64_t key)
 {
@@ -105,7 +111,10 @@ timeline_code(int64_t time, int64_t width, int64_t first_bucket)
 	return AS(uint64_t, timeline_bucket(time, width) - first_bucket) + TIMELINE_CODE_FIRST;
 }
 
-/* A duration is timeline_weight() * 2^(8 * class - 150), and a weight has 31 bits, so weights add exactly. */
+/*
+ * Floats cannot be summed exactly, but integers can. So a duration is split into a 31-bit weight and a size
+ * class, with duration = weight * 2^(8 * class - 150), and each class has a cell of its own.
+ */
 FORMULA uint64_t
 timeline_key(uint32_t duration, uint32_t group, uint32_t mark, uint64_t code)
 {

@@ -9,7 +9,7 @@
 
 #include "core/analysis/formulas.h"
 
-/* One workgroup, or one thread of the cpu executor, takes one tile of spans or one stripe of other items. */
+/* One workgroup, or one thread of the cpu executor, takes a tile of spans, or this many groups or cells. */
 #define WORKGROUP_SIZE 256u
 #define TILE_SPANS 16384u
 #define WORKGROUP_ITEMS 4096u
@@ -17,16 +17,16 @@
 /* A rank is a score above an inverted index: the greater wins, and of equal scores the lower index. */
 #define RANK_INDEX_BITS 33u
 
-/* A normal range is in terms of a duration's top 16 bits: the least in its low half, and how many in its
- * high.
+/*
+ * A normal range applies to the top 16 bits of a duration. Its low half is the least such value in the
+ * range, and its high half is the number of values.
  */
 #define RANGE_SHIFT 16u
 
-/* Picking out a tile's suspect spans pays up to this many. */
+/* If a tile has more spans than this outside their normal ranges, scoring all of it is faster. */
 #define MAX_SUSPECT_SPANS 2048u
 
-/* A cell's key is the group's number plus one, above 40 bits that the stage defines. Zero is an empty slot.
- */
+/* A cell's key is its group plus one, then 40 bits that the stage defines. An empty slot has the key 0. */
 #define CELL_GROUP_SHIFT 40u
 #define CELL_MAX_PROBES 128u
 
@@ -51,7 +51,7 @@ SHARED_STRUCT(Tile)
 	uint32_t padding;
 };
 
-/* What a batch of marks comes to. */
+/* The totals of one batch's marks, which is often all that the host reads back. */
 SHARED_STRUCT(Summary)
 {
 	uint64_t best_rank;
@@ -88,7 +88,10 @@ SHARED_STRUCT(Cell)
 		extra; /* aggregate: sum of those bits' squares; timeline: greatest score above the anomaly count */
 };
 
-/* A group's share of the cells. */
+/*
+ * Where a group's cells lie once the table is drained, that is copied out with each group's cells together.
+ * It also has the group's least and greatest duration, as bits.
+ */
 SHARED_STRUCT(CellRun)
 {
 	uint32_t inverted_min;
@@ -99,7 +102,7 @@ SHARED_STRUCT(CellRun)
 
 SHARED_STRUCT(CellStatus)
 {
-	uint32_t full; /* some span found no slot, so the table is void */
+	uint32_t full; /* some span found no slot, so the sums are incomplete */
 	uint32_t cells;
 };
 
@@ -112,9 +115,9 @@ SHARED_STRUCT(ScoreArguments)
 	uint64_t summary;
 	uint64_t marks; /* 0 if no stage reads them */
 	uint64_t tile_ranks;
-	uint64_t normal_ranges; /* 0 unless only the summary is wanted, and not even the tiles' ranks */
+	uint64_t normal_ranges; /* 0 if a stage reads the marks or the tiles' ranks */
 	Weights weights;
-	uint32_t last_baseline; /* an empty one, which stands for every group beyond */
+	uint32_t last_baseline; /* an empty baseline, which stands for every later group */
 	uint32_t two_sided;
 };
 

@@ -106,7 +106,7 @@ typedef enum ExecutorChoice
 	EXECUTOR_CPU
 } ExecutorChoice;
 
-/* The administrator's. Zero or empty means the default. */
+/* The server-wide settings, which come with each request. Zero or empty means the default. */
 typedef struct Settings
 {
 	uint64_t memory_limit;
@@ -165,7 +165,7 @@ typedef struct AttachRequest
 	uint32_t padding;
 } AttachRequest;
 
-/* NULL is NaN for a measure, and negative for the count. */
+/* A group's statistics. SQL's NULL is sent as NaN for a float, and as a negative number for the count. */
 typedef struct GroupRecord
 {
 	int64_t count;
@@ -180,7 +180,7 @@ typedef struct GroupRecord
 #define NULL_STDDEV 4u
 #define NULL_ERROR_RATE 8u
 
-/* Columns in a slot, encoded as a chunk's are. */
+/* Describes the block of spans that a backend has put in a slot. Its columns are encoded as a chunk's are. */
 typedef struct BlockRequest
 {
 	int64_t time_base;
@@ -197,7 +197,7 @@ typedef struct ChunkName
 	uint8_t digest[CHUNK_DIGEST_BYTES];
 	int64_t earliest;
 	int64_t latest;
-	uint32_t span_count; /* before trimming */
+	uint32_t span_count; /* of the whole chunk, whatever the two times leave out */
 	uint32_t padding;
 } ChunkName;
 
@@ -265,7 +265,7 @@ typedef struct TimelineRow
 	uint32_t padding;
 } TimelineRow;
 
-/* What the marks of all of a job's spans, or groups, come to. */
+/* The totals of the marks of all of a job's spans, or of all its groups. */
 typedef struct Outcome
 {
 	uint64_t count;

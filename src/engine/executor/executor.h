@@ -1,6 +1,6 @@
 /*
- * All that a plan needs from whatever runs it: two kinds of memory, and a way to run a list of commands.
- * Executors are opened on first use, shared by all jobs, and never closed.
+ * An executor is what runs kernels: a Vulkan device or the processor. It offers two kinds of memory, and a
+ * way to run a list of commands. Executors are opened on first use, shared by all jobs, and never closed.
  */
 #ifndef GPUTRACE_EXECUTOR_H
 #define GPUTRACE_EXECUTOR_H
@@ -71,7 +71,10 @@ struct Executor
 	Arena *shared;  /* what the host can reach too; the same arena if that is no slower */
 	Arena *staging; /* like shared, but for copies alone; needed only if shared is not the device's arena */
 
-	/* Spans that it scores in a few milliseconds: the longest that a job keeps another waiting. */
+	/*
+	 * How many spans it scores in a few milliseconds, which is the longest that a job may keep another
+	 * waiting.
+	 */
 	uint32_t (*batch_spans)(const Executor *executor);
 
 	/* Returns when the commands are done, or failed with none still running. Any thread may call it. */

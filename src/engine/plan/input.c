@@ -4,7 +4,7 @@
 
 #define MALFORMED(what) FAIL(ERROR_PROTOCOL, "%s is malformed, or out of turn", what)
 
-/* A request's list of items, each a head and a key, of which a batch at a time is checked and interned. */
+/* Reads a request's list of items, each a fixed head and then a key, KEY_BATCH items at a time. */
 typedef struct KeyedList
 {
 	const uint8_t *at;
@@ -23,7 +23,7 @@ list_in_request(const Job *job, size_t head_size)
 }
 
 static bool
-take_batch(Job *job, KeyedList *list)
+take_items(Job *job, KeyedList *list)
 {
 	for (list->count = 0; list->left > 0 && list->count < KEY_BATCH; list->count++)
 	{
@@ -45,7 +45,7 @@ input_groups(Job *job, Vector *side)
 {
 	for (KeyedList list = list_in_request(job, sizeof(GroupRecord)); list.left > 0;)
 	{
-		if (!take_batch(job, &list))
+		if (!take_items(job, &list))
 			return false;
 		if (job->plan || side->count + list.count > MAX_GROUPS)
 			return MALFORMED("a list of groups");
@@ -80,7 +80,7 @@ input_keys(Job *job, JobInput *input)
 	for (KeyedList list = list_in_request(job, 0); list.left > 0;)
 	{
 		Extremes *entries =
-			take_batch(job, &list) ? vector_extend(&input->dictionary, list.count, sizeof(Extremes)) : NULL;
+			take_items(job, &list) ? vector_extend(&input->dictionary, list.count, sizeof(Extremes)) : NULL;
 
 		if (!entries)
 			return false;
@@ -234,8 +234,10 @@ input_finish(Job *job, const JobInput *input)
 	if (next_name(input))
 		return MALFORMED("the end of a job");
 
-	/* Resident chunks' groups were not counted on the way in, and can matter only if there are this many
-	 * keys. */
+	/*
+	 * The groups of resident chunks were not counted as they arrived, to keep warm calls fast. They can
+	 * exceed the limit only if the whole key space does.
+	 */
 	for (size_t i = 0; key_space_count(job->keys) > MAX_GROUPS && i < job->chunks.count; i++)
 	{
 		const Vector *extremes = &((Chunk **) job->chunks.items)[i]->extremes;

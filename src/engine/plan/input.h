@@ -7,22 +7,22 @@
 /* It starts as all zeroes. */
 typedef struct JobInput
 {
-	Vector dictionary; /* of the rows being read, or of the chunk being uploaded */
+	Vector dictionary; /* Extremes, by the backend's number for a group */
 
-	Vector names; /* of the chunks last named */
-	uint32_t taken;
+	Vector names;          /* the ChunkNames of the latest REQUEST_CHUNKS */
+	uint32_t taken;        /* how many of those the job has so far */
 	uint32_t chunk_number; /* among all that the job has named */
 	uint32_t rows_uploaded;
-	Chunk *admitted; /* the one being uploaded, if it is to stay */
+	Chunk *admitted; /* the chunk being uploaded, if it will stay resident */
 
 	Commands commands;
-	Block *uploaded; /* and not yet the job's */
+	Block *uploaded; /* between input_upload() and input_block() */
 } JobInput;
 
-/* The first half of taking in a block. It needs no lock, so a job's workers can all be at it at once. */
+/* Copies a block out of shared memory. It needs no lock, so a job's workers can all upload at once. */
 bool input_upload(const Job *job, const Connection *connection, JobInput *input);
 
-/* These need the job's lock, and read its connection's request. */
+/* Each of these handles the request that job->connection has just received, and needs the job's lock. */
 bool input_groups(Job *job, Vector *side);
 bool input_bounds(Job *job);
 bool input_keys(Job *job, JobInput *input);

@@ -189,6 +189,6 @@ main(int argc, char **argv)
 		return EXIT_FAILURE;
 	}
 
-	/* Not exit(): other threads are still running, and a driver's exit handlers would pull the rug. */
+	/* Not exit(): a driver's exit handlers would free what other threads are still using. */
 	_exit(serve());
 }

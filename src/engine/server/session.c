@@ -22,7 +22,9 @@ static uint64_t engine_restarts;
 static atomic_uint_fast64_t session_count;
 static atomic_bool saw_newer_backend;
 
-/* The cheapest to do without goes first. */
+/*
+ * Frees memory, starting with what is cheapest to get back: empty slabs, saved totals, then resident chunks.
+ */
 static bool
 reclaim(Budget *budget)
 {

@@ -2,10 +2,10 @@
 
 #include "engine/stages/saved_totals.h"
 
-/* A cell's sum of 34-bit squares holds this many. */
+/* A cell adds up 34-bit squares in 64 bits, so a round must end before that could overflow. */
 #define MAX_ROUND_SPANS (UINT64_C(1) << 29)
 
-/* A first guess at a group's cells: eight doublings of its duration. */
+/* A first guess at a group's cells: its durations range over a factor of 256, at 64 buckets a doubling. */
 #define USUAL_CELLS_PER_GROUP 512
 
 typedef struct AggregateStage
@@ -17,7 +17,7 @@ typedef struct AggregateStage
 	const Job *saves_for; /* the job, if the totals are those of its resident chunks and worth saving */
 } AggregateStage;
 
-/* Adds up to a round's spans to the table, and counts those that it tried. */
+/* Adds one round's spans to the table, stopping if it overflows. `spans` counts those that were tried. */
 static bool
 fill_table(Job *job, AggregateStage *stage, Cursor *cursor, uint64_t *spans, bool *is_full)
 {

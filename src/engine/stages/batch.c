@@ -1,6 +1,6 @@
 #include "engine/stages/batch.h"
 
-/* Every device can dispatch four times as many workgroups. */
+/* A tile is a workgroup, and Vulkan guarantees 65,535 of those in one dispatch. */
 #define MAX_BATCH_TILES 16384
 
 Cursor

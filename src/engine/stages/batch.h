@@ -1,6 +1,7 @@
 /*
- * Cuts a run of blocks into tiles, the tiles into passes of at most max_rows_per_pass spans, and the passes
- * into batches small enough that a job can be dropped, or overtaken, between any two.
+ * Cuts blocks of spans into tiles, groups the tiles into passes of at most max_rows_per_pass spans, and
+ * groups the passes into batches. A batch is short, because only between two can a job be dropped or
+ * overtaken.
  */
 #ifndef GPUTRACE_BATCH_H
 #define GPUTRACE_BATCH_H
@@ -14,7 +15,7 @@ typedef struct Cursor
 {
 	const JobBlock *entry;
 	const JobBlock *end;
-	uint32_t position; /* within the entry */
+	uint32_t position; /* within that block */
 } Cursor;
 
 /* It starts as all zeroes. */
@@ -33,7 +34,7 @@ typedef struct Batch
 	Buffer *tile_ranks; /* each tile's best rank, on the same condition */
 } Batch;
 
-/* From the given entry to the last. It is valid until the blocks move. */
+/* Covers a vector of JobBlocks from the given one on. It is valid until the vector grows. */
 Cursor cursor_over(const Vector *blocks, size_t first);
 uint64_t cursor_spans_left(Cursor cursor);
 
@@ -44,8 +45,8 @@ cursor_is_done(const Cursor *cursor)
 }
 
 /*
- * The spans for a batch of a stage that takes this many times as long as plain scoring, and needs this many
- * bytes of scratch for each.
+ * How many spans a batch may have, for a stage that takes `cost` times as long as plain scoring and needs
+ * `scratch_bytes` of device memory for each span.
  */
 uint32_t batch_limit(const Job *job, uint32_t cost, uint32_t scratch_bytes);
 

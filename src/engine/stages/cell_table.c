@@ -1,6 +1,6 @@
 #include "engine/stages/cell_table.h"
 
-/* At least a stripe, and at most 512 MB. */
+/* A table has at least WORKGROUP_ITEMS slots, and takes at most 512 MB. */
 #define MIN_SLOT_BITS 12
 #define MAX_SLOT_BITS 24
 

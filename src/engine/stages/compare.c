@@ -8,7 +8,9 @@
 #include "engine/stages/group_scores.h"
 #include "engine/stages/score.h"
 
-/* A group's places among the job's current and baseline groups, each plus one. */
+/*
+ * A group's positions in job->current and job->baseline, counting from 1. It is 0 where the group is absent.
+ */
 typedef struct Places
 {
 	uint32_t current;

@@ -1,20 +1,20 @@
 /*
- * One analysis. The connection that began it and those of its parallel workers each hold a reference, and
- * take turns under its lock; all that works on a job runs on one of their threads.
+ * One analysis, as its stages see it. The connection that began it and those of its parallel workers each
+ * hold a reference, and take turns under its lock. All work on a job runs on one of their threads.
  */
-#ifndef GPUTRACE_JOB_H
-#define GPUTRACE_JOB_H
+#ifndef GPUTRACE_ENGINE_JOB_H
+#define GPUTRACE_ENGINE_JOB_H
 
 #include "engine/store/cache.h"
 #include "engine/support/connection.h"
 
-/* A block's place in a job. */
+/* A block of spans, and where it lies among the job's spans and chunks. */
 typedef struct JobBlock
 {
 	Block *block;
 	uint64_t first_index;
 	uint32_t chunk;
-	bool is_owned; /* else it is a pinned chunk's */
+	bool is_owned; /* if not, it belongs to a resident chunk */
 } JobBlock;
 
 typedef struct Group
@@ -46,13 +46,13 @@ typedef struct Job
 	bool has_finished;   /* all of its results are written */
 	ErrorReport failure; /* why it is over, if a step failed */
 
-	Vector baseline; /* Groups */
-	Vector current;
-	Vector bounds;
-	Vector blocks;      /* that some stage has yet to see */
+	Vector baseline;    /* Groups */
+	Vector current;     /* Groups */
+	Vector bounds;      /* a histogram's */
+	Vector blocks;      /* the JobBlocks that some stage has yet to see */
 	bool has_streamed;  /* some block was the job's own, and not a resident chunk's */
-	Vector chunks;      /* pinned */
-	Vector groups_seen; /* a bit for each */
+	Vector chunks;      /* the resident Chunks that it has pinned */
+	Vector groups_seen; /* a bit for each group, to enforce MAX_GROUPS */
 	size_t group_count;
 
 	unsigned needs;            /* the StageNeeds of all its stages */
@@ -64,11 +64,11 @@ typedef struct Job
 	struct Job *next;
 } Job;
 
-/* Interns keys, and counts them towards the limit on groups. */
+/* Gives keys their group numbers, and counts them towards the limit on groups. */
 bool job_intern(Job *job, const uint8_t *const *keys, uint32_t count, uint32_t *groups);
 bool job_count_group(Job *job, uint32_t group);
 
-/* Runs the commands so far, unless the job has been dropped. */
+/* Runs the commands recorded so far and waits for them, unless the job has been dropped. */
 bool job_run(Job *job);
 
 #endif

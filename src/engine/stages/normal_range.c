@@ -9,8 +9,9 @@ is_normal(uint32_t duration, uint32_t error, Baseline baseline, const ScorePolic
 		   policy->weights.threshold;
 }
 
-/* The ends are only estimated. What makes the range safe is that the formula itself finds both of them
- * normal.
+/*
+ * Solving the formula for the threshold only estimates the range's ends. The range is safe because the real
+ * formula is then run on both of them. If either fails, the range is empty and every span is scored.
  */
 static uint32_t
 range_of(Baseline baseline, uint32_t error, const ScorePolicy *policy)

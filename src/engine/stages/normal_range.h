@@ -1,7 +1,9 @@
 /*
- * Once a summary has met an anomaly, a span that is none, and has no problem, cannot change it. A score only
- * grows with the distance from the mean, so such normal spans are those within a range of durations, which
- * takes one comparison to tell. Only the others, the suspect ones, need to be scored.
+ * A shortcut for jobs that want only the summary. Once one anomaly is known, a span that is no anomaly and
+ * has no problem cannot change the summary.
+ *
+ * A score grows with the distance from the mean, so for each group such spans have durations within one
+ * normal range, which takes one comparison to test. Only the spans outside it, the suspects, are scored.
  */
 #ifndef GPUTRACE_NORMAL_RANGE_H
 #define GPUTRACE_NORMAL_RANGE_H

@@ -15,14 +15,14 @@ compare_chunks(const void *a, const void *b)
 				  sizeof(ChunkName));
 }
 
-/* Steps through the job's chunks and a saved's names together, stopping at each that only one side has. */
+/* Merges two sorted lists, the job's chunks and the saved names, stopping at each that only one has. */
 typedef struct Walk
 {
 	const Job *job;
 	const SavedTotals *saved;
 	size_t next_chunk;
 	size_t next_name;
-	Chunk *added; /* NULL if it is the saved's */
+	Chunk *added; /* NULL if only the saved totals have it */
 	ChunkName name;
 } Walk;
 
@@ -95,7 +95,7 @@ take_nearest(const Job *job, SavedTotals *saved)
 	pthread_mutex_unlock(&lock);
 }
 
-/* False too if a chunk to take out is no longer resident. */
+/* Fails if memory is short, or if a chunk to subtract is no longer resident. */
 static bool
 find_difference(const Job *job, const SavedTotals *saved, Difference *difference)
 {

@@ -1,6 +1,7 @@
 /*
- * The totals of recent aggregates over resident chunks. A later job takes over the nearest, and only adds the
- * chunks that are new to it and takes out those that have left: a sliding baseline costs by what slid.
+ * Keeps the totals of recent aggregates over resident chunks. A later job takes over the closest, adds the
+ * chunks that are new, and subtracts those that have left. So when a baseline of 24 hourly chunks moves on
+ * by an hour, two chunks are read and not 24.
  */
 #ifndef GPUTRACE_SAVED_TOTALS_H
 #define GPUTRACE_SAVED_TOTALS_H
@@ -15,7 +16,7 @@ typedef struct SavedTotals
 	Totals totals;
 } SavedTotals;
 
-/* How to get from a saved to a job's chunks. */
+/* The chunks to add and to subtract, to turn saved totals into a job's. */
 typedef struct Difference
 {
 	Vector added;   /* the job's chunks */
@@ -23,8 +24,8 @@ typedef struct Difference
 } Difference;
 
 /*
- * Takes the saved that leaves the least to do, if one leaves less than starting afresh does. Otherwise the
- * saved stays empty, and all of the job's chunks count as added. It sorts the job's chunks.
+ * Takes the saved totals that leave the fewest spans to read. If none beat starting afresh, `saved` stays
+ * empty and all of the job's chunks count as added. It sorts the job's chunks.
  */
 bool saved_totals_take(Job *job, SavedTotals *saved, Difference *difference);
 
@@ -34,7 +35,7 @@ void saved_totals_keep(const Job *job, Totals *totals);
 void saved_totals_free(SavedTotals *saved);
 void difference_free(Difference *difference);
 
-/* False if there is none. */
+/* Frees the oldest saved totals. False if there are none. */
 bool saved_totals_evict(void);
 
 #endif

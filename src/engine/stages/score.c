@@ -4,7 +4,7 @@
 
 #include "engine/stages/normal_range.h"
 
-/* Finding normal ranges pays from about this many spans a baseline. */
+/* Working out normal ranges costs more than it saves, unless groups average this many spans. */
 #define MIN_SPANS_PER_BASELINE 32
 
 typedef struct ScoreStage

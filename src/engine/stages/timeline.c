@@ -11,7 +11,7 @@
 typedef struct Row
 {
 	long double duration_sum;
-	uint64_t key; /* a cell's, less what lies below the bucket's code */
+	uint64_t key; /* the group and the bucket's code, as in a cell's key */
 	uint64_t span_count;
 	uint64_t valid_durations;
 	uint64_t invalid_count;
@@ -148,7 +148,7 @@ add_cell(TimelineStage *stage, const Cell *cell)
 	return true;
 }
 
-/* Tries the table that did for the last batch, then larger ones. */
+/* Starts with the size of table that held the last batch, and doubles it until this batch fits. */
 static bool
 fill_table(Job *job, TimelineStage *stage, const Batch *batch)
 {
@@ -207,7 +207,7 @@ compare_rows(const void *a, const void *b)
 	return (left_order > right_order) - (left_order < right_order);
 }
 
-/* By bucket, then key. Leaves the groups in key order. */
+/* Sorts the rows by bucket and then by key, and lists their groups in key order. */
 static bool
 sort_rows(Job *job, TimelineStage *stage, Vector *groups)
 {

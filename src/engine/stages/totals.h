@@ -22,7 +22,7 @@ typedef struct Total
 	uint32_t max;
 	mp_limb_t sum[SUM_LIMBS];
 	mp_limb_t squares[SQUARES_LIMBS];
-	uint8_t *sketch; /* its own extremes may be out of date */
+	uint8_t *sketch; /* the min and max within it may be out of date */
 	size_t sketch_size;
 } Total;
 

@@ -18,7 +18,7 @@ typedef struct Block
 
 	/* Where its spans lie in their chunk. */
 	uint32_t first_row;
-	uint16_t *kept_rows; /* counted from first_row; NULL unless it is trimmed */
+	uint16_t *kept_rows; /* counted from first_row; NULL unless a time window left rows out */
 } Block;
 
 /* A group, and the least and greatest of its valid durations. With none, min is above max. */
@@ -40,7 +40,7 @@ typedef struct Upload
 	const ChunkName *trim; /* or NULL */
 	uint32_t first_row;
 	bool keeps_times;
-	bool is_read_once; /* so the device may as well read it where the host wrote it */
+	bool is_read_once; /* if so, the device reads it from host memory, which saves a copy */
 } Upload;
 
 Block *block_upload(Commands *commands, const Upload *upload);

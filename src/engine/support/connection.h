@@ -31,7 +31,7 @@ bool connection_receive(Connection *connection);
 /* Maps the file that came with the request. */
 bool connection_map_slots(Connection *connection, bool with_times);
 
-/* Gives back what a job needed, so that an idle connection holds next to nothing. */
+/* Frees the shared memory and buffers of the last job, so that an idle connection holds next to nothing. */
 void connection_rest(Connection *connection);
 
 /* Room for an item of a result, valid until the next call. It sends nothing, so it never waits. */
@@ -41,7 +41,7 @@ void *connection_result(Connection *connection, MessageType type, size_t size);
 bool connection_keyed_result(Connection *connection, MessageType type, const void *row, size_t size,
 							 const uint8_t *key);
 
-/* These send the results so far: the second, only if there are many. */
+/* The first sends the results so far. The second does so only once they fill a page. */
 bool connection_send(Connection *connection);
 bool connection_drain(Connection *connection);
 

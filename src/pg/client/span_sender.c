@@ -169,7 +169,8 @@ span_sender_create(Connection *connection, StageSet stages, RecordSink *output, 
 			block->times = (uint64 *) (connection_slot(connection, slot) + SLOT_TIMES_OFFSET);
 		if (stages & STAGES_RETURNING_SPANS)
 		{
-			block->times = palloc(BLOCK_SPANS * sizeof(*block->times));
+			if (!(stages & STAGES_READING_TIMES))
+				block->times = palloc(BLOCK_SPANS * sizeof(*block->times));
 			block->id_offsets = palloc(BLOCK_SPANS * sizeof(*block->id_offsets));
 			initStringInfo(&block->ids);
 		}

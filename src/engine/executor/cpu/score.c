@@ -3,8 +3,10 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-/* Baselines are fetched a strip at a time, so that the arithmetic is a plain loop over arrays in the L1
- * cache. */
+/*
+ * Baselines are gathered for this many spans first, so that the arithmetic is a plain loop over arrays in
+ * the L1 cache, which the compiler can vectorise.
+ */
 #define STRIP_SPANS 256u
 
 /* Some spans' marks. They are those of the listed rows, or if there is no list, of consecutive ones. */
@@ -185,7 +187,7 @@ cpu_summarise(Summary *summary, const uint32_t *marks, uint32_t count, uint64_t 
 	summarise(summary, &(Marked){.marks = marks, .count = count, .first_index = first_index});
 }
 
-/* False, with nothing added, if they are too many. */
+/* Scores only the spans outside their normal ranges. False, with nothing added, if those are too many. */
 static bool
 summarise_suspect_spans(const ScoreArguments *arguments, const Tile *tile)
 {

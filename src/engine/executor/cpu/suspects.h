@@ -1,4 +1,4 @@
-/* Lists a tile's rows that lie outside their normal ranges, and counts them. See stages/normal_range.h. */
+/* Lists and counts the rows of a tile that lie outside their normal ranges; see stages/normal_range.h. */
 #ifndef GPUTRACE_CPU_SUSPECTS_H
 #define GPUTRACE_CPU_SUSPECTS_H
 
