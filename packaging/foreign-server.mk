@@ -8,8 +8,3 @@ endif
 
 # Its headers may ask for one that glibc has dropped.
 override CPPFLAGS += -idirafter packaging/include
-
-# GNU libiconv beside libpq hides the C library's iconv.h from the client.
-ifneq ($(wildcard $(libdir)/libiconv.so),)
-build/bin/gputrace: CLI_READER_LIBS += -liconv
-endif

@@ -1,13 +1,17 @@
 # gputrace, the command-line client.
 CLI_READER_SOURCES = $(wildcard src/ingest/*/*.c)
-CLI_READER_LIBS = -lyajl -lprotobuf-nanopb -lcsv -lzstd -lz -lxxhash
+CLI_READER_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0))
+CLI_READER_LIBS = -lglib-2.0 -lyajl -lprotobuf-nanopb -lcsv -lzstd -lz -lxxhash
 CLI_SOURCES = $(CLI_READER_SOURCES) $(wildcard src/cli/*.c src/cli/*/*.c)
 CLI_OBJECTS = $(CLI_SOURCES:src/%.c=build/obj/%.o)
 CLI_MANDIR = $(shell $(PG_CONFIG) --mandir)/man1
 
+# src/ingest does not see PostgreSQL's include folder, where conda's headers would hide the system's.
+build/obj/cli/%.o: LIBPQ_CFLAGS = -isystem $(shell $(PG_CONFIG) --includedir)
+
 $(CLI_OBJECTS): build/obj/%.o: src/%.c
 	@mkdir -p $(@D)
-	$(CC) $(PROGRAM_CFLAGS) -isystem $(shell $(PG_CONFIG) --includedir) -MMD -MP -c -o $@ $<
+	$(CC) $(PROGRAM_CFLAGS) $(CLI_READER_CFLAGS) $(LIBPQ_CFLAGS) -MMD -MP -c -o $@ $<
 
 build/bin/gputrace: $(CLI_OBJECTS)
 	@mkdir -p $(@D)

@@ -5,7 +5,7 @@ FUZZ_CFLAGS = -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all 
 
 build/fuzz/readers: test/fuzz/readers.c $(CLI_READER_SOURCES) $(wildcard src/ingest/*/*.h)
 	@mkdir -p $(@D)
-	$(FUZZ_CC) $(PROGRAM_CFLAGS) $(FUZZ_CFLAGS) -o $@ $(filter %.c,$^) $(CLI_READER_LIBS)
+	$(FUZZ_CC) $(PROGRAM_CFLAGS) $(CLI_READER_CFLAGS) $(FUZZ_CFLAGS) -o $@ $(filter %.c,$^) $(CLI_READER_LIBS)
 
 $(addprefix build/fuzz/,chunks sketches profiles): build/fuzz/%: test/fuzz/%.c test/fuzz/input.h $(wildcard src/core/*/*.[ch])
 	@mkdir -p $(@D)
@@ -19,6 +19,6 @@ build/fuzz/sessions: test/fuzz/sessions.c test/fuzz/input.h $(filter-out %/main.
 # Compiled with the tests, so that the targets keep building and are linted.
 build/obj/fuzz/%.o: test/fuzz/%.c
 	@mkdir -p $(@D)
-	$(CC) $(PROGRAM_CFLAGS) -c -o $@ $<
+	$(CC) $(PROGRAM_CFLAGS) $(CLI_READER_CFLAGS) -c -o $@ $<
 
 test-programs: $(patsubst test/%.c,build/obj/%.o,$(wildcard test/fuzz/*.c))

@@ -116,10 +116,9 @@ send_pending(Copy *copy, Failure *failure)
 bool
 copy_begin(Copy *copy, const SpanTable *table, Failure *failure)
 {
-	char *statement = span_table_copy_statement(table);
+	g_autofree char *statement = span_table_copy_statement(table);
 
 	copy->is_open = connection_run(copy->connection, statement, 0, NULL, failure);
-	free(statement);
 
 	/* The signature, no flags and no extension. */
 	buffer_add_text(&copy->pending, TEXT("PGCOPY\n\377\r\n\0"));

@@ -188,10 +188,9 @@ load_print_warnings(const LoadResult *result)
 	for (int oddity = 0; oddity < ODDITY_COUNT; oddity++)
 		if (result->oddities.count[oddity] > 0)
 		{
-			char *warning = oddity_describe(&result->oddities, (Oddity) oddity);
+			g_autofree char *warning = oddity_describe(&result->oddities, (Oddity) oddity);
 
 			print_message("warning", warning);
-			free(warning);
 		}
 }
 

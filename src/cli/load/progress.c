@@ -1,42 +1,30 @@
 #include "cli/load/progress.h"
 
+#include <glib.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <time.h>
 #include <unistd.h>
 
-#define SECONDS_BETWEEN_DRAWS 0.2
+#define MICROSECONDS_BETWEEN_DRAWS 200000
 #define BAR "########################"
 #define BAR_WIDTH ((int) sizeof(BAR) - 1)
 #define ERASE_LINE "\r\033[K"
 
-static double
-now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (double) time.tv_sec + (double) time.tv_nsec / 1e9;
-}
-
 Progress
 progress_start(uint64_t total_bytes)
 {
-	const char *terminal = getenv("TERM");
-
 	return (Progress){.total_bytes = total_bytes,
 					  .is_wanted =
-						  isatty(STDERR_FILENO) && (terminal == NULL || strcmp(terminal, "dumb") != 0),
-					  .next_draw = now() + SECONDS_BETWEEN_DRAWS};
+						  isatty(STDERR_FILENO) && g_strcmp0(getenv("TERM"), "dumb") != 0,
+					  .next_draw = g_get_monotonic_time() + MICROSECONDS_BETWEEN_DRAWS};
 }
 
 void
 progress_advance(Progress *progress, uint64_t more_bytes, uint64_t span_count)
 {
 	progress->bytes += more_bytes;
-	if (!progress->is_wanted || now() < progress->next_draw)
+	if (!progress->is_wanted || g_get_monotonic_time() < progress->next_draw)
 		return;
 	fputs(ERASE_LINE, stderr);
 	if (progress->total_bytes > 0)
@@ -51,7 +39,7 @@ progress_advance(Progress *progress, uint64_t more_bytes, uint64_t span_count)
 	fprintf(stderr, "%.1f MB  %" PRIu64 " spans", (double) progress->bytes / 1e6, span_count);
 	fflush(stderr);
 	progress->is_drawn = true;
-	progress->next_draw = now() + SECONDS_BETWEEN_DRAWS;
+	progress->next_draw = g_get_monotonic_time() + MICROSECONDS_BETWEEN_DRAWS;
 }
 
 void

@@ -13,7 +13,7 @@ typedef struct Progress
 	uint64_t bytes;
 	bool is_wanted;
 	bool is_drawn;
-	double next_draw;
+	int64_t next_draw;
 } Progress;
 
 Progress progress_start(uint64_t total_bytes);

@@ -228,9 +228,9 @@ check_against_table(Repeats *repeats, PGconn *connection, const SpanTable *table
 {
 	buffer_add_text(&repeats->json, TEXT("]\0"));
 
-	char *sql = string_printf(EARLIER_LOADS_QUERY, table->name,
+	g_autofree char *sql = string_printf(EARLIER_LOADS_QUERY, table->name,
 							  repeats->lacks_a_start ? SAME_START_OR_NONE : SAME_START);
-	PGresult *matches =
+	g_autoptr(PGresult) matches =
 		connection_query(connection, sql, 2, (const char *[]){repeats->json.data, label}, failure);
 	bool ok = matches != NULL;
 
@@ -245,8 +245,6 @@ check_against_table(Repeats *repeats, PGconn *connection, const SpanTable *table
 		else if (has_all || !file->is_vague)
 			oddities_add(oddities, ODD_OVERLAP, 1, file->name);
 	}
-	PQclear(matches);
-	free(sql);
 	return ok;
 }
 

@@ -27,20 +27,11 @@ static const struct
 static char *
 statement_with_columns(const char *verb, const SpanTable *table, bool with_types, const char *rest)
 {
-	Buffer list = {0};
+	g_autoptr(GString) list = g_string_new(NULL);
 
 	for (size_t i = 0; i < lengthof(columns); i++)
-	{
-		buffer_add_text(&list, i > 0 ? TEXT(", ") : TEXT(""));
-		buffer_add_text(&list, text_of(columns[i].name));
-		buffer_add_text(&list, with_types ? TEXT(" ") : TEXT(""));
-		buffer_add_text(&list, with_types ? text_of(columns[i].type) : TEXT(""));
-	}
-
-	char *statement = string_printf("%s %s (%.*s)%s", verb, table->name, (int) list.length, list.data, rest);
-
-	buffer_free(&list);
-	return statement;
+		g_string_append_printf(list, "%s%s %s", i > 0 ? ", " : "", columns[i].name, with_types ? columns[i].type : "");
+	return string_printf("%s %s (%s)%s", verb, table->name, list->str, rest);
 }
 
 char *
@@ -64,7 +55,7 @@ span_table_take_turn(PGconn *connection, const SpanTable *table, Failure *failur
 static bool
 quote_name(PGconn *connection, const char *name, SpanTable *table, Failure *failure)
 {
-	PGresult *result = connection_query(connection,
+	g_autoptr(PGresult) result = connection_query(connection,
 										"SELECT string_agg(quote_ident(part), '.' ORDER BY position) "
 										"FROM unnest(parse_ident($1)) WITH ORDINALITY AS p (part, position)",
 										1, &name, failure);
@@ -72,7 +63,6 @@ quote_name(PGconn *connection, const char *name, SpanTable *table, Failure *fail
 	if (result == NULL)
 		return fail_hint(failure, "Name the table as in SQL: --table perf.spans, or --table '\"My spans\"'.");
 	table->name = string_printf("%s", PQgetvalue(result, 0, 0));
-	PQclear(result);
 	return true;
 }
 
@@ -80,7 +70,7 @@ static bool
 look_up(PGconn *connection, SpanTable *table, Failure *failure)
 {
 	const char *name = table->name;
-	PGresult *result = connection_query(connection,
+	g_autoptr(PGresult) result = connection_query(connection,
 										"SELECT relkind IN ('r', 'p') AND has_table_privilege(oid, 'SELECT') "
 										"FROM pg_class WHERE oid = to_regclass($1)",
 										1, &name, failure);
@@ -89,7 +79,6 @@ look_up(PGconn *connection, SpanTable *table, Failure *failure)
 		return false;
 	table->is_new = PQntuples(result) == 0;
 	table->is_searchable = !table->is_new && PQgetvalue(result, 0, 0)[0] == 't';
-	PQclear(result);
 	return true;
 }
 
@@ -120,7 +109,7 @@ static bool
 check_columns(PGconn *connection, const SpanTable *table, Failure *failure)
 {
 	const char *name = table->name;
-	PGresult *found = connection_query(connection,
+	g_autoptr(PGresult) found = connection_query(connection,
 									   "SELECT attname, coalesce(nullif(typbasetype, 0), atttypid)::regtype "
 									   "FROM pg_attribute JOIN pg_type t ON t.oid = atttypid "
 									   "WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped",
@@ -129,18 +118,15 @@ check_columns(PGconn *connection, const SpanTable *table, Failure *failure)
 
 	for (size_t i = 0; ok && i < lengthof(columns); i++)
 		ok = check_column(found, table, columns[i].name, columns[i].type, failure);
-	PQclear(found);
 	return ok;
 }
 
 static bool
 create(PGconn *connection, const SpanTable *table, Failure *failure)
 {
-	char *statement = statement_with_columns("CREATE TABLE", table, true, "");
-	bool ok = connection_run(connection, statement, 0, NULL, failure);
+	g_autofree char *statement = statement_with_columns("CREATE TABLE", table, true, "");
 
-	free(statement);
-	return ok;
+	return connection_run(connection, statement, 0, NULL, failure);
 }
 
 /* A session notices others' new tables when it takes a lock on a relation, but not an advisory one. */

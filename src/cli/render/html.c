@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "cli/support/embed.h"
-#include "cli/render/output.h"
+#include "cli/render/writers.h"
 #include "cli/render/plots.h"
 #include "cli/render/words.h"
 
@@ -22,7 +22,7 @@ static const char head[] =
 static void
 print_escaped(const char *before, const char *value, const char *after)
 {
-	char *text = visible_name(value);
+	g_autofree char *text = visible_name(value);
 
 	fputs(before, stdout);
 	for (const char *c = text; *c != '\0'; c++)
@@ -31,7 +31,6 @@ print_escaped(const char *before, const char *value, const char *after)
 		else
 			putchar(*c);
 	fputs(after, stdout);
-	free(text);
 }
 
 static void
@@ -101,7 +100,7 @@ static void
 print_evidence(const Document *document, Row group, const char *trace_url)
 {
 	const char *id = row_text(group, "example_trace_id");
-	char *link = trace_link(trace_url, group);
+	g_autofree char *link = trace_link(trace_url, group);
 
 	puts("<div class=\"evidence\">");
 	if (row_number(group, "current_count") > 0)
@@ -116,7 +115,6 @@ print_evidence(const Document *document, Row group, const char *trace_url)
 			print_escaped("<a href=\"", link, "\">");
 		print_escaped("<code>", id, link != NULL ? "</code></a></p>\n" : "</code></p>\n");
 	}
-	free(link);
 }
 
 static void

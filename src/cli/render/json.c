@@ -6,7 +6,8 @@
 
 #include "ingest/base/json_writer.h"
 #include "ingest/base/utf8.h"
-#include "cli/render/output.h"
+#include "cli/render/words.h"
+#include "cli/render/writers.h"
 
 /* From pg_type, whose header is the server's. */
 #define BOOL_OID 16
@@ -61,7 +62,7 @@ add_groups(Buffer *to, const PGresult *groups, const char *trace_url)
 		if (!is_notable(group))
 			continue;
 
-		char *link = trace_link(trace_url, group);
+		g_autofree char *link = trace_link(trace_url, group);
 
 		json_write_comma(to);
 		buffer_add_char(to, '{');
@@ -70,7 +71,6 @@ add_groups(Buffer *to, const PGresult *groups, const char *trace_url)
 				add_cell(to, group, column);
 		add_string(to, "example_trace_url", link);
 		buffer_add_char(to, '}');
-		free(link);
 	}
 	buffer_add_char(to, ']');
 }

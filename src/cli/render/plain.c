@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "ingest/base/text.h"
-#include "cli/render/output.h"
+#include "cli/render/writers.h"
 #include "cli/render/words.h"
 
 typedef struct Style
@@ -23,10 +23,9 @@ typedef struct Style
 static void
 print_visibly(const char *name)
 {
-	char *text = visible_name(name);
+	g_autofree char *text = visible_name(name);
 
 	fputs(text, stdout);
-	free(text);
 }
 
 static void
@@ -42,7 +41,7 @@ print_link_or_id(const char *id, const char *link)
 static void
 print_code_span(const char *name)
 {
-	char *text = visible_name(name);
+	g_autofree char *text = visible_name(name);
 	int fence = 1;
 
 	for (int i = 0, run = 0; text[i] != '\0'; i++)
@@ -58,17 +57,15 @@ print_code_span(const char *name)
 	printf("%s%s%s", padding, text, padding);
 	for (int i = 0; i < fence; i++)
 		putchar('`');
-	free(text);
 }
 
 static void
 print_markdown_prose(const char *prose)
 {
-	char *text = visible_name(prose);
+	g_autofree char *text = visible_name(prose);
 
 	for (const char *c = text; *c != '\0'; c++)
 		printf("%s%c", strchr("\\`*_[]<>&~#$", *c) != NULL ? "\\" : "", *c);
-	free(text);
 }
 
 static void
@@ -145,11 +142,10 @@ print_evidence(const Style *style, Row group, const char *trace_url)
 			   measurements[i].baseline.text, measurements[i].current.text);
 	if (id != NULL)
 	{
-		char *link = trace_link(trace_url, group);
+		g_autofree char *link = trace_link(trace_url, group);
 
 		printf("%sExample trace: ", style->next_line);
 		style->print_trace(id, link);
-		free(link);
 	}
 }
 

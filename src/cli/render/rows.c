@@ -37,7 +37,7 @@ extension_open(Extension *extension, PGconn *connection, Failure *failure)
 {
 	*extension = (Extension){connection, NULL};
 
-	PGresult *result = connection_query(connection,
+	g_autoptr(PGresult) result = connection_query(connection,
 										"SELECT extnamespace::pg_catalog.regnamespace FROM "
 										"pg_catalog.pg_extension WHERE extname = 'gputrace'",
 										0, NULL, failure);
@@ -49,7 +49,6 @@ extension_open(Extension *extension, PGconn *connection, Failure *failure)
 		failure_set_cause(failure, "database \"%s\" does not have the extension", PQdb(connection));
 		failure_set_hint(failure, "Have a superuser run: CREATE EXTENSION gputrace");
 	}
-	PQclear(result);
 	return extension->schema != NULL;
 }
 
@@ -57,14 +56,8 @@ PGresult *
 extension_query(const Extension *extension, const char *sql, int count, const char *const *parameters,
 				Failure *failure)
 {
-	Buffer query = {0};
+	g_autoptr(GString) query = g_string_new(sql);
 
-	for (; *sql != '\0'; sql++)
-		buffer_add_text(&query, *sql == '@' ? text_of(extension->schema) : (Text){sql, 1});
-	buffer_add_char(&query, '\0');
-
-	PGresult *result = connection_query(extension->connection, query.data, count, parameters, failure);
-
-	buffer_free(&query);
-	return result;
+	g_string_replace(query, "@", extension->schema, 0);
+	return connection_query(extension->connection, query->str, count, parameters, failure);
 }

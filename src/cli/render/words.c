@@ -156,14 +156,20 @@ section_title(Section section)
 char *
 visible_name(const char *name)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *stream = open_memstream(&text, &size);
+	return escape_controls(name == NULL ? "(none)" : name[0] == '\0' ? "(empty)" : name);
+}
 
-	if (stream == NULL)
-		out_of_memory();
-	print_safely(stream, name == NULL ? "(none)" : name[0] == '\0' ? "(empty)" : name);
-	if (fclose(stream) != 0)
-		out_of_memory();
-	return text;
+char *
+trace_link(const char *trace_url, Row group)
+{
+	const char *id = row_text(group, "example_trace_id");
+
+	if (trace_url == NULL || id == NULL)
+		return NULL;
+
+	g_autofree char *escaped_id = g_uri_escape_string(id, NULL, false);
+	g_autoptr(GString) link = g_string_new(trace_url);
+
+	g_string_replace(link, TRACE_ID_PLACEHOLDER, escaped_id, 0);
+	return g_uri_escape_string(link->str, ":/?#[]@!$&+,;=%", false);
 }

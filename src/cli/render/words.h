@@ -59,4 +59,12 @@ int shown_of(int count);
 /* The name as it is shown, with escapes for its control characters. The caller frees it. */
 char *visible_name(const char *name);
 
+#define TRACE_ID_PLACEHOLDER "{trace_id}"
+
+/*
+ * The link to a group's example trace, which the caller frees, or NULL. Of the characters that mean
+ * something in HTML or Markdown, it holds only the ampersand.
+ */
+char *trace_link(const char *trace_url, Row group);
+
 #endif

@@ -47,7 +47,7 @@ find_run(Document *document, const Extension *extension, const char *at, Failure
 static bool
 read_plots(Document *document, const Extension *extension, Failure *failure)
 {
-	char *keys = document_plotted_keys(document);
+	g_autofree char *keys = document_plotted_keys(document);
 	const char *start = document_run_text(document, "window_start");
 	const char *recent[] = {document->report, document_run_text(document, "history_start"), start, keys};
 
@@ -57,7 +57,6 @@ read_plots(Document *document, const Extension *extension, Failure *failure)
 	if (!has_failed(failure))
 		document->distributions = extension_query(extension, distributions_query, 3,
 												  (const char *[]){document->report, start, keys}, failure);
-	free(keys);
 	return !has_failed(failure);
 }
 

@@ -32,14 +32,11 @@ connection_option_group(ConnectionOptions *options)
 static char *
 on_one_line(const char *message)
 {
-	Text text = text_trim(text_of(message));
-	char *line = allocate_zeroed(text.length + 1);
-	size_t length = 0;
+	GString *line = g_string_new(message);
 
-	for (size_t i = 0; i < text.length; i++)
-		if (text.data[i] != '\t')
-			line[length++] = (char) (text.data[i] == '\n' ? ' ' : text.data[i]);
-	return line;
+	g_string_replace(line, "\t", "", 0);
+	g_string_replace(line, "\n", " ", 0);
+	return g_strstrip(g_string_free(line, false));
 }
 
 bool
@@ -52,11 +49,10 @@ connection_fail(PGconn *connection, const PGresult *result, Failure *failure)
 	if (!interrupt_check(failure))
 		return false;
 
-	char *message = on_one_line(primary != NULL ? primary : PQerrorMessage(connection));
+	g_autofree char *message = on_one_line(primary != NULL ? primary : PQerrorMessage(connection));
 
 	failure_set_cause(failure, "%s%s%s", message[0] != '\0' ? message : "unexpected reply from the server",
 					  detail != NULL ? ". " : "", detail != NULL ? detail : "");
-	free(message);
 	if (hint != NULL)
 		failure_set_hint(failure, "%s", hint);
 	return false;
@@ -141,11 +137,9 @@ bool
 connection_run(PGconn *connection, const char *sql, int count, const char *const *parameters,
 			   Failure *failure)
 {
-	PGresult *result = connection_query(connection, sql, count, parameters, failure);
-	bool ok = result != NULL;
+	g_autoptr(PGresult) result = connection_query(connection, sql, count, parameters, failure);
 
-	PQclear(result);
-	return ok;
+	return result != NULL;
 }
 
 void

@@ -4,9 +4,13 @@
 #ifndef GPUTRACE_CLI_CONNECTION_H
 #define GPUTRACE_CLI_CONNECTION_H
 
+#include <glib.h>
 #include <libpq-fe.h>
 
 #include "cli/support/options.h"
+
+/* Lets a result be declared as g_autoptr(PGresult), which clears it when its scope ends. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
 
 typedef struct ConnectionOptions
 {

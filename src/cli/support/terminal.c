@@ -1,31 +1,33 @@
 #include "cli/support/terminal.h"
 
-#include "ingest/base/utf8.h"
+#include <glib.h>
 
-static bool
-is_control(Text text)
+char *
+escape_controls(const char *text)
 {
-	const unsigned char *bytes = (const unsigned char *) text.data;
+	GString *escaped = g_string_new(NULL);
 
-	return bytes[0] < 0x20 || bytes[0] == 0x7F || (bytes[0] == 0xC2 && bytes[1] < 0xA0);
+	while (*text != '\0')
+	{
+		gunichar character = g_utf8_get_char_validated(text, -1);
+
+		if (g_unichar_validate(character) && !g_unichar_iscntrl(character))
+		{
+			g_string_append_unichar(escaped, character);
+			text = g_utf8_next_char(text);
+		}
+		else
+			g_string_append_printf(escaped, "\\x%02x", (unsigned char) *text++);
+	}
+	return g_string_free(escaped, false);
 }
 
 void
 print_safely(FILE *to, const char *text)
 {
-	for (Text rest = text_of(text); rest.length > 0;)
-	{
-		size_t length = utf8_character_length(rest);
+	g_autofree char *escaped = escape_controls(text);
 
-		if (length == 0 || is_control(rest))
-		{
-			fprintf(to, "\\x%02x", (unsigned char) rest.data[0]);
-			length = 1;
-		}
-		else
-			fwrite(rest.data, 1, length, to);
-		rest = text_after(rest, length);
-	}
+	fputs(escaped, to);
 }
 
 static void

@@ -9,6 +9,10 @@
 
 #include "ingest/base/failure.h"
 
+/* A copy with \x1b and the like for control characters and invalid UTF-8. The caller frees it. */
+char *escape_controls(const char *text);
+
+/* Prints the text so escaped. */
 void print_safely(FILE *to, const char *text);
 
 /* To standard error: "gputrace: warning: text". */

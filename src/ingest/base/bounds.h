@@ -23,12 +23,12 @@
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 /* Tiny, so that short inputs cross chunk boundaries, spill to disk and merge runs. */
 #define CHUNK_BYTES ((size_t) 61)
-#define ARENA_BLOCK_BYTES ((size_t) 1)
+#define OBSTACK_CHUNK_BYTES 64
 #define SPOOL_MEMORY_BYTES ((size_t) 700)
 #define SORTER_MEMORY_BYTES ((size_t) 400)
 #else
 #define CHUNK_BYTES (256 * KIB)
-#define ARENA_BLOCK_BYTES (64 * KIB)
+#define OBSTACK_CHUNK_BYTES (64 * KIB)
 #define SPOOL_MEMORY_BYTES (4 * MIB)
 #define SORTER_MEMORY_BYTES (16 * MIB)
 #endif

@@ -7,18 +7,10 @@
 #include "ingest/base/bounds.h"
 #include "ingest/base/memory.h"
 
-static const char *
-temporary_folder(void)
-{
-	const char *folder = getenv("TMPDIR");
-
-	return folder != NULL && folder[0] != '\0' ? folder : "/tmp";
-}
-
 static bool
 fail_on_file(Failure *failure)
 {
-	failure_set_cause(failure, "could not use a temporary file in %s: %s", temporary_folder(),
+	failure_set_cause(failure, "could not use a temporary file in %s: %s", g_get_tmp_dir(),
 					  strerror(errno));
 	return fail_hint(failure, "Set TMPDIR to a folder with room.");
 }
@@ -26,13 +18,12 @@ fail_on_file(Failure *failure)
 static bool
 open_file(Spool *spool, Failure *failure)
 {
-	char *path = string_printf("%s/gputrace-XXXXXX", temporary_folder());
+	g_autofree char *path = string_printf("%s/gputrace-XXXXXX", g_get_tmp_dir());
 
 	spool->file = mkstemp(path);
 	spool->has_file = spool->file >= 0 || fail_on_file(failure);
 	if (spool->has_file)
 		unlink(path);
-	free(path);
 	return spool->has_file;
 }
 

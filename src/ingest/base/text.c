@@ -10,11 +10,8 @@ text_position_in(Text word, const char *list)
 	for (int position = 0;; position++)
 	{
 		size_t length = strcspn(list, "|");
-		size_t same = 0;
 
-		while (length == word.length && same < length && ascii_lower(word.data[same]) == list[same])
-			same++;
-		if (length == word.length && same == length)
+		if (length == word.length && (length == 0 || g_ascii_strncasecmp(word.data, list, length) == 0))
 			return position;
 		if (list[length] == '\0')
 			return -1;

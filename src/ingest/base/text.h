@@ -5,6 +5,7 @@
 #ifndef GPUTRACE_INGEST_TEXT_H
 #define GPUTRACE_INGEST_TEXT_H
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>

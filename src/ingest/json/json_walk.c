@@ -1,10 +1,9 @@
 #include "ingest/json/json_walk.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
+#include <obstack.h>
 #include <yajl/yajl_parse.h>
 
-#include "ingest/base/arena.h"
 #include "ingest/base/bounds.h"
 #include "ingest/base/memory.h"
 #include "ingest/json/json_surrogates.h"
@@ -18,7 +17,7 @@ typedef struct Frame
 	const JsonShape *shape;
 	JsonValue *value; /* NULL for an entered array, which keeps nothing */
 	JsonValue *last;  /* its last child so far */
-	size_t mark;      /* the arena before it */
+	size_t tree_bytes_before;
 	bool entered;
 	bool is_array;
 } Frame;
@@ -40,7 +39,8 @@ typedef struct Walker
 {
 	const JsonWalk *walk;
 	Failure *failure;
-	Arena arena;
+	struct obstack trees; /* the values kept, which are freed newest first */
+	size_t tree_bytes;
 	Plan plan;
 	int depth;
 	int skip_depth; /* containers open within a skipped value */
@@ -48,16 +48,24 @@ typedef struct Walker
 	Frame frames[MAX_NESTING + 1]; /* the first stands for the file, as an entered array */
 } Walker;
 
+static inline void *
+allocate(Walker *walker, size_t size)
+{
+	size = (size + sizeof(void *) - 1) & ~(sizeof(void *) - 1);
+	walker->tree_bytes += size;
+	return obstack_alloc(&walker->trees, size);
+}
+
 static Text
 copy_text(Walker *walker, const void *data, size_t length)
 {
-	return length > 0 ? (Text){memcpy(arena_take(&walker->arena, length), data, length), length} : TEXT("");
+	return length > 0 ? (Text){memcpy(allocate(walker, length), data, length), length} : TEXT("");
 }
 
 static JsonValue *
 new_value(Walker *walker, JsonType type)
 {
-	JsonValue *value = arena_take(&walker->arena, sizeof(JsonValue));
+	JsonValue *value = allocate(walker, sizeof(JsonValue));
 
 	*value = (JsonValue){.type = type, .key = walker->plan.key, .text = TEXT("")};
 	return value;
@@ -80,7 +88,7 @@ add_child(Walker *walker, JsonType type)
 static bool
 record_fits(Walker *walker)
 {
-	return walker->arena.used <= MAX_RECORD_MIB * MIB ||
+	return walker->tree_bytes <= MAX_RECORD_MIB * MIB ||
 		   fail(walker->failure, "a record is larger than the limit of %d MiB", MAX_RECORD_MIB);
 }
 
@@ -213,7 +221,7 @@ open_container(Walker *walker, JsonType type)
 	}
 
 	Frame frame = {.shape = walker->plan.shape,
-				   .mark = walker->arena.used,
+				   .tree_bytes_before = walker->tree_bytes,
 				   .entered = walker->plan.action == PLAN_ENTER,
 				   .is_array = type == JSON_ARRAY};
 
@@ -256,7 +264,8 @@ on_close(void *context)
 	{
 		if (frame->shape->finish != NULL && !frame->shape->finish(walker->walk->context, frame->value))
 			return false;
-		arena_release(&walker->arena, frame->mark);
+		obstack_free(&walker->trees, frame->value); /* and all that was allocated after it */
+		walker->tree_bytes = frame->tree_bytes_before;
 	}
 	plan_for_elements(walker);
 	return true;
@@ -366,6 +375,7 @@ json_walk(const JsonWalk *walk, Stream *stream)
 
 	if (parser == NULL)
 		out_of_memory();
+	obstack_specify_allocation(&walker->trees, OBSTACK_CHUNK_BYTES, sizeof(void *), g_malloc, g_free);
 	walker->walk = walk;
 	walker->failure = stream->failure;
 	walker->frames[0] = (Frame){.shape = walk->shape, .entered = true, .is_array = true};
@@ -380,7 +390,7 @@ json_walk(const JsonWalk *walk, Stream *stream)
 		failure_set_place(stream->failure, "line %" PRIu64 ", byte %" PRIu64 "%s", line, stream->offset,
 						  stream_offset_note(stream));
 	yajl_free(parser);
-	arena_free(&walker->arena);
+	obstack_free(&walker->trees, NULL);
 	free(walker);
 	return ok;
 }

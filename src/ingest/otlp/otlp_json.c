@@ -1,6 +1,5 @@
 #include "ingest/otlp/otlp_json.h"
 
-#include "ingest/base/base64.h"
 #include "ingest/base/json_writer.h"
 
 #define LONGEST_VALUE_KEY 16
@@ -117,15 +116,27 @@ finish_resource(void *context, const JsonValue *resource)
 	return true;
 }
 
-/* The specification asks for hex, but protobuf's own JSON writers give base64. */
+/*
+ * The specification asks for hex, but protobuf's own JSON writers give base64, in either alphabet and with
+ * or without padding. GLib skips what is not base64, so such an id comes out short and is kept as written.
+ */
 static Text
 read_id(Text id, size_t size, char *digits)
 {
-	char bytes[TRACE_ID_BYTES];
+	char padded[2 * TRACE_ID_BYTES] = "========================";
+	Text bare = id;
+	gsize decoded;
 
-	if (id.length == 2 * size || text_is_hex(id) || !base64_decode(id, bytes, size))
+	if (id.length == 2 * size || text_is_hex(id))
 		return id;
-	return hex_encode((Text){bytes, size}, digits);
+	while (text_ends_with(bare, TEXT("=")))
+		bare.length--;
+	if (bare.length != (size * 8 + 5) / 6 || text_contains(bare, '=') || text_contains(bare, '\0'))
+		return id;
+	memcpy(padded, bare.data, bare.length);
+	padded[(size + 2) / 3 * 4] = '\0';
+	g_base64_decode_inplace(g_strdelimit(g_strdelimit(padded, "-", '+'), "_", '/'), &decoded);
+	return decoded == size ? hex_encode((Text){padded, size}, digits) : id;
 }
 
 static bool

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "ingest/base/base64.h"
 #include "ingest/base/bounds.h"
 #include "ingest/base/json_writer.h"
 #include "ingest/otlp/protobuf.h"
@@ -78,6 +77,14 @@ write_pairs(Decoder *decoder, Buffer *to, Text message, uint64_t tag, int depth)
 }
 
 static void
+write_base64(Buffer *to, Text bytes)
+{
+	g_autofree char *encoded = g_base64_encode((const guchar *) bytes.data, bytes.length);
+
+	json_write_string(to, text_of(encoded));
+}
+
+static void
 write_array(Decoder *decoder, Buffer *to, Text list, int depth)
 {
 	ProtobufField item;
@@ -126,9 +133,7 @@ write_any_value(Decoder *decoder, Buffer *to, Text any, int depth)
 			buffer_add_char(to, '}');
 			break;
 		case VALUE_BYTES:
-			buffer_add_char(to, '"');
-			base64_encode(to, value.bytes);
-			buffer_add_char(to, '"');
+			write_base64(to, value.bytes);
 			break;
 		default:
 			buffer_add_text(to, TEXT("null"));
