@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ingest/base/memory.h"
 #include "cli/support/commands.h"
 #include "cli/support/interrupt.h"
 #include "cli/support/options.h"
@@ -28,7 +27,7 @@ print_help(void)
 	puts("Usage: gputrace COMMAND [OPTION]... [ARGUMENT]...\n\n"
 		 "The command-line client of gputrace, which scores and compares tracing spans in PostgreSQL.\n\n"
 		 "Commands:");
-	for (size_t i = 0; i < lengthof(commands); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
 		printf("  %-11s%s\n", commands[i].name, commands[i].summary);
 	puts("\nOptions:\n"
 		 "  --help     show this help, or after a command its own\n"
@@ -42,7 +41,7 @@ run(int argc, char **argv, Failure *failure)
 {
 	const char *word = argc > 1 ? argv[1] : "";
 
-	for (size_t i = 0; i < lengthof(commands); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
 		if (strcmp(word, commands[i].name) == 0)
 			return commands[i].run(argc - 1, argv + 1, failure);
 
@@ -62,12 +61,25 @@ run(int argc, char **argv, Failure *failure)
 	return EXIT_SUCCESS;
 }
 
+/* GLib's fatal errors are failures to allocate. The server rolls back whatever was under way. */
+static void
+log_from_glib(const char *domain, GLogLevelFlags level, const char *message, void *context)
+{
+	if ((level & G_LOG_LEVEL_ERROR) != 0)
+	{
+		fputs("gputrace: error: out of memory\n", stderr);
+		exit(EXIT_TROUBLE);
+	}
+	g_log_default_handler(domain, level, message, context);
+}
+
 int
 main(int argc, char **argv)
 {
 	Failure failure = {0};
 
 	setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+	g_log_set_default_handler(log_from_glib, NULL);
 
 	int status = run(argc, argv, &failure);
 

@@ -75,7 +75,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		 .headers = {[FIELD_KIND] = ""}},
 	};
 	Failure failure = {0};
-	Reading reading = {.options = &choices[size % 4], .sink = check_span, .failure = &failure};
+	Reading reading = {.options = &choices[size % 4], .handler = check_span, .failure = &failure};
 	bool ok = read_trace(&reading, stream_from_text((Text){(const char *) data, size}, &failure));
 
 	require(ok != has_failed(&failure));

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "ingest/base/memory.h"
 #include "cli/support/commands.h"
 #include "cli/load/loader.h"
 #include "cli/load/read_options.h"
@@ -158,7 +157,7 @@ check_command(int argc, char **argv, Failure *failure)
 	};
 	int first;
 
-	if (!options_parse(&(Usage){description, examples, groups, lengthof(groups)}, argc, argv, &first,
+	if (!options_parse(&(Usage){description, examples, groups, G_N_ELEMENTS(groups)}, argc, argv, &first,
 					   failure))
 		return EXIT_TROUBLE;
 	if (argc - first != 2)
@@ -184,7 +183,7 @@ check_command(int argc, char **argv, Failure *failure)
 	int status = ok ? output_document(&document, &output) : EXIT_TROUBLE;
 
 	document_free(&document);
-	free(extension.schema);
+	g_free(extension.schema);
 	PQfinish(connection);
 	return status;
 }

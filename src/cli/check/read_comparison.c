@@ -1,9 +1,7 @@
 #include "cli/check/read_comparison.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#include "ingest/base/memory.h"
 #include "cli/support/embed.h"
 
 EMBED(source_distributions_query, "check/queries/source_distributions.sql");
@@ -15,11 +13,11 @@ query_regressions(const Extension *extension, const Comparison *comparison, Fail
 								{"threshold", comparison->threshold},
 								{"noise_floor", comparison->noise_floor},
 								{"measure", comparison->measure}};
-	const char *parameters[2 + lengthof(options)] = {comparison->current, comparison->baseline};
+	const char *parameters[2 + G_N_ELEMENTS(options)] = {comparison->current, comparison->baseline};
 	char query[256] = "SELECT * FROM @.gputrace_regressions($1::text, $2::text";
 	int count = 2;
 
-	for (size_t i = 0; i < lengthof(options); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
 		if (options[i][1] != NULL)
 		{
 			parameters[count++] = options[i][1];
@@ -67,7 +65,7 @@ read_distributions(Document *document, const Extension *extension, const Compari
 		document->distributions = extension_query(
 			extension, source_distributions_query, 4,
 			(const char *[]){comparison->current, comparison->baseline, document->measure, keys}, failure);
-	free(keys);
+	g_free(keys);
 	return document->distributions != NULL;
 }
 

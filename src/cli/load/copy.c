@@ -4,10 +4,9 @@
 #include <stdlib.h>
 
 #include "ingest/base/bounds.h"
-#include "ingest/base/memory.h"
 
-/* Well below a socket's buffer, so that the server works on one batch while the next is being read. */
-#define BATCH_BYTES (64 * KIB)
+/* Well below a socket's buffer, so that the server works on some rows while the next are being read. */
+#define SEND_BYTES (64 * KIB)
 #define MICROS_FROM_1970_TO_2000 INT64_C(946684800000000)
 #define JSONB_VERSION "\1"
 
@@ -71,10 +70,10 @@ add_attributes(Buffer *to, const Span *span)
 						  span->attributes, TEXT("}")};
 	size_t length = 0;
 
-	for (size_t i = 0; i < lengthof(parts); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
 		length += parts[i].length;
 	add_length(to, (int32_t) length);
-	for (size_t i = 0; i < lengthof(parts); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
 		buffer_add_text(to, parts[i]);
 }
 
@@ -130,7 +129,7 @@ copy_begin(Copy *copy, const SpanTable *table, Failure *failure)
 bool
 copy_add(Copy *copy, const Span *span, Text *row, Failure *failure)
 {
-	if (copy->pending.length >= BATCH_BYTES && !send_pending(copy, failure))
+	if (copy->pending.length >= SEND_BYTES && !send_pending(copy, failure))
 		return false;
 
 	size_t start = copy->pending.length;

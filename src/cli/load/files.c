@@ -2,17 +2,14 @@
 
 #include <errno.h>
 #include <fts.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include "ingest/base/memory.h"
 
 static InputFile *
 add_file(FileList *list, const char *name, const struct stat *status)
 {
-	list->files = reallocate(list->files, (list->count + 1) * sizeof(InputFile));
-	list->files[list->count] = (InputFile){.name = string_printf("%s", name)};
+	list->files = g_renew(InputFile, list->files, list->count + 1);
+	list->files[list->count] = (InputFile){.name = g_strdup(name)};
 	list->bytes += S_ISREG(status->st_mode) ? (uint64_t) status->st_size : 0;
 	list->has_pipe |= !S_ISREG(status->st_mode);
 	return &list->files[list->count++];
@@ -81,7 +78,7 @@ void
 file_list_free(FileList *list)
 {
 	for (size_t i = 0; i < list->count; i++)
-		free(list->files[i].name);
-	free(list->files);
+		g_free(list->files[i].name);
+	g_free(list->files);
 	*list = (FileList){0};
 }

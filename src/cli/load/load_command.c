@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "ingest/base/memory.h"
 #include "cli/support/commands.h"
 #include "cli/support/connection.h"
 #include "cli/load/loader.h"
@@ -65,7 +64,7 @@ load_command(int argc, char **argv, Failure *failure)
 	};
 	int first;
 
-	if (!options_parse(&(Usage){description, examples, groups, lengthof(groups)}, argc, argv, &first,
+	if (!options_parse(&(Usage){description, examples, groups, G_N_ELEMENTS(groups)}, argc, argv, &first,
 					   failure))
 		return EXIT_TROUBLE;
 	if (first == argc)

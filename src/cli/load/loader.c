@@ -2,10 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-#include "ingest/base/utf8.h"
 #include "ingest/formats/formats.h"
 #include "cli/support/interrupt.h"
 #include "cli/load/copy.h"
@@ -76,8 +74,8 @@ static bool
 load_file(Loader *loader, const InputFile *file)
 {
 	Reading reading = {.options = &loader->options->read,
-					   .sink = take_span,
-					   .sink_context = loader,
+					   .handler = take_span,
+					   .handler_context = loader,
 					   .failure = loader->failure};
 	Oddities *oddities = &loader->result->oddities;
 	const char *shown_name = loader->list.count > 1 ? file->name : NULL;
@@ -94,10 +92,10 @@ load_file(Loader *loader, const InputFile *file)
 	}
 
 	/* Folders hold other things too, such as a README; but if nothing else was a trace, say why not. */
-	bool is_last_hope =
+	bool is_last_chance =
 		loader->result->file_count == 0 && file == &loader->list.files[loader->list.count - 1];
 
-	if (file->is_from_folder && reading.holds_no_trace && !is_last_hope)
+	if (file->is_from_folder && reading.holds_no_trace && !is_last_chance)
 	{
 		*loader->failure = (Failure){0};
 		oddities_add(oddities, ODD_FILE_SKIPPED, 1, file->name);
@@ -142,7 +140,7 @@ commit(PGconn *connection, Failure *failure)
 static bool
 is_text(const char *option, const char *value, Failure *failure)
 {
-	return value == NULL || utf8_is_valid(text_of(value)) ||
+	return value == NULL || g_utf8_validate(value, -1, NULL) ||
 		   fail(failure, "the value of %s is not UTF-8", option);
 }
 
@@ -197,6 +195,6 @@ load_print_warnings(const LoadResult *result)
 void
 load_result_free(LoadResult *result)
 {
-	free(result->table);
+	g_free(result->table);
 	oddities_free(&result->oddities);
 }

@@ -15,8 +15,7 @@ Progress
 progress_start(uint64_t total_bytes)
 {
 	return (Progress){.total_bytes = total_bytes,
-					  .is_wanted =
-						  isatty(STDERR_FILENO) && g_strcmp0(getenv("TERM"), "dumb") != 0,
+					  .is_wanted = isatty(STDERR_FILENO) && g_strcmp0(getenv("TERM"), "dumb") != 0,
 					  .next_draw = g_get_monotonic_time() + MICROSECONDS_BETWEEN_DRAWS};
 }
 

@@ -4,7 +4,6 @@
 #include <xxhash.h>
 
 #include "ingest/base/json_writer.h"
-#include "ingest/base/memory.h"
 #include "ingest/base/sorter.h"
 #include "cli/load/copy.h"
 
@@ -17,7 +16,7 @@ typedef struct LoadedFile
 {
 	const char *name;
 	uint64_t digest;
-	bool is_vague; /* a sample has neither id nor time, so another file could well have its like */
+	bool is_anonymous; /* a sample has neither id nor time, so another file could well have its like */
 } LoadedFile;
 
 struct Repeats
@@ -72,7 +71,7 @@ compare_hashes(const void *a, const void *b)
 Repeats *
 repeats_create(void)
 {
-	Repeats *repeats = allocate_zeroed(sizeof(Repeats));
+	Repeats *repeats = g_new0(Repeats, 1);
 
 	repeats->hashes = (Sorter){.item_size = sizeof(uint64_t), .compare = compare_hashes};
 	repeats->stride = 1;
@@ -81,7 +80,7 @@ repeats_create(void)
 }
 
 static bool
-is_vague(const Span *span)
+is_anonymous(const Span *span)
 {
 	return span->span_id.length == 0 && span->start == NANOS_UNKNOWN;
 }
@@ -121,7 +120,7 @@ repeats_add(Repeats *repeats, const Span *span, Text row, Failure *failure)
 	keep_sample(&repeats->last, span);
 	repeats->span_count++;
 	repeats->digest += hash;
-	return is_vague(span) || sorter_add(&repeats->hashes, &hash, failure);
+	return is_anonymous(span) || sorter_add(&repeats->hashes, &hash, failure);
 }
 
 static void
@@ -139,7 +138,7 @@ write_sample(Repeats *repeats, LoadedFile *file, const Buffer *sample)
 	Span span = span_unpack(buffer_text(sample));
 	Buffer *to = &repeats->json;
 
-	file->is_vague |= is_vague(&span);
+	file->is_anonymous |= is_anonymous(&span);
 	repeats->lacks_a_start |= span.start == NANOS_UNKNOWN;
 	json_write_comma(to);
 	buffer_add_text(to, TEXT("{\"file\":"));
@@ -164,7 +163,7 @@ write_sample(Repeats *repeats, LoadedFile *file, const Buffer *sample)
 void
 repeats_end_file(Repeats *repeats, const char *name)
 {
-	repeats->files = reallocate(repeats->files, (repeats->file_count + 1) * sizeof(LoadedFile));
+	repeats->files = g_renew(LoadedFile, repeats->files, repeats->file_count + 1);
 
 	LoadedFile *file = &repeats->files[repeats->file_count++];
 
@@ -228,8 +227,8 @@ check_against_table(Repeats *repeats, PGconn *connection, const SpanTable *table
 {
 	buffer_add_text(&repeats->json, TEXT("]\0"));
 
-	g_autofree char *sql = string_printf(EARLIER_LOADS_QUERY, table->name,
-							  repeats->lacks_a_start ? SAME_START_OR_NONE : SAME_START);
+	g_autofree char *sql = g_strdup_printf(EARLIER_LOADS_QUERY, table->name,
+										   repeats->lacks_a_start ? SAME_START_OR_NONE : SAME_START);
 	g_autoptr(PGresult) matches =
 		connection_query(connection, sql, 2, (const char *[]){repeats->json.data, label}, failure);
 	bool ok = matches != NULL;
@@ -240,9 +239,9 @@ check_against_table(Repeats *repeats, PGconn *connection, const SpanTable *table
 			&repeats->files[strtoul(PQgetvalue(matches, row, 0), NULL, 10) % repeats->file_count];
 		bool has_all = PQgetvalue(matches, row, 1)[0] == 't';
 
-		if (has_all && !file->is_vague)
+		if (has_all && !file->is_anonymous)
 			ok = fail_as_loaded(file, table, label, failure);
-		else if (has_all || !file->is_vague)
+		else if (has_all || !file->is_anonymous)
 			oddities_add(oddities, ODD_OVERLAP, 1, file->name);
 	}
 	return ok;
@@ -275,6 +274,6 @@ repeats_free(Repeats *repeats)
 	buffer_free(&repeats->last);
 	buffer_free(&repeats->json);
 	sorter_free(&repeats->hashes);
-	free(repeats->files);
-	free(repeats);
+	g_free(repeats->files);
+	g_free(repeats);
 }

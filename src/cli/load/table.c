@@ -1,8 +1,5 @@
 #include "cli/load/table.h"
 
-#include <stdlib.h>
-
-#include "ingest/base/memory.h"
 #include "ingest/base/text.h"
 
 /* In the order in which copy.c writes them, with the types as regtype spells them. */
@@ -29,9 +26,10 @@ statement_with_columns(const char *verb, const SpanTable *table, bool with_types
 {
 	g_autoptr(GString) list = g_string_new(NULL);
 
-	for (size_t i = 0; i < lengthof(columns); i++)
-		g_string_append_printf(list, "%s%s %s", i > 0 ? ", " : "", columns[i].name, with_types ? columns[i].type : "");
-	return string_printf("%s %s (%s)%s", verb, table->name, list->str, rest);
+	for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+		g_string_append_printf(list, "%s%s %s", i > 0 ? ", " : "", columns[i].name,
+							   with_types ? columns[i].type : "");
+	return g_strdup_printf("%s %s (%s)%s", verb, table->name, list->str, rest);
 }
 
 char *
@@ -55,14 +53,15 @@ span_table_take_turn(PGconn *connection, const SpanTable *table, Failure *failur
 static bool
 quote_name(PGconn *connection, const char *name, SpanTable *table, Failure *failure)
 {
-	g_autoptr(PGresult) result = connection_query(connection,
-										"SELECT string_agg(quote_ident(part), '.' ORDER BY position) "
-										"FROM unnest(parse_ident($1)) WITH ORDINALITY AS p (part, position)",
-										1, &name, failure);
+	g_autoptr(PGresult) result =
+		connection_query(connection,
+						 "SELECT string_agg(quote_ident(part), '.' ORDER BY position) "
+						 "FROM unnest(parse_ident($1)) WITH ORDINALITY AS p (part, position)",
+						 1, &name, failure);
 
 	if (result == NULL)
 		return fail_hint(failure, "Name the table as in SQL: --table perf.spans, or --table '\"My spans\"'.");
-	table->name = string_printf("%s", PQgetvalue(result, 0, 0));
+	table->name = g_strdup(PQgetvalue(result, 0, 0));
 	return true;
 }
 
@@ -70,10 +69,11 @@ static bool
 look_up(PGconn *connection, SpanTable *table, Failure *failure)
 {
 	const char *name = table->name;
-	g_autoptr(PGresult) result = connection_query(connection,
-										"SELECT relkind IN ('r', 'p') AND has_table_privilege(oid, 'SELECT') "
-										"FROM pg_class WHERE oid = to_regclass($1)",
-										1, &name, failure);
+	g_autoptr(PGresult) result =
+		connection_query(connection,
+						 "SELECT relkind IN ('r', 'p') AND has_table_privilege(oid, 'SELECT') "
+						 "FROM pg_class WHERE oid = to_regclass($1)",
+						 1, &name, failure);
 
 	if (result == NULL)
 		return false;
@@ -109,14 +109,15 @@ static bool
 check_columns(PGconn *connection, const SpanTable *table, Failure *failure)
 {
 	const char *name = table->name;
-	g_autoptr(PGresult) found = connection_query(connection,
-									   "SELECT attname, coalesce(nullif(typbasetype, 0), atttypid)::regtype "
-									   "FROM pg_attribute JOIN pg_type t ON t.oid = atttypid "
-									   "WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped",
-									   1, &name, failure);
+	g_autoptr(PGresult) found =
+		connection_query(connection,
+						 "SELECT attname, coalesce(nullif(typbasetype, 0), atttypid)::regtype "
+						 "FROM pg_attribute JOIN pg_type t ON t.oid = atttypid "
+						 "WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped",
+						 1, &name, failure);
 	bool ok = found != NULL;
 
-	for (size_t i = 0; ok && i < lengthof(columns); i++)
+	for (size_t i = 0; ok && i < G_N_ELEMENTS(columns); i++)
 		ok = check_column(found, table, columns[i].name, columns[i].type, failure);
 	return ok;
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "ingest/base/json_writer.h"
-#include "ingest/base/memory.h"
+#include "cli/support/terminal.h"
 
 static const struct
 {
@@ -79,7 +79,7 @@ static void
 rank_services(Document *document)
 {
 	RowList regressions = document->sections[SECTION_REGRESSIONS];
-	Service *services = allocate_zeroed((regressions.count + 1) * sizeof(Service));
+	Service *services = g_new0(Service, regressions.count + 1);
 	int count = 0;
 
 	for (int i = 0; i < regressions.count; i++)
@@ -104,7 +104,7 @@ static bool
 is_trouble(const Document *document, const char **headline)
 {
 	*headline = document->status;
-	for (size_t i = 0; i < lengthof(outcomes); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(outcomes); i++)
 		if (strcmp(document->status, outcomes[i].status) == 0)
 		{
 			*headline = outcomes[i].headline;
@@ -133,7 +133,7 @@ document_arrange(Document *document)
 	const char *overdue_since = document_run_text(document, "overdue_since");
 
 	for (int section = 0; section < SECTIONS; section++)
-		document->sections[section].rows = allocate_zeroed((count + 1) * sizeof(Row));
+		document->sections[section].rows = g_new0(Row, count + 1);
 	for (Row group = {document->groups, 0}; group.index < count; group.index++)
 		if (is_notable(group))
 		{
@@ -145,7 +145,7 @@ document_arrange(Document *document)
 	write_headline(document);
 	if (overdue_since != NULL)
 		document->caveat =
-			string_printf("This is out of date: a later window has been due since %s.", overdue_since);
+			g_strdup_printf("This is out of date: a later window has been due since %s.", overdue_since);
 }
 
 static void
@@ -198,7 +198,7 @@ document_free(Document *document)
 	PQclear(document->runs);
 	PQclear(document->history);
 	for (int section = 0; section < SECTIONS; section++)
-		free(document->sections[section].rows);
-	free(document->services);
-	free(document->caveat);
+		g_free(document->sections[section].rows);
+	g_free(document->services);
+	g_free(document->caveat);
 }

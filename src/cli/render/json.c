@@ -2,7 +2,6 @@
  * One JSON object on one line. Its members may be added to, but never change.
  */
 #include <math.h>
-#include <stdlib.h>
 
 #include "ingest/base/json_writer.h"
 #include "ingest/base/utf8.h"
@@ -111,8 +110,8 @@ print_without_controls(Text json)
 void
 write_json(const Document *document, const char *trace_url)
 {
-	Buffer json = {0};
-	Buffer cleaned = {0};
+	g_auto(Buffer) json = {0};
+	g_auto(Buffer) cleaned = {0};
 
 	buffer_add_char(&json, '{');
 	add_string(&json, "status", document->status);
@@ -139,6 +138,4 @@ write_json(const Document *document, const char *trace_url)
 	/* A file's name need not be UTF-8. */
 	utf8_add_cleaned(&cleaned, buffer_text(&json));
 	print_without_controls(buffer_text(&cleaned));
-	buffer_free(&json);
-	buffer_free(&cleaned);
 }

@@ -1,8 +1,7 @@
 /*
- * Text and Markdown, which say the same in the same order and differ in their marks.
+ * Text and Markdown, which say the same in the same order and differ in their markup.
  */
 #include <math.h>
-#include <stdlib.h>
 
 #include "ingest/base/text.h"
 #include "cli/render/writers.h"

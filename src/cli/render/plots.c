@@ -200,7 +200,7 @@ draw_level(const History *history, double value, Phrase label)
 	draw_label(history->left - 5, y + 3.5, "end", label.text);
 }
 
-/* The line breaks at a window with no spans. Each piece starts with a dot, so that a lone window shows. */
+/* The line breaks at a window with no spans. Each segment starts with a dot, so that a lone window shows. */
 static void
 draw_line(const History *history, const char *kind, const char *column, double window_length)
 {

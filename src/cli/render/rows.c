@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "ingest/base/memory.h"
 #include "ingest/base/text.h"
 
 const char *
@@ -38,12 +37,12 @@ extension_open(Extension *extension, PGconn *connection, Failure *failure)
 	*extension = (Extension){connection, NULL};
 
 	g_autoptr(PGresult) result = connection_query(connection,
-										"SELECT extnamespace::pg_catalog.regnamespace FROM "
-										"pg_catalog.pg_extension WHERE extname = 'gputrace'",
-										0, NULL, failure);
+												  "SELECT extnamespace::pg_catalog.regnamespace FROM "
+												  "pg_catalog.pg_extension WHERE extname = 'gputrace'",
+												  0, NULL, failure);
 
 	if (PQntuples(result) == 1)
-		extension->schema = string_printf("%s", PQgetvalue(result, 0, 0));
+		extension->schema = g_strdup(PQgetvalue(result, 0, 0));
 	else if (result != NULL)
 	{
 		failure_set_cause(failure, "database \"%s\" does not have the extension", PQdb(connection));

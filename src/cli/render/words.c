@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdarg.h>
 
-#include "ingest/base/memory.h"
 #include "ingest/base/text.h"
 #include "cli/support/terminal.h"
 

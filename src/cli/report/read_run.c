@@ -1,7 +1,5 @@
 #include "cli/report/read_run.h"
 
-#include <stdlib.h>
-
 #include "cli/support/embed.h"
 
 EMBED(run_query, "report/queries/run.sql");

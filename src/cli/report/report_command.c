@@ -3,7 +3,6 @@
  */
 #include <stdlib.h>
 
-#include "ingest/base/memory.h"
 #include "cli/support/commands.h"
 #include "cli/render/output.h"
 #include "cli/report/read_run.h"
@@ -39,7 +38,7 @@ report_command(int argc, char **argv, Failure *failure)
 	};
 	int first;
 
-	if (!options_parse(&(Usage){description, examples, groups, lengthof(groups)}, argc, argv, &first,
+	if (!options_parse(&(Usage){description, examples, groups, G_N_ELEMENTS(groups)}, argc, argv, &first,
 					   failure))
 		return EXIT_TROUBLE;
 	if (argc - first != 1)
@@ -63,7 +62,7 @@ report_command(int argc, char **argv, Failure *failure)
 	int status = ok ? output_document(&document, &output) : EXIT_TROUBLE;
 
 	document_free(&document);
-	free(extension.schema);
+	g_free(extension.schema);
 	PQfinish(connection);
 	return status;
 }

@@ -5,7 +5,7 @@
 #ifndef GPUTRACE_CLI_COMMANDS_H
 #define GPUTRACE_CLI_COMMANDS_H
 
-#include "ingest/base/failure.h"
+#include "cli/support/terminal.h"
 
 int load_command(int argc, char **argv, Failure *failure);
 int check_command(int argc, char **argv, Failure *failure);

@@ -1,9 +1,7 @@
 #include "cli/support/connection.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
-#include "ingest/base/memory.h"
 #include "ingest/base/text.h"
 #include "cli/support/interrupt.h"
 #include "cli/support/terminal.h"
@@ -80,7 +78,7 @@ try_connection(const ConnectionOptions *options, const char *password)
 	PGconn *connection = PQconnectdbParams(keys, values, true);
 
 	if (connection == NULL)
-		out_of_memory();
+		g_error("out of memory");
 	return connection;
 }
 

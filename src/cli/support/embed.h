@@ -1,5 +1,6 @@
 /*
- * Compiles a file of this folder in, as a string. cli.mk lists the files, since the compiler cannot see them.
+ * Compiles a file under src/cli into the program, as a string. The compiler does not report such a file as
+ * a dependency, so cli.mk lists them.
  */
 #ifndef GPUTRACE_CLI_EMBED_H
 #define GPUTRACE_CLI_EMBED_H

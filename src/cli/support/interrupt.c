@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "ingest/base/memory.h"
-
 static volatile sig_atomic_t noted;
 static PGcancel *canceller;
 
@@ -24,11 +22,11 @@ interrupt_watch(PGconn *connection)
 {
 	static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
 
-	/* No SA_RESTART, so that a read from a quiet pipe returns. */
+	/* No SA_RESTART, so that a read from an idle pipe returns. */
 	struct sigaction action = {.sa_handler = on_signal, .sa_flags = (int) SA_RESETHAND};
 
 	canceller = PQgetCancel(connection);
-	for (size_t i = 0; i < lengthof(signals); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
 	{
 		struct sigaction before;
 

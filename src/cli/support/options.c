@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "ingest/base/memory.h"
 #include "ingest/base/text.h"
 
 #define HELP_COLUMN 34
@@ -132,8 +131,8 @@ apply(const Usage *usage, int wanted, char **argv, Failure *failure)
 bool
 options_parse(const Usage *usage, int argc, char **argv, int *first_operand, Failure *failure)
 {
-	Buffer letters = {0};
-	Buffer long_options = {0};
+	g_auto(Buffer) letters = {0};
+	g_auto(Buffer) long_options = {0};
 	bool ok = true;
 	int code;
 
@@ -141,7 +140,5 @@ options_parse(const Usage *usage, int argc, char **argv, int *first_operand, Fai
 	while (ok && (code = getopt_long(argc, argv, letters.data, (const void *) long_options.data, NULL)) != -1)
 		ok = apply(usage, code, argv, failure);
 	*first_operand = optind;
-	buffer_free(&letters);
-	buffer_free(&long_options);
 	return ok || fail_hint(failure, "Try \"gputrace %s --help\".", argv[0]);
 }

@@ -1,6 +1,7 @@
 /*
  * Command lines, from tables that also give the help. Options come in groups, so that commands can
- * share one; each group fills a structure of the caller's.
+ * share one; each group fills a structure of the caller's. getopt_long reads them, because GLib's parser
+ * refuses what psql takes, such as -dmydb.
  */
 #ifndef GPUTRACE_CLI_OPTIONS_H
 #define GPUTRACE_CLI_OPTIONS_H

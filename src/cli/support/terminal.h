@@ -9,6 +9,9 @@
 
 #include "ingest/base/failure.h"
 
+/* The exit status after a failure, as in grep and diff. */
+#define EXIT_TROUBLE 2
+
 /* A copy with \x1b and the like for control characters and invalid UTF-8. The caller frees it. */
 char *escape_controls(const char *text);
 

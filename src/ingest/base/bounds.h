@@ -16,7 +16,7 @@
 #define MAX_CSV_COLUMNS 4096
 #define MAX_OPEN_EVENTS 500000
 
-/* Real traces shrink 5 to 100 times. Small inputs are let off, as they cannot do harm. */
+/* Real traces shrink 5 to 100 times. The limit applies only past the grace, since less does no harm. */
 #define MAX_EXPANSION 1000
 #define EXPANSION_GRACE_MIB 64
 

@@ -1,13 +1,13 @@
 /*
  * Why something could not be done. A function that can fail returns false and fills the caller's
  * Failure; each caller on the way out adds what it knows. The first cause and place given are kept.
+ * Running out of memory is no Failure: it ends the program, through g_error.
  */
 #ifndef GPUTRACE_INGEST_FAILURE_H
 #define GPUTRACE_INGEST_FAILURE_H
 
+#include <glib.h>
 #include <stdbool.h>
-
-#define EXIT_TROUBLE 2
 
 typedef struct Failure
 {

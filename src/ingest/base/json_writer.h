@@ -1,6 +1,6 @@
 /*
  * Appends JSON to a buffer, adding the commas. What it writes is accepted by jsonb once it has been
- * through utf8_add_cleaned.
+ * through utf8_add_cleaned. yajl's generator stops at 127 levels, far short of MAX_NESTING.
  */
 #ifndef GPUTRACE_INGEST_JSON_WRITER_H
 #define GPUTRACE_INGEST_JSON_WRITER_H

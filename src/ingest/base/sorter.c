@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "ingest/base/bounds.h"
-#include "ingest/base/memory.h"
 
 #define PAGE_ITEMS 1024
 
@@ -23,7 +22,7 @@ add_run(Sorter *sorter)
 	if (sorter->unsorted.length > 0)
 		qsort(sorter->unsorted.data, sorter->unsorted.length / sorter->item_size, sorter->item_size,
 			  sorter->compare);
-	sorter->runs = reallocate(sorter->runs, (sorter->run_count + 1) * sizeof(SortedRun));
+	sorter->runs = g_renew(SortedRun, sorter->runs, sorter->run_count + 1);
 	sorter->runs[sorter->run_count] = (SortedRun){.next_page = offset, .end = offset};
 	return &sorter->runs[sorter->run_count++];
 }
@@ -98,7 +97,7 @@ sorter_free(Sorter *sorter)
 {
 	for (size_t i = 0; i < sorter->run_count; i++)
 		buffer_free(&sorter->runs[i].page);
-	free(sorter->runs);
+	g_free(sorter->runs);
 	sorter->runs = NULL;
 	sorter->run_count = 0;
 	buffer_free(&sorter->unsorted);

@@ -1,6 +1,6 @@
 /*
- * Sorts any number of items of one size in bounded memory. Set item_size and compare in a zeroed
- * Sorter, add the items, drain it once, and free it.
+ * An external merge sort: it sorts any number of items of one size in bounded memory. Set item_size and
+ * compare in a zeroed Sorter, add the items, drain it once, and free it.
  */
 #ifndef GPUTRACE_INGEST_SORTER_H
 #define GPUTRACE_INGEST_SORTER_H

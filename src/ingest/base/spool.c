@@ -5,20 +5,18 @@
 #include <unistd.h>
 
 #include "ingest/base/bounds.h"
-#include "ingest/base/memory.h"
 
 static bool
 fail_on_file(Failure *failure)
 {
-	failure_set_cause(failure, "could not use a temporary file in %s: %s", g_get_tmp_dir(),
-					  strerror(errno));
+	failure_set_cause(failure, "could not use a temporary file in %s: %s", g_get_tmp_dir(), strerror(errno));
 	return fail_hint(failure, "Set TMPDIR to a folder with room.");
 }
 
 static bool
 open_file(Spool *spool, Failure *failure)
 {
-	g_autofree char *path = string_printf("%s/gputrace-XXXXXX", g_get_tmp_dir());
+	g_autofree char *path = g_strdup_printf("%s/gputrace-XXXXXX", g_get_tmp_dir());
 
 	spool->file = mkstemp(path);
 	spool->has_file = spool->file >= 0 || fail_on_file(failure);
@@ -80,12 +78,11 @@ spool_read(const Spool *spool, uint64_t *offset, Buffer *record, Failure *failur
 bool
 spool_drain(Spool *spool, bool (*take)(void *context, Text record), void *context, Failure *failure)
 {
-	Buffer record = {0};
+	g_auto(Buffer) record = {0};
 	bool ok = true;
 
 	for (uint64_t offset = 0; ok && offset < spool_size(spool);)
 		ok = spool_read(spool, &offset, &record, failure) && take(context, buffer_text(&record));
-	buffer_free(&record);
 	spool->file_bytes = 0;
 	spool->tail.length = 0;
 	return ok;

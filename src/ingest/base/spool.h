@@ -1,6 +1,7 @@
 /*
  * Records put aside for later: in memory while they are few, then in a nameless file under TMPDIR.
- * A zeroed Spool is empty. A record is known by its offset, the spool's size before it was added.
+ * A zeroed Spool is empty. To read a record back by itself, note spool_size() before adding it: that is
+ * its offset.
  */
 #ifndef GPUTRACE_INGEST_SPOOL_H
 #define GPUTRACE_INGEST_SPOOL_H

@@ -1,9 +1,5 @@
 #include "ingest/base/text.h"
 
-#include <stdlib.h>
-
-#include "ingest/base/memory.h"
-
 int
 text_position_in(Text word, const char *list)
 {
@@ -49,23 +45,17 @@ text_count(Text text, char c)
 	return count;
 }
 
-char *
-buffer_reserve(Buffer *buffer, size_t more)
+void
+buffer_grow(Buffer *buffer, size_t more)
 {
-	if (buffer->data == NULL || more > buffer->capacity - buffer->length)
-	{
-		size_t needed = buffer->length + more;
-
-		buffer->capacity = needed > buffer->capacity * 2 ? needed : buffer->capacity * 2;
-		buffer->data = reallocate(buffer->data, buffer->capacity);
-	}
-	return buffer->data + buffer->length;
+	buffer->capacity = MAX(buffer->length + more + 1, 2 * buffer->capacity);
+	buffer->data = g_realloc(buffer->data, buffer->capacity);
 }
 
 void
 buffer_free(Buffer *buffer)
 {
-	free(buffer->data);
+	g_free(buffer->data);
 	*buffer = (Buffer){0};
 }
 

@@ -1,6 +1,7 @@
 /*
- * Text is a view of bytes that someone else owns, with no terminator. Buffer owns bytes and grows;
- * a zeroed one is empty, and a Text taken from it lasts until it next grows.
+ * A Text is a view of bytes that someone else owns, with no terminator. A Buffer owns bytes and grows.
+ * A zeroed Buffer is empty, and a Text taken from one lasts until it next grows. It is no GString, because
+ * spans are written a few bytes at a time, and a call into GLib for each would slow a load.
  */
 #ifndef GPUTRACE_INGEST_TEXT_H
 #define GPUTRACE_INGEST_TEXT_H
@@ -115,9 +116,20 @@ text_is_one_of(Text word, const char *list)
 Text text_trim(Text text);
 size_t text_count(Text text, char c);
 
-/* Makes room for more bytes, and returns where they go. */
-char *buffer_reserve(Buffer *buffer, size_t more) __attribute__((returns_nonnull));
+void buffer_grow(Buffer *buffer, size_t more);
 void buffer_free(Buffer *buffer);
+
+/* Lets a buffer be declared as g_auto(Buffer), which frees it when its scope ends. */
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Buffer, buffer_free)
+
+/* Makes room for more bytes, and returns where they go. */
+static inline __attribute__((returns_nonnull)) char *
+buffer_reserve(Buffer *buffer, size_t more)
+{
+	if (buffer->data == NULL || more > buffer->capacity - buffer->length)
+		buffer_grow(buffer, more);
+	return buffer->data + buffer->length;
+}
 
 static inline void
 buffer_add(Buffer *buffer, const void *bytes, size_t count)

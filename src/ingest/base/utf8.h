@@ -6,13 +6,17 @@
 
 #include "ingest/base/text.h"
 
-/* The length of the well-formed character that starts the text, or 0. */
-size_t utf8_character_length(Text text);
+/* How many bytes come before the first NUL or malformed character. */
+size_t utf8_clean_length(Text text);
 
+static inline bool
+utf8_is_clean(Text text)
+{
+	return utf8_clean_length(text) == text.length;
+}
+
+/* Unlike utf8_is_clean, it allows NUL. */
 bool utf8_is_valid(Text text);
-
-/* Whether the text is valid and has no NUL. */
-bool utf8_is_clean(Text text);
 
 /* Appends the text, with U+FFFD for each NUL, encoded surrogate and stray byte. */
 void utf8_add_cleaned(Buffer *to, Text text);

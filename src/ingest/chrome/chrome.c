@@ -1,25 +1,16 @@
 #include "ingest/chrome/chrome.h"
 
 #include <endian.h>
-#include <search.h>
-#include <stdlib.h>
 #include <xxhash.h>
 
 #include "ingest/base/json_writer.h"
-#include "ingest/base/memory.h"
 #include "ingest/chrome/chrome_slices.h"
-
-typedef struct Process
-{
-	uint64_t pid_hash;
-	Buffer name;
-} Process;
 
 typedef struct ChromeTrace
 {
 	Slices slices;
-	Spool details;   /* for each event: pid, name and attributes, packed */
-	void *processes; /* a tsearch tree */
+	Spool details;             /* for each event: pid, name and attributes, packed */
+	GHashTable *process_names; /* GBytes, by the hash of the pid */
 	uint64_t event_count;
 	uint64_t digest; /* of the events, so that two runs' trace ids differ and a file's never do */
 	Nanos base_time;
@@ -31,8 +22,10 @@ trace_of(JsonReader *reader)
 {
 	if (reader->chrome == NULL)
 	{
-		reader->chrome = allocate_zeroed(sizeof(ChromeTrace));
+		reader->chrome = g_new0(ChromeTrace, 1);
 		reader->chrome->slices = slices_create(reader->failure);
+		reader->chrome->process_names =
+			g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify) g_bytes_unref);
 	}
 	return reader->chrome;
 }
@@ -49,42 +42,13 @@ hash_with(uint64_t hash, Text text)
 	return XXH64(text.data, text.length, hash);
 }
 
-static int
-compare_processes(const void *a, const void *b)
-{
-	return COMPARE(((const Process *) a)->pid_hash, ((const Process *) b)->pid_hash);
-}
-
-static void
-free_process(void *process)
-{
-	buffer_free(&((Process *) process)->name);
-	free(process);
-}
-
-static Process *
-find_process(const ChromeTrace *trace, Text pid)
-{
-	Process key = {.pid_hash = hash_with(0, pid)};
-	Process **found = tfind(&key, &trace->processes, compare_processes);
-
-	return found != NULL ? *found : NULL;
-}
-
 static void
 name_process(ChromeTrace *trace, Text pid, Text name)
 {
-	Process *process = find_process(trace, pid);
+	uint64_t key = hash_with(0, pid);
 
-	if (process == NULL)
-	{
-		process = allocate_zeroed(sizeof(Process));
-		process->pid_hash = hash_with(0, pid);
-		if (tsearch(process, &trace->processes, compare_processes) == NULL)
-			out_of_memory();
-	}
-	process->name.length = 0;
-	buffer_add_text(&process->name, name);
+	g_hash_table_insert(trace->process_names, g_memdup2(&key, sizeof(key)),
+						g_bytes_new(name.data, name.length));
 }
 
 static void
@@ -112,7 +76,7 @@ place_by_id(const JsonValue *event, Slice *slice)
 
 	slice->track = hash_with(0, global.length > 0 ? TEXT("") : pid);
 	slice->pairing = hash_with(0, local.length > 0 ? pid : TEXT(""));
-	for (size_t i = 0; i < lengthof(parts); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
 	{
 		slice->track = hash_with(slice->track, parts[i]);
 		slice->pairing = hash_with(slice->pairing, parts[i]);
@@ -147,7 +111,7 @@ event_attributes(JsonReader *reader, const JsonValue *event, SlicePhase phase)
 	to->length = 0;
 	if (!reader->wants_attributes)
 		return buffer_text(to);
-	for (size_t i = 0; phase != SLICE_END && i < lengthof(own_keys); i++)
+	for (size_t i = 0; phase != SLICE_END && i < G_N_ELEMENTS(own_keys); i++)
 	{
 		const JsonValue *member = json_member(event, own_keys[i]);
 
@@ -277,10 +241,10 @@ emit_slice(void *context, const Slice *slice, uint64_t parent, uint64_t root)
 	if (!read_details(reader, slice, &span))
 		return false;
 
-	const Process *process = find_process(trace, span.service);
+	GBytes *name = g_hash_table_lookup(trace->process_names, &(uint64_t){hash_with(0, span.service)});
 
-	if (process != NULL && process->name.length > 0)
-		span.service = buffer_text(&process->name);
+	if (name != NULL && g_bytes_get_size(name) > 0)
+		span.service.data = g_bytes_get_data(name, &span.service.length);
 	else if (reader->reading->options->service == NULL && span.service.length > 0 &&
 			 is_digit(span.service.data[0]))
 		reader->reading->oddities[ODD_PID_AS_SERVICE]++;
@@ -306,9 +270,9 @@ chrome_free(ChromeTrace *trace)
 		return;
 	slices_free(&trace->slices);
 	spool_free(&trace->details);
-	tdestroy(trace->processes, free_process);
+	g_hash_table_unref(trace->process_names);
 	buffer_free(&trace->end_record);
-	free(trace);
+	g_free(trace);
 }
 
 static const JsonRule event_rules[] = {CHROME_RULES, RULES_END};

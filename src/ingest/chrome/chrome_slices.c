@@ -158,7 +158,7 @@ nest_whole(void *context, const void *item)
 	const Slice *parent;
 
 	if (slice->start == SLICE_UNKNOWN)
-		return slices->sink(slices->context, slice, 0, slice->number);
+		return slices->handler(slices->context, slice, 0, slice->number);
 
 	/* Events of no length are common where the clock is coarse, and enclose nothing. */
 	while (
@@ -169,13 +169,13 @@ nest_whole(void *context, const void *item)
 	uint64_t parent_number = parent != NULL ? parent->number : 0;
 
 	return stack_push(slices, slice) &&
-		   slices->sink(slices->context, slice, parent_number, stack_bottom(slices)->number);
+		   slices->handler(slices->context, slice, parent_number, stack_bottom(slices)->number);
 }
 
 bool
-slices_drain(Slices *slices, SliceSink sink, void *context)
+slices_drain(Slices *slices, SliceHandler handler, void *context)
 {
-	slices->sink = sink;
+	slices->handler = handler;
 	slices->context = context;
 	if (!sorter_drain(&slices->edges, pair_edge, slices, slices->failure) || !give_up_open_begins(slices))
 		return false;

@@ -30,7 +30,7 @@ typedef struct Slice
 } Slice;
 
 /* The parent is 0 for a root, whose root is itself. Both are slices' numbers. */
-typedef bool (*SliceSink)(void *context, const Slice *slice, uint64_t parent, uint64_t root);
+typedef bool (*SliceHandler)(void *context, const Slice *slice, uint64_t parent, uint64_t root);
 
 typedef struct Slices
 {
@@ -40,13 +40,13 @@ typedef struct Slices
 	Sorter edges;
 	Sorter wholes;
 	Buffer stack;
-	SliceSink sink;
+	SliceHandler handler;
 	void *context;
 } Slices;
 
 Slices slices_create(Failure *failure);
 bool slices_add(Slices *slices, const Slice *slice);
-bool slices_drain(Slices *slices, SliceSink sink, void *context);
+bool slices_drain(Slices *slices, SliceHandler handler, void *context);
 void slices_free(Slices *slices);
 
 #endif

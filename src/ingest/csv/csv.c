@@ -113,7 +113,7 @@ static bool
 emit_held(void *context, Text record)
 {
 	CsvReader *reader = context;
-	Buffer cells = {0};
+	g_auto(Buffer) cells = {0};
 	Row row = row_unpack(record, &cells);
 	RowNotes notes = {0};
 	Span span = {0};
@@ -121,7 +121,6 @@ emit_held(void *context, Text record)
 
 	if (!ok)
 		failure_set_place(reader->table.reading->failure, "line %" PRIu64, row.line);
-	buffer_free(&cells);
 	return ok;
 }
 
@@ -151,13 +150,12 @@ take_span_row(CsvReader *reader, const Row *row)
 	if (!notes.needs_date_order && !notes.needs_decimal_mark)
 		return emit_row(reader, row, span, &notes);
 
-	Buffer record = {0};
+	g_auto(Buffer) record = {0};
 
 	row_pack(&record, row);
 
 	bool ok = spool_add(&reader->waiting, buffer_text(&record), reader->table.reading->failure);
 
-	buffer_free(&record);
 	reader->awaited = (RowNotes){.needs_date_order = notes.needs_date_order,
 								 .needs_decimal_mark = notes.needs_decimal_mark};
 	if ((notes.needs_date_order && conventions->date_order == ORDER_UNKNOWN) ||
@@ -181,7 +179,7 @@ recode_row(CsvReader *reader, Row *row)
 		return;
 	oddities_of(reader)[ODD_NOT_UTF8]++;
 
-	Buffer cell = {0};
+	g_auto(Buffer) cell = {0};
 
 	reader->record.length = 0;
 	row_pack(&reader->record, &(Row){.line = row->line});
@@ -191,7 +189,6 @@ recode_row(CsvReader *reader, Row *row)
 		encoding_add_repaired(&cell, row->cells[i]);
 		buffer_pack(&reader->record, buffer_text(&cell));
 	}
-	buffer_free(&cell);
 	*row = row_unpack(buffer_text(&reader->record), &reader->cells);
 }
 

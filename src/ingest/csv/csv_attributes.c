@@ -62,7 +62,7 @@ take_quoted(Text *text, Buffer *string, char *after)
 static bool
 write_clickhouse_map(Buffer *to, Text cell)
 {
-	Buffer string = {0};
+	g_auto(Buffer) string = {0};
 	char after = ',';
 	bool ok = true;
 
@@ -74,20 +74,18 @@ write_clickhouse_map(Buffer *to, Text cell)
 		ok = ok && take_quoted(&cell, &string, &after);
 		json_write_string(to, buffer_text(&string));
 	}
-	buffer_free(&string);
 	return ok && after == '}' && cell.length == 0;
 }
 
 static bool
 write_map(Buffer *to, Text cell)
 {
-	Buffer members = {0};
+	g_auto(Buffer) members = {0};
 	bool ok = text_starts_with(cell, TEXT("{'")) ? write_clickhouse_map(&members, cell)
 												 : write_json_map(&members, cell);
 
 	if (ok)
 		json_write_members(to, buffer_text(&members));
-	buffer_free(&members);
 	return ok;
 }
 

@@ -10,7 +10,7 @@
 #define NANOS_PER_HOUR (60 * NANOS_PER_MINUTE)
 
 /* What a date says, before its numbers are put in order. */
-typedef struct Pieces
+typedef struct DateParts
 {
 	int number[3];
 	size_t digits[3];
@@ -21,7 +21,7 @@ typedef struct Pieces
 	bool has_zone;
 	Nanos clock;
 	Nanos zone_offset;
-} Pieces;
+} DateParts;
 
 /* The caller has made sure of the digits. */
 static int
@@ -86,38 +86,38 @@ clock_take(Text *text, Nanos *time)
 }
 
 static void
-add_number(Pieces *pieces, Text *text, size_t digits)
+add_number(DateParts *parts, Text *text, size_t digits)
 {
-	pieces->digits[pieces->count] = digits;
-	pieces->number[pieces->count++] = take_number(text, digits);
+	parts->digits[parts->count] = digits;
+	parts->number[parts->count++] = take_number(text, digits);
 }
 
 static bool
-take_digits(Pieces *pieces, Text *text)
+take_digits(DateParts *parts, Text *text)
 {
 	size_t digits = text_run_length(*text, is_digit);
-	bool has_date = pieces->count + (pieces->named_month > 0) >= 3;
+	bool has_date = parts->count + (parts->named_month > 0) >= 3;
 
-	if (!pieces->has_clock && digits <= 2 && text_starts_with(text_after(*text, digits), TEXT(":")))
-		return (pieces->has_clock = clock_take(text, &pieces->clock));
-	if (!pieces->has_clock && has_date && digits == 6)
+	if (!parts->has_clock && digits <= 2 && text_starts_with(text_after(*text, digits), TEXT(":")))
+		return (parts->has_clock = clock_take(text, &parts->clock));
+	if (!parts->has_clock && has_date && digits == 6)
 	{
 		int hhmmss = take_number(text, digits);
 
-		return (pieces->has_clock =
-					finish_clock(text, hhmmss / 10000, hhmmss / 100 % 100, hhmmss % 100, &pieces->clock));
+		return (parts->has_clock =
+					finish_clock(text, hhmmss / 10000, hhmmss / 100 % 100, hhmmss % 100, &parts->clock));
 	}
-	if (pieces->count == 0 && digits == 8)
+	if (parts->count == 0 && digits == 8)
 	{
-		add_number(pieces, text, 4);
-		add_number(pieces, text, 2);
-		add_number(pieces, text, 2);
+		add_number(parts, text, 4);
+		add_number(parts, text, 2);
+		add_number(parts, text, 2);
 		return true;
 	}
 	if (has_date || digits > 4)
 		return false;
-	add_number(pieces, text, digits);
-	pieces->has_dots |= pieces->count == 1 && text_starts_with(*text, TEXT("."));
+	add_number(parts, text, digits);
+	parts->has_dots |= parts->count == 1 && text_starts_with(*text, TEXT("."));
 	return true;
 }
 
@@ -131,26 +131,26 @@ month_named(Text word)
 }
 
 static bool
-take_word(Pieces *pieces, Text *text)
+take_word(DateParts *parts, Text *text)
 {
 	Text word = {text->data, text_run_length(*text, is_letter)};
 	int month = month_named(word);
 	int half = text_position_in(word, "am|pm");
 
 	*text = text_after(*text, word.length);
-	if (month >= 0 && pieces->named_month == 0)
-		pieces->named_month = month + 1;
-	else if (half >= 0 && pieces->has_clock && pieces->clock < 13 * NANOS_PER_HOUR)
-		pieces->clock = pieces->clock % (12 * NANOS_PER_HOUR) + 12 * NANOS_PER_HOUR * half;
+	if (month >= 0 && parts->named_month == 0)
+		parts->named_month = month + 1;
+	else if (half >= 0 && parts->has_clock && parts->clock < 13 * NANOS_PER_HOUR)
+		parts->clock = parts->clock % (12 * NANOS_PER_HOUR) + 12 * NANOS_PER_HOUR * half;
 	else if (text_is_one_of(word, "z|utc|gmt"))
-		pieces->has_zone = true;
+		parts->has_zone = true;
 	else
 		return text_is_one_of(word, FILLERS);
 	return true;
 }
 
 static bool
-take_zone_offset(Pieces *pieces, Text *text)
+take_zone_offset(DateParts *parts, Text *text)
 {
 	int sign = text->data[0] == '-' ? -1 : 1;
 	int minutes = 0;
@@ -168,8 +168,8 @@ take_zone_offset(Pieces *pieces, Text *text)
 		minutes = take_number(text, 2);
 	else
 		take_sixtieths(text, &minutes);
-	pieces->zone_offset = sign * (hours * NANOS_PER_HOUR + minutes * NANOS_PER_MINUTE);
-	pieces->has_zone = true;
+	parts->zone_offset = sign * (hours * NANOS_PER_HOUR + minutes * NANOS_PER_MINUTE);
+	parts->has_zone = true;
 
 	/* Once the offset is known, the zone's name after it adds nothing: "+0100 CET", "+01:00[Europe/Paris]".
 	 */
@@ -181,7 +181,7 @@ take_zone_offset(Pieces *pieces, Text *text)
 }
 
 static bool
-take_pieces(Pieces *pieces, Text text)
+take_parts(DateParts *parts, Text text)
 {
 	bool ok = true;
 
@@ -190,11 +190,11 @@ take_pieces(Pieces *pieces, Text text)
 		char c = text.data[0];
 
 		if (is_digit(c))
-			ok = take_digits(pieces, &text);
+			ok = take_digits(parts, &text);
 		else if (is_letter(c))
-			ok = take_word(pieces, &text);
-		else if (pieces->has_clock && (c == '+' || c == '-'))
-			ok = take_zone_offset(pieces, &text);
+			ok = take_word(parts, &text);
+		else if (parts->has_clock && (c == '+' || c == '-'))
+			ok = take_zone_offset(parts, &text);
 		else if (text_contains(TEXT(" -/.,:@_"), c))
 			text = text_after(text, 1);
 		else if (text_starts_with(text, TEXT("\xE2\x80\xAF"))) /* the narrow space before AM */
@@ -202,21 +202,21 @@ take_pieces(Pieces *pieces, Text text)
 		else
 			ok = false;
 	}
-	return ok && pieces->count + (pieces->named_month > 0) == 3 && pieces->clock <= 24 * NANOS_PER_HOUR;
+	return ok && parts->count + (parts->named_month > 0) == 3 && parts->clock <= 24 * NANOS_PER_HOUR;
 }
 
 static Parsed
-find_order(const Pieces *pieces, Conventions *conventions, DateOrder *order)
+find_order(const DateParts *parts, Conventions *conventions, DateOrder *order)
 {
-	const int *number = pieces->number;
+	const int *number = parts->number;
 	DateOrder known = conventions->date_order;
 
 	*order = known;
-	if (pieces->digits[0] == 4)
+	if (parts->digits[0] == 4)
 		*order = ORDER_YMD;
-	else if (pieces->named_month > 0)
-		*order = known == ORDER_YMD && pieces->digits[1] != 4 ? ORDER_YMD : ORDER_DMY;
-	else if (pieces->digits[2] != 4)
+	else if (parts->named_month > 0)
+		*order = known == ORDER_YMD && parts->digits[1] != 4 ? ORDER_YMD : ORDER_DMY;
+	else if (parts->digits[2] != 4)
 		return conventions->order_was_given ? PARSED_OK : PARSED_UNSETTLED;
 	else if (known == ORDER_YMD)
 		return PARSED_CONTRARY;
@@ -233,44 +233,44 @@ find_order(const Pieces *pieces, Conventions *conventions, DateOrder *order)
 	{
 		/* Everywhere that dates have dots, the day comes first. */
 		*order = ORDER_DMY;
-		return pieces->has_dots || number[0] == number[1] ? PARSED_OK : PARSED_UNSETTLED;
+		return parts->has_dots || number[0] == number[1] ? PARSED_OK : PARSED_UNSETTLED;
 	}
 	return PARSED_OK;
 }
 
 static struct tm
-calendar_date(const Pieces *pieces, DateOrder order)
+calendar_date(const DateParts *parts, DateOrder order)
 {
-	int last = pieces->count - 1;
+	int last = parts->count - 1;
 	int year_at = order == ORDER_YMD ? 0 : last;
 	int day_at = order == ORDER_YMD ? last : order == ORDER_MDY;
-	int month = pieces->named_month > 0 ? pieces->named_month : pieces->number[order != ORDER_MDY];
-	int year = pieces->number[year_at] + (pieces->digits[year_at] <= 2 ? 2000 : 0);
+	int month = parts->named_month > 0 ? parts->named_month : parts->number[order != ORDER_MDY];
+	int year = parts->number[year_at] + (parts->digits[year_at] <= 2 ? 2000 : 0);
 
-	return (struct tm){.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = pieces->number[day_at]};
+	return (struct tm){.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = parts->number[day_at]};
 }
 
 Parsed
 date_parse(Text cell, Conventions *conventions, Nanos *time, bool *has_zone)
 {
-	Pieces pieces = {0};
+	DateParts parts = {0};
 	DateOrder order;
 
-	if (!take_pieces(&pieces, cell))
+	if (!take_parts(&parts, cell))
 		return PARSED_INVALID;
 
-	Parsed parsed = find_order(&pieces, conventions, &order);
+	Parsed parsed = find_order(&parts, conventions, &order);
 
 	if (parsed != PARSED_OK)
 		return parsed;
 
-	struct tm written = calendar_date(&pieces, order);
+	struct tm written = calendar_date(&parts, order);
 	struct tm normal = written;
 	time_t midnight = timegm(&normal);
 
 	if (normal.tm_mon != written.tm_mon || normal.tm_mday != written.tm_mday)
 		return PARSED_INVALID;
-	*time = (Nanos) midnight * NANOS_PER_SECOND + pieces.clock - pieces.zone_offset;
-	*has_zone = pieces.has_zone;
+	*time = (Nanos) midnight * NANOS_PER_SECOND + parts.clock - parts.zone_offset;
+	*has_zone = parts.has_zone;
 	return PARSED_OK;
 }

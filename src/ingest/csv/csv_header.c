@@ -5,7 +5,6 @@
 #include <stdio.h>
 
 #include "ingest/base/bounds.h"
-#include "ingest/base/memory.h"
 
 #define SAMPLE_BYTES (64 * KIB)
 #define MAX_TITLE_ROWS 50
@@ -100,7 +99,7 @@ take_unit(Text *name, const char *stems)
 	{
 		Text suffix = text_after(*name, length);
 
-		for (size_t i = 0; i < lengthof(fillers); i++)
+		for (size_t i = 0; i < G_N_ELEMENTS(fillers); i++)
 			if (text_starts_with(suffix, fillers[i]))
 				suffix = text_after(suffix, fillers[i].length);
 
@@ -263,9 +262,9 @@ layout_count_oddities(const Layout *layout, const Row *header, Reading *reading)
 	bool has_ids = false;
 
 	/* A span's place in its trace takes all three ids, so a file with some is likely to have the rest. */
-	for (size_t i = 0; i < lengthof(ids); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(ids); i++)
 		has_ids |= layout_has(layout, ids[i].field);
-	for (size_t i = 0; i < lengthof(ids) && has_ids; i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(ids) && has_ids; i++)
 		if (!layout_has(layout, ids[i].field) && chosen[ids[i].field] == NULL)
 			reading->oddities[ids[i].when_missing]++;
 

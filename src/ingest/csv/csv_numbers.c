@@ -1,4 +1,3 @@
-#include "ingest/base/memory.h"
 #include "ingest/csv/csv_header.h"
 #include "ingest/csv/csv_values.h"
 
@@ -17,7 +16,7 @@ static const Text group_marks[] = {
 static size_t
 group_mark_length(Text text)
 {
-	for (size_t i = 0; i < lengthof(group_marks); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(group_marks); i++)
 		if (text_starts_with(text, group_marks[i]))
 			return group_marks[i].length;
 	return 0;

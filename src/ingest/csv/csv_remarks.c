@@ -1,7 +1,6 @@
 /*
  * The rows below a header that are not spans.
  */
-#include "ingest/base/memory.h"
 #include "ingest/csv/csv_table.h"
 
 bool
@@ -34,7 +33,7 @@ csv_take_units(Table *table, const Row *row)
 	static const Field timed[] = {FIELD_DURATION, FIELD_START, FIELD_END};
 	bool is_units = false;
 
-	for (size_t i = 0; i < lengthof(timed); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(timed); i++)
 	{
 		Unit unit = unit_in_brackets(table_cell(table, row, timed[i]));
 
@@ -101,7 +100,7 @@ is_total(const Table *table, const Row *row)
 		label++;
 	if (!text_is_one_of(text_trim(row->cells[label]), "total|totals|total:|grand total|sum|subtotal"))
 		return false;
-	for (size_t i = 0; i < lengthof(marks_of_a_span); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(marks_of_a_span); i++)
 	{
 		Field field = marks_of_a_span[i];
 

@@ -4,11 +4,10 @@
 #include <inttypes.h>
 
 #include "ingest/base/bounds.h"
-#include "ingest/base/memory.h"
 
 typedef struct Splitter
 {
-	RowSink sink;
+	RowHandler handler;
 	void *context;
 	Failure *failure;
 	bool stopped; /* libcsv's callbacks cannot stop it themselves */
@@ -88,7 +87,7 @@ on_row(int terminator, void *context)
 	{
 		Row row = unpack_cells(splitter->row_line, buffer_text(&splitter->record), &splitter->cells);
 
-		splitter->stopped = !splitter->sink(splitter->context, &row);
+		splitter->stopped = !splitter->handler(splitter->context, &row);
 	}
 	splitter->record.length = 0;
 	splitter->cell_count = 0;
@@ -98,7 +97,7 @@ on_row(int terminator, void *context)
 
 /* Up to and including the next line end. Two bytes must be in view, unless the input ends sooner. */
 static Text
-next_piece(Text text, bool *ends_line)
+next_line(Text text, bool *ends_line)
 {
 	size_t length = 0;
 
@@ -125,12 +124,12 @@ split_lines(Splitter *splitter, struct csv_parser *parser, Stream *stream)
 
 		if (text.length == 0)
 			return true;
-		text = next_piece(text, &ends_line);
+		text = next_line(text, &ends_line);
 		if (!splitter->in_row)
 			splitter->row_line = splitter->line;
 		splitter->in_row = true;
 		if (csv_parse(parser, text.data, text.length, on_cell, on_row, splitter) != text.length)
-			out_of_memory(); /* it is not strict, so nothing else stops it */
+			g_error("out of memory"); /* it is not strict, so nothing else stops it */
 		if (splitter->stopped)
 			return false;
 		if (csv_get_buffer_size(parser) > MAX_STRING_MIB * MIB + CHUNK_BYTES)
@@ -154,10 +153,10 @@ split_last_row(Splitter *splitter, struct csv_parser *parser)
 }
 
 bool
-csv_split(Stream *stream, char separator, RowSink sink, void *context)
+csv_split(Stream *stream, char separator, RowHandler handler, void *context)
 {
 	Splitter splitter = {
-		.sink = sink, .context = context, .failure = stream->failure, .line = 1, .row_line = 1};
+		.handler = handler, .context = context, .failure = stream->failure, .line = 1, .row_line = 1};
 	struct csv_parser parser;
 
 	csv_init(&parser, CSV_REPALL_NL);

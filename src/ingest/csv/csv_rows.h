@@ -14,10 +14,10 @@ typedef struct Row
 } Row;
 
 /* Given each row that has a cell with something in it. The row lasts for the call. */
-typedef bool (*RowSink)(void *context, const Row *row);
+typedef bool (*RowHandler)(void *context, const Row *row);
 
 /* On failure, the stream's Failure has the line. */
-bool csv_split(Stream *stream, char separator, RowSink sink, void *context);
+bool csv_split(Stream *stream, char separator, RowHandler handler, void *context);
 
 /* The number of cells up to the last that is not empty. */
 size_t row_width(const Row *row);

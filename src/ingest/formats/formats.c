@@ -1,7 +1,6 @@
 #include "ingest/formats/formats.h"
 
 #include "ingest/base/bounds.h"
-#include "ingest/base/memory.h"
 #include "ingest/input/encoding.h"
 #include "ingest/input/unwrap.h"
 #include "ingest/csv/csv.h"
@@ -92,7 +91,7 @@ read_content(Reading *reading, Stream **stream)
 		return false;
 	if (is_protobuf(head))
 		return read_otlp_protobuf(reading, *stream);
-	for (size_t i = 0; i < lengthof(foreign_files); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(foreign_files); i++)
 		if (text_starts_with(text_after(head, foreign_files[i].offset), foreign_files[i].magic))
 			return reading_refuse(reading, foreign_files[i].detail);
 	return stream_decode_text(stream, reading->options->encoding) && read_text(reading, *stream);

@@ -4,7 +4,6 @@
 #include <iconv.h>
 #include <inttypes.h>
 
-#include "ingest/base/memory.h"
 #include "ingest/base/utf8.h"
 
 /* More than any encoding's longest character or shift sequence. */
@@ -20,7 +19,7 @@ static const struct
 {
 	Text bytes;
 	const char *encoding;
-} marks[] = {
+} byte_order_marks[] = {
 	{TEXT_INIT("\xEF\xBB\xBF"), NULL},       {TEXT_INIT("\xFF\xFE\0\0"), "UTF-32LE"},
 	{TEXT_INIT("\0\0\xFE\xFF"), "UTF-32BE"}, {TEXT_INIT("\xFF\xFE"), "UTF-16LE"},
 	{TEXT_INIT("\xFE\xFF"), "UTF-16BE"},
@@ -87,7 +86,7 @@ push_converter(Stream **stream, const char *encoding)
 	if (!open_iconv(encoding, &opened))
 		return fail((*stream)->failure, "could not convert from %s: %s", encoding, strerror(errno));
 
-	Converter *converter = allocate_zeroed(sizeof(Converter));
+	Converter *converter = g_new0(Converter, 1);
 
 	*converter = (Converter){.iconv = opened, .encoding = encoding};
 	*stream = stream_create(&kind, converter, *stream, (*stream)->failure);
@@ -121,11 +120,11 @@ stream_decode_text(Stream **stream, const char *encoding)
 		return false;
 	if (encoding == NULL)
 		encoding = unmarked_utf16(head);
-	for (size_t i = 0; i < lengthof(marks); i++)
-		if (text_starts_with(head, marks[i].bytes))
+	for (size_t i = 0; i < G_N_ELEMENTS(byte_order_marks); i++)
+		if (text_starts_with(head, byte_order_marks[i].bytes))
 		{
-			stream_consume(*stream, marks[i].bytes.length);
-			encoding = marks[i].encoding;
+			stream_consume(*stream, byte_order_marks[i].bytes.length);
+			encoding = byte_order_marks[i].encoding;
 			break;
 		}
 	return encoding == NULL || push_converter(stream, encoding);
@@ -152,14 +151,10 @@ add_windows_1252(Buffer *to, char byte)
 void
 encoding_add_repaired(Buffer *to, Text text)
 {
-	while (text.length > 0)
+	for (size_t clean; (clean = utf8_clean_length(text)) < text.length; text = text_after(text, clean + 1))
 	{
-		size_t length = utf8_character_length(text);
-
-		if (length > 0)
-			buffer_add(to, text.data, length);
-		else
-			add_windows_1252(to, text.data[0]);
-		text = text_after(text, length > 0 ? length : 1);
+		buffer_add(to, text.data, clean);
+		add_windows_1252(to, text.data[clean]);
 	}
+	buffer_add_text(to, text);
 }

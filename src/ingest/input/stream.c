@@ -1,16 +1,14 @@
 #include "ingest/input/stream.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "ingest/base/bounds.h"
-#include "ingest/base/memory.h"
 
 Stream *
 stream_create(const StreamKind *kind, void *state, Stream *source, Failure *failure)
 {
-	Stream *stream = allocate_zeroed(sizeof(Stream));
+	Stream *stream = g_new0(Stream, 1);
 
 	*stream = (Stream){.kind = kind, .state = state, .source = source, .failure = failure};
 	return stream;
@@ -25,9 +23,9 @@ stream_close(Stream *stream)
 
 		if (stream->kind->release != NULL)
 			stream->kind->release(stream->state);
-		free(stream->state);
+		g_free(stream->state);
 		buffer_free(&stream->held);
-		free(stream);
+		g_free(stream);
 		stream = source;
 	}
 }
@@ -104,7 +102,7 @@ Stream *
 stream_from_file(int file, ReadObserver observe, void *context, Failure *failure)
 {
 	static const StreamKind kind = {.fill = fill_from_file};
-	FileState *state = allocate_zeroed(sizeof(FileState));
+	FileState *state = g_new0(FileState, 1);
 
 	*state = (FileState){.file = file, .observe = observe, .context = context};
 	return stream_create(&kind, state, NULL, failure);
@@ -126,7 +124,7 @@ Stream *
 stream_from_text(Text text, Failure *failure)
 {
 	static const StreamKind kind = {.fill = fill_from_text};
-	Text *rest = allocate_zeroed(sizeof(Text));
+	Text *rest = g_new0(Text, 1);
 
 	*rest = text;
 	return stream_create(&kind, rest, NULL, failure);

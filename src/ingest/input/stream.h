@@ -1,6 +1,7 @@
 /*
  * Bytes that can be looked at before they are consumed, so that content can tell the format even on
- * a pipe. Streams stack: each owns its source, and closing the top one closes them all.
+ * a pipe. A stream may read from another, its source, as a decompressor reads from a file. It then
+ * owns that source, so closing the outermost stream closes them all.
  */
 #ifndef GPUTRACE_INGEST_STREAM_H
 #define GPUTRACE_INGEST_STREAM_H

@@ -6,7 +6,6 @@
 #include <zstd.h>
 
 #include "ingest/base/bounds.h"
-#include "ingest/base/memory.h"
 
 #define GZIP_MAGIC TEXT("\x1F\x8B")
 #define ZSTD_MAGIC TEXT("\x28\xB5\x2F\xFD")
@@ -27,7 +26,7 @@ typedef struct Layer
 {
 	const char *name;
 	const char *(*decode)(struct Layer *layer, Step *step); /* returns what is wrong, or NULL */
-	bool midway;                                            /* the input may not end here */
+	bool midway; /* within a frame or message, where the input may not end */
 	uint64_t produced;
 
 	z_stream gzip;
@@ -167,7 +166,7 @@ static Layer *
 push_layer(Stream **stream, const char *name, const char *(*decode)(Layer *, Step *) )
 {
 	static const StreamKind kind = {.fill = fill_from_layer, .release = release_layer};
-	Layer *layer = allocate_zeroed(sizeof(Layer));
+	Layer *layer = g_new0(Layer, 1);
 
 	layer->name = name;
 	layer->decode = decode;
@@ -209,7 +208,7 @@ stream_unwrap(Stream **stream)
 		{
 			/* The 16 asks for gzip's header instead of zlib's. */
 			if (inflateInit2(&push_layer(stream, "gzip", decode_gzip)->gzip, 16 + MAX_WBITS) != Z_OK)
-				out_of_memory();
+				g_error("out of memory");
 		}
 		else if (is_zstd(head))
 		{
@@ -217,7 +216,7 @@ stream_unwrap(Stream **stream)
 
 			layer->zstd = ZSTD_createDStream();
 			if (layer->zstd == NULL)
-				out_of_memory();
+				g_error("out of memory");
 		}
 		else if (is_prefixed(head))
 			push_layer(stream, "length-prefixed", decode_prefixed);

@@ -1,6 +1,7 @@
 /*
  * Takes off what is wrapped around a trace: gzip, zstd, and the lengths that the OpenTelemetry
- * Collector's file exporter writes before its messages.
+ * Collector's file exporter writes before its messages. It calls zlib and libzstd, since libarchive does
+ * not verify gzip's checksum.
  */
 #ifndef GPUTRACE_INGEST_UNWRAP_H
 #define GPUTRACE_INGEST_UNWRAP_H

@@ -17,7 +17,7 @@ typedef enum JsonType
 	JSON_STRING,
 	JSON_ARRAY,
 	JSON_OBJECT,
-	JSON_ENTERED /* was handed over piece by piece */
+	JSON_ENTERED /* stands for a value that the walk entered, and so did not keep */
 } JsonType;
 
 typedef struct JsonValue

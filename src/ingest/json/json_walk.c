@@ -5,7 +5,6 @@
 #include <yajl/yajl_parse.h>
 
 #include "ingest/base/bounds.h"
-#include "ingest/base/memory.h"
 #include "ingest/json/json_surrogates.h"
 
 #define LONGEST_RULE_KEY 48
@@ -369,12 +368,12 @@ parse_end(Walker *walker, yajl_handle parser)
 bool
 json_walk(const JsonWalk *walk, Stream *stream)
 {
-	Walker *walker = allocate_zeroed(sizeof(Walker));
+	Walker *walker = g_new0(Walker, 1);
 	yajl_handle parser = yajl_alloc(&callbacks, NULL, walker);
 	uint64_t line = 1;
 
 	if (parser == NULL)
-		out_of_memory();
+		g_error("out of memory");
 	obstack_specify_allocation(&walker->trees, OBSTACK_CHUNK_BYTES, sizeof(void *), g_malloc, g_free);
 	walker->walk = walk;
 	walker->failure = stream->failure;
@@ -391,6 +390,6 @@ json_walk(const JsonWalk *walk, Stream *stream)
 						  stream_offset_note(stream));
 	yajl_free(parser);
 	obstack_free(&walker->trees, NULL);
-	free(walker);
+	g_free(walker);
 	return ok;
 }

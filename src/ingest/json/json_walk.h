@@ -1,7 +1,10 @@
 /*
- * Walks JSON of any size in bounded memory. A shape lists the keys that matter in an object: some are
- * kept, as a small tree, and some are entered, so that the objects under them (through any arrays) are
- * handed over one at a time and then forgotten. All other keys are skipped.
+ * Walks JSON of any size in bounded memory. A JsonShape lists the keys that matter in an object, with a
+ * rule for each, and all other keys are skipped. A rule does one of two things:
+ *
+ * - It keeps the value, as a tree of JsonValue. That suits small values, such as a span's "status".
+ * - It enters the value. Each object in it, through any arrays, is passed to a callback as it closes, and
+ *   is then forgotten. That suits lists of any length, such as "spans".
  */
 #ifndef GPUTRACE_INGEST_JSON_WALK_H
 #define GPUTRACE_INGEST_JSON_WALK_H

@@ -1,6 +1,7 @@
 /*
  * Steps through the fields of a protobuf message in memory, with nanopb's wire decoder. Nothing is
- * copied, and the caller decides how deep to go.
+ * copied, and the caller decides how deep to go. protobuf-c's decoders recurse without a limit, so a
+ * small file of nested attributes would overflow the stack.
  */
 #ifndef GPUTRACE_INGEST_PROTOBUF_H
 #define GPUTRACE_INGEST_PROTOBUF_H

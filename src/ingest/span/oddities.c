@@ -1,9 +1,7 @@
 #include "ingest/span/oddities.h"
 
+#include <glib.h>
 #include <inttypes.h>
-#include <stdlib.h>
-
-#include "ingest/base/memory.h"
 
 /* Each reads on from its count, in the singular and the plural alike. */
 static const struct
@@ -56,7 +54,7 @@ void
 oddities_add(Oddities *oddities, Oddity oddity, uint64_t count, const char *file)
 {
 	if (count > 0 && oddities->count[oddity] == 0 && file != NULL)
-		oddities->first_file[oddity] = string_printf("%s", file);
+		oddities->first_file[oddity] = g_strdup(file);
 	oddities->count[oddity] += count;
 }
 
@@ -64,7 +62,7 @@ void
 oddities_free(Oddities *oddities)
 {
 	for (int i = 0; i < ODDITY_COUNT; i++)
-		free(oddities->first_file[i]);
+		g_free(oddities->first_file[i]);
 	*oddities = (Oddities){0};
 }
 
@@ -74,7 +72,7 @@ oddity_describe(const Oddities *oddities, Oddity oddity)
 	uint64_t count = oddities->count[oddity];
 	const char *file = oddities->first_file[oddity];
 
-	return string_printf("%" PRIu64 " %s%s %s%s%s%s", count, wording[oddity].noun, count == 1 ? "" : "s",
-						 wording[oddity].rest, file != NULL ? " (first: " : "", file != NULL ? file : "",
-						 file != NULL ? ")" : "");
+	return g_strdup_printf("%" PRIu64 " %s%s %s%s%s%s", count, wording[oddity].noun, count == 1 ? "" : "s",
+						   wording[oddity].rest, file != NULL ? " (first: " : "", file != NULL ? file : "",
+						   file != NULL ? ")" : "");
 }

@@ -1,7 +1,6 @@
 #include "ingest/span/reading.h"
 
 #include "ingest/base/bounds.h"
-#include "ingest/base/memory.h"
 #include "ingest/base/utf8.h"
 
 #define START_OF_1971 (NANOS_PER_SECOND * 365 * 86400)
@@ -91,13 +90,13 @@ reading_emit(Reading *reading, Span span)
 	span.resource_attributes = clean_text(reading, span.resource_attributes, room++);
 	span.attributes = clean_text(reading, span.attributes, room);
 	reading->span_count++;
-	return reading->sink(reading->sink_context, &span);
+	return reading->handler(reading->handler_context, &span);
 }
 
 void
 reading_free(Reading *reading)
 {
-	for (size_t i = 0; i < lengthof(reading->cleaned); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(reading->cleaned); i++)
 		buffer_free(&reading->cleaned[i]);
 }
 

@@ -1,5 +1,5 @@
 /*
- * The reading of one file: what the user asked for, where spans go, and what was found. Every
+ * The reading of one file or request: what the user asked for, where spans go, and what was found. Every
  * format's reader hands its spans to reading_emit, which applies the rules that all formats share.
  */
 #ifndef GPUTRACE_INGEST_READING_H
@@ -71,14 +71,17 @@ typedef struct ReadOptions
 	DecimalMark decimal_mark;
 } ReadOptions;
 
-/* A span given to a sink has clean UTF-8, normal ids, and times that fit 64 bits or are unknown. */
-typedef bool (*SpanSink)(void *context, const Span *span);
+/*
+ * Is given each span, and stops the reading by returning false. The span's texts are valid UTF-8 with no
+ * NUL, its hex ids are padded and in lower case, and its times fit 64 bits or are unknown.
+ */
+typedef bool (*SpanHandler)(void *context, const Span *span);
 
 typedef struct Reading
 {
 	const ReadOptions *options;
-	SpanSink sink;
-	void *sink_context;
+	SpanHandler handler;
+	void *handler_context;
 	Failure *failure;
 
 	uint64_t span_count;

@@ -1,7 +1,5 @@
 #include "ingest/span/span.h"
 
-#include "ingest/base/memory.h"
-
 /* A span's texts, in the order in which they are packed. */
 #define TEXTS_OF(span)                                                                                       \
 	{                                                                                                        \
@@ -25,7 +23,7 @@ span_kind_parse(Text text)
 		return (SpanKind) (text.data[0] - '0');
 	if (text.length > prefix.length && text_is_one_of((Text){text.data, prefix.length}, prefix.data))
 		text = text_after(text, prefix.length);
-	for (size_t kind = KIND_INTERNAL; kind < lengthof(kind_names); kind++)
+	for (size_t kind = KIND_INTERNAL; kind < G_N_ELEMENTS(kind_names); kind++)
 		if (text.length == kind_names[kind].length && text_is_one_of(text, kind_names[kind].data))
 			return (SpanKind) kind;
 	return KIND_UNKNOWN;
@@ -92,7 +90,7 @@ span_pack(Buffer *to, const Span *span)
 	const Text *texts[] = TEXTS_OF(*span);
 
 	buffer_add(to, span, sizeof(*span));
-	for (size_t i = 0; i < lengthof(texts); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
 		buffer_add_text(to, *texts[i]);
 }
 
@@ -104,7 +102,7 @@ span_unpack(Text record)
 	const char *next = record.data + sizeof(span);
 
 	memcpy(&span, record.data, sizeof(span));
-	for (size_t i = 0; i < lengthof(texts); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
 	{
 		texts[i]->data = next;
 		next += texts[i]->length;
