@@ -58,6 +58,43 @@ for my $executor (qw(cpu vulkan))
 	is(query($node, $tight . summary_of('spans')), $whole, "$executor: rows stream through too");
 }
 
+# A small analysis does not pay for groups that only other analyses met.
+sub pack_groups
+{
+	my ($table, $spans, $groups) = @_;
+	query($node, qq{CREATE TABLE $table AS SELECT * FROM gputrace_pack(\$\$
+		SELECT '$table ' || n % $groups AS operation, n AS duration, false AS is_error FROM generate_series(1, $spans) n\$\$)});
+}
+pack_groups($_, 1000, 10) for qw(early late);
+pack_groups('wide', 200_000, 200_000);
+$node->restart;
+
+my $on_cpu = q{SET gputrace.executor = cpu; SET gputrace.memory_limit = '1GB';};
+my $analyze = sub { query($node, $on_cpu . "SELECT count(*), sum(current_count) FROM gputrace_analyze('$_[0]', '$_[0]');") };
+my $host_memory = sub { query($node, $on_cpu . 'SELECT host_memory FROM gputrace_status()') };
+
+$analyze->('early');
+is($analyze->('wide'), "200000|200000", 'an analysis of many groups is right');
+
+# The engine saves an aggregate's totals, with 8 bytes for each number up to the highest of their groups.
+my $before = $host_memory->();
+is($analyze->('late'), "10|1000", 'a small analysis of new groups is right');
+cmp_ok($host_memory->() - $before, '<', 200_000, 'and leaves not even a byte for each group of the large one');
+
+my $uploads = sub { query($node, $on_cpu . "SELECT FROM gputrace_$_[0];" . last_run('chunks_uploaded')) =~ s/^\s+//r };
+is($uploads->(q{aggregate('early')}), 1, 'a small chunk that was resident among the many groups is uploaded apart from them');
+is($uploads->($_), 0, "after which $_ uploads nothing") for (q{aggregate('wide')}, q{aggregate('early')}, q{aggregate('late')}) x 2;
+
+# The groups may also come from a baseline.
+is(query($node, $on_cpu . q{SELECT count(*) FROM gputrace_analyze('late', 'wide')}), 200_010, 'a small source has a large baseline');
+is($uploads->(q{aggregate('early')}), 1, 'whose groups other small chunks leave too');
+is($uploads->($_), 0, "after which $_ uploads nothing") for (q{analyze('late', 'wide')}, q{aggregate('early')}) x 2;
+
+# Their keys take over 10 MB, which small chunks that stay in use do not hold on to.
+is(query($node, q{SET gputrace.executor = cpu; SET gputrace.memory_limit = '16MB';
+	SELECT count(*) FROM gputrace_aggregate('late'); SELECT host_memory < pg_size_bytes('10MB') FROM gputrace_status()}),
+	"10\nt", 'the memory of the many groups is given up when it is wanted');
+
 like(error_of($node, q{LOAD 'gputrace'; SET gputrace.memory_limit = '1MB'}), qr/gputrace\.memory_limit/, 'a limit too small to work in is refused');
 
 done_testing();

@@ -197,8 +197,8 @@ typedef struct ChunkName
 	uint8_t digest[CHUNK_DIGEST_BYTES];
 	int64_t earliest;
 	int64_t latest;
-	uint32_t span_count; /* of the whole chunk, whatever the two times leave out */
-	uint32_t padding;
+	uint32_t span_count;  /* of the whole chunk, whatever the two times leave out */
+	uint32_t group_count; /* only guides the choice of a key space */
 } ChunkName;
 
 typedef struct Progress

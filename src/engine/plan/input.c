@@ -211,6 +211,54 @@ input_block(Job *job, JobInput *input, Progress *progress)
 	return plan_advance(job);
 }
 
+/* Gives groups that were numbered in another key space their numbers in the job's. */
+static bool
+renumber(Job *job, Vector *side, KeySpace *old_keys)
+{
+	const uint8_t *keys[KEY_BATCH];
+	uint32_t numbers[KEY_BATCH];
+
+	for (size_t first = 0; first < side->count; first += KEY_BATCH)
+	{
+		Group *groups = (Group *) side->items + first;
+		uint32_t count = (uint32_t) MIN(side->count - first, KEY_BATCH);
+
+		for (uint32_t i = 0; i < count; i++)
+			keys[i] = key_space_key(old_keys, groups[i].number);
+		if (!job_intern(job, keys, count, numbers))
+			return false;
+		for (uint32_t i = 0; i < count; i++)
+			groups[i].number = numbers[i];
+	}
+	return true;
+}
+
+/* With its first chunks, a job takes up the shared key space that suits them, or else shares its own. */
+static bool
+settle_keys(Job *job, const JobInput *input)
+{
+	if (input->chunk_number > 0 || input->names.count == 0)
+		return true;
+
+	KeySpace *own = job->keys;
+	KeySpace *shared = cache_choose_keys(job->executor, &job->request.owner, key_space_count(own),
+										 input->names.items, input->names.count);
+
+	if (!shared)
+	{
+		key_space_share(own, &job->request.owner);
+		return true;
+	}
+	job->keys = shared;
+	job->group_count = 0;
+	vector_free(&job->groups_seen);
+
+	bool is_done = renumber(job, &job->baseline, own) && renumber(job, &job->current, own);
+
+	key_space_release(own);
+	return is_done;
+}
+
 bool
 input_chunks(Job *job, JobInput *input, Progress *progress)
 {
@@ -222,7 +270,7 @@ input_chunks(Job *job, JobInput *input, Progress *progress)
 	input->taken = 0;
 	if (!vector_append(&input->names, payload->items, payload->count / sizeof(ChunkName),
 					   sizeof(ChunkName)) ||
-		!take_resident(job, input))
+		!settle_keys(job, input) || !take_resident(job, input))
 		return false;
 	progress->chunks_taken = input->taken;
 	return plan_advance(job);

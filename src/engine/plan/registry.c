@@ -84,7 +84,7 @@ job_begin(const JobRequest *request)
 	job->executor = job->commands.executor = executor;
 	job->result.executor = executor->kind;
 	(void) snprintf(job->result.device, sizeof(job->result.device), "%s", executor->name);
-	job->keys = request->is_packed ? key_space_shared(&request->owner) : key_space_private();
+	job->keys = key_space_private();
 	if (!job->keys || !register_job(job))
 	{
 		destroy(job);

@@ -2,10 +2,18 @@
 
 #define BUCKETS 65536
 
+/* A job's key space may have this many keys, which cost it next to nothing, and so many for each of its own.
+ */
+#define FREE_KEYS 4096
+#define KEYS_PER_OWN_KEY 4
+
+/* How many of a role's key spaces a job chooses among. */
+#define MAX_CHOICES 16
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Chunk *buckets[BUCKETS];
 
-/* The chunks that no job has pinned. */
+/* The chunks that no job has pinned, queued from the least recently used to the most. */
 static Chunk *oldest;
 static Chunk *newest;
 
@@ -21,7 +29,10 @@ budget_of(const ChunkIdentity *identity)
 	return identity->executor->device->budget;
 }
 
-/* The rest is for running jobs, and for the ends of slabs, which weigh more when the limit is small. */
+/*
+ * How much of a budget resident chunks may fill. The rest is for running jobs, and for the unused ends of
+ * slabs, which weigh more when the limit is small.
+ */
 static size_t
 cache_limit(const Budget *budget)
 {
@@ -89,6 +100,64 @@ destroy(Chunk *chunk)
 	memory_free(chunk);
 }
 
+/* The most keys that a job's key space may have. Chunks' groups are added up, though many will be the same.
+ */
+static uint64_t
+tolerable_keys(uint64_t own_keys, const ChunkName *names, size_t count)
+{
+	/* More names may follow, of any number of groups. */
+	if (count >= MAX_CHUNKS_PER_REQUEST)
+		return UINT64_MAX;
+	for (size_t i = 0; i < count; i++)
+		own_keys += names[i].group_count;
+	return FREE_KEYS + KEYS_PER_OWN_KEY * own_keys;
+}
+
+static uint64_t
+count_resident_spans(Executor *executor, KeySpace *keys, const ChunkName *names, size_t count)
+{
+	uint64_t spans = 0;
+
+	pthread_mutex_lock(&lock);
+	for (size_t i = 0; i < count; i++)
+		if (find(&(ChunkIdentity){executor, keys, names[i]}, false))
+			spans += names[i].span_count;
+	pthread_mutex_unlock(&lock);
+	return spans;
+}
+
+/* The best has the most of the job's spans resident, and then the most keys, which leaves small ones small.
+ */
+KeySpace *
+cache_choose_keys(Executor *executor, const Owner *owner, uint32_t own_keys, const ChunkName *names,
+				  size_t count)
+{
+	uint64_t max_keys = tolerable_keys(own_keys, names, count);
+	KeySpace *choices[MAX_CHOICES];
+	size_t choice_count = key_spaces_find(owner, max_keys, choices, MAX_CHOICES);
+	KeySpace *best = NULL;
+	uint64_t best_spans = 0;
+
+	for (size_t i = 0; i < choice_count; i++)
+	{
+		uint64_t spans = count_resident_spans(executor, choices[i], names, count);
+		uint32_t keys = key_space_count(choices[i]);
+
+		/* A job moves in only where there is room to grow, or it would soon have to move again. */
+		if (spans == 0 && keys > max_keys / 2)
+			continue;
+		if (!best || spans > best_spans || (spans == best_spans && keys > key_space_count(best)))
+		{
+			best = choices[i];
+			best_spans = spans;
+		}
+	}
+	for (size_t i = 0; i < choice_count; i++)
+		if (choices[i] != best)
+			key_space_release(choices[i]);
+	return best;
+}
+
 Chunk *
 cache_pin(const ChunkIdentity *identity, bool needs_times)
 {
@@ -117,7 +186,7 @@ cache_unpin(Chunk *chunk)
 		destroy(chunk);
 }
 
-/* With no budget, any chunk. */
+/* Evicts the least recently used chunk that is charged to the budget, or to any if that is NULL. */
 static bool
 evict_from(const Budget *budget)
 {
@@ -145,6 +214,7 @@ cache_evict(const Budget *budget)
 	return evict_from(budget) || (budget == &host_budget && evict_from(NULL));
 }
 
+/* Counts the bytes towards the cache's limit, evicting until they fit. */
 static bool
 set_aside(Budget *budget, size_t bytes)
 {

@@ -2,6 +2,10 @@
  * The resident chunks. A chunk is found by its content, within a key space that belongs to one database and
  * role, so nothing is ever out of date and no role can tell what another has cached.
  *
+ * A job's arrays have a place for every key of its key space, used or not. So a role has several key spaces,
+ * and a job takes one whose size is in proportion to its own groups, even if its chunks must be uploaded
+ * again.
+ *
  * A job pins each chunk that it names until it ends. The least recently used of the others make way for new
  * ones; when only pinned ones are left, further chunks stream through. So a scan larger than the cache keeps
  * its first part resident, where plain LRU would keep nothing of use.
@@ -36,6 +40,13 @@ typedef struct Chunk
 	struct Chunk *older, *newer;
 } Chunk;
 
+/*
+ * The shared key space that best suits a job, retained, or NULL if none does. The job has met own_keys keys
+ * so far, and these are the first chunks that it names.
+ */
+KeySpace *cache_choose_keys(Executor *executor, const Owner *owner, uint32_t own_keys, const ChunkName *names,
+							size_t count);
+
 /* NULL if it is not resident. */
 Chunk *cache_pin(const ChunkIdentity *identity, bool needs_times);
 
@@ -50,6 +61,7 @@ void cache_unpin(Chunk *chunk);
 /* Evicts a chunk that weighs on the budget. False if there is none. */
 bool cache_evict(const Budget *budget);
 
+/* For gputrace_status(), which counts hits and misses. */
 void cache_count_use(bool was_resident);
 void cache_report(StatusReport *report);
 

@@ -13,18 +13,20 @@ struct KeySpace
 {
 	pthread_mutex_t lock;
 	KeyTable table;
+
+	/* Copied from the table, to be read without its lock. */
 	atomic_uint count;
 	atomic_size_t bytes;
 
 	/* Under registry_lock. */
 	unsigned references;
-	bool is_listed;
+	bool is_shared;
 	KeySpace *next;
 	Owner owner;
 };
 
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
-static KeySpace *shared_spaces;
+static KeySpace *shared_spaces; /* newest first */
 
 KeySpace *
 key_space_private(void)
@@ -42,59 +44,51 @@ key_space_private(void)
 	return space;
 }
 
+void
+key_space_share(KeySpace *space, const Owner *owner)
+{
+	pthread_mutex_lock(&registry_lock);
+	space->owner = *owner;
+	space->is_shared = true;
+	space->next = shared_spaces;
+	shared_spaces = space;
+	pthread_mutex_unlock(&registry_lock);
+}
+
 static void
-unlist(KeySpace *space)
+stop_sharing(KeySpace *space)
 {
 	KeySpace **link = &shared_spaces;
 
 	while (*link != space)
 		link = &(*link)->next;
 	*link = space->next;
-	space->is_listed = false;
 }
 
-/* Keys are never removed, so one that has grown too large is left to its chunks, which then age out. */
-static KeySpace *
-find_shared(const Owner *owner)
+/* No job may add to a key space that has grown too large. Its chunks then age out, and it goes with the last.
+ */
+static bool
+has_room(const KeySpace *space)
 {
-	KeySpace *space = shared_spaces;
-
-	while (space && (space->owner.database != owner->database || space->owner.role != owner->role))
-		space = space->next;
-	if (space && (space->count > MAX_GROUPS || space->bytes > budget_limit(&host_budget) / 4))
-	{
-		unlist(space);
-		return NULL;
-	}
-	return space;
+	return space->count <= MAX_GROUPS && space->bytes <= budget_limit(&host_budget) / 4;
 }
 
-KeySpace *
-key_space_shared(const Owner *owner)
+size_t
+key_spaces_find(const Owner *owner, uint64_t max_keys, KeySpace **found, size_t capacity)
 {
-	/* Made first, because allocating may evict chunks and so need the lock. */
-	KeySpace *spare = key_space_private();
+	size_t count = 0;
 
-	if (!spare)
-		return NULL;
 	pthread_mutex_lock(&registry_lock);
-
-	KeySpace *space = find_shared(owner);
-
-	if (!space)
+	for (KeySpace *space = shared_spaces; space && count < capacity; space = space->next)
 	{
-		space = spare;
-		space->owner = *owner;
-		space->is_listed = true;
-		space->next = shared_spaces;
-		shared_spaces = space;
-	}
-	else
+		if (space->owner.database != owner->database || space->owner.role != owner->role ||
+			space->count > max_keys || !has_room(space))
+			continue;
 		space->references++;
+		found[count++] = space;
+	}
 	pthread_mutex_unlock(&registry_lock);
-	if (space != spare)
-		key_space_release(spare);
-	return space;
+	return count;
 }
 
 KeySpace *
@@ -115,8 +109,8 @@ key_space_release(KeySpace *space)
 
 	bool is_unused = --space->references == 0;
 
-	if (is_unused && space->is_listed)
-		unlist(space);
+	if (is_unused && space->is_shared)
+		stop_sharing(space);
 	pthread_mutex_unlock(&registry_lock);
 	if (is_unused)
 	{

@@ -1,7 +1,7 @@
 /*
- * Gives keys the numbers that group columns hold. A role's resident chunks share one key space, so a job over
- * them translates nothing; a job over rows has one to itself. Key spaces are counted references, and any
- * thread may use one.
+ * Gives keys the numbers that group columns hold. Every job starts with a key space of its own. Resident
+ * chunks hold the numbers of a shared one, which a job over them takes up in its place, and so translates
+ * nothing. Keys are never removed. Key spaces are counted references, and any thread may use one.
  */
 #ifndef GPUTRACE_KEY_SPACE_H
 #define GPUTRACE_KEY_SPACE_H
@@ -11,16 +11,21 @@
 typedef struct KeySpace KeySpace;
 
 KeySpace *key_space_private(void);
-KeySpace *key_space_shared(const Owner *owner);
 KeySpace *key_space_retain(KeySpace *space);
 void key_space_release(KeySpace *space);
+
+/* Lets the owner's later jobs find a private key space, for as long as anything refers to it. */
+void key_space_share(KeySpace *space, const Owner *owner);
+
+/* Retains the owner's newest shared key spaces that have at most max_keys keys. Returns how many it found. */
+size_t key_spaces_find(const Owner *owner, uint64_t max_keys, KeySpace **found, size_t capacity);
 
 uint32_t key_space_count(KeySpace *space);
 
 /* Gives each key its number, a new one if need be. */
 bool key_space_intern(KeySpace *space, const uint8_t *const *keys, uint32_t count, uint32_t *groups);
 
-/* It lasts as long as the key space. */
+/* The key of a group. It lasts as long as the key space. */
 const uint8_t *key_space_key(KeySpace *space, uint32_t group);
 
 typedef struct KeyedGroup

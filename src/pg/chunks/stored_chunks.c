@@ -97,8 +97,10 @@ stored_chunk_describe(const Row *row, ToastSlices *slices, StoredChunk *chunk)
 
 	if (fault)
 		reject_chunk(fault);
-	*name = (ChunkName){
-		.earliest = header->first_start, .latest = header->last_start, .span_count = header->span_count};
+	*name = (ChunkName){.earliest = header->first_start,
+						.latest = header->last_start,
+						.span_count = header->span_count,
+						.group_count = header->group_count};
 	memcpy(name->digest, header->digest, sizeof(name->digest));
 	if (!row_is_null(row, COLUMN_DURING))
 	{
