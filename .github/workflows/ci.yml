@@ -20,6 +20,8 @@ jobs:
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates git
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # scripts/test-upgrade builds the last release
       - run: git config --global --add safe.directory '*'
       - uses: mamba-org/setup-micromamba@v2
         with:
