@@ -6,6 +6,7 @@
 
 #define HOST_COHERENT (VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT)
 #define HOST_CACHED (VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT)
+#define HOST_CACHED_AND_COHERENT (HOST_CACHED | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT)
 #define ANY_MEMORY_TYPE UINT32_MAX
 
 typedef struct Allocation
@@ -35,7 +36,7 @@ static bool
 choose_memory_type(const Arena *arena, uint32_t allowed, uint32_t *type)
 {
 	const DeviceMemory *owner = arena->owner;
-	VkMemoryPropertyFlags best = arena == &owner->staging_arena ? HOST_CACHED : HOST_CACHED | HOST_COHERENT;
+	VkMemoryPropertyFlags best = arena == &owner->staging_arena ? HOST_CACHED : HOST_CACHED_AND_COHERENT;
 	bool is_found;
 
 	if (arena == &owner->device_arena)
@@ -123,7 +124,7 @@ caches_only_without_coherence(const Hardware *hardware)
 	uint32_t type;
 
 	return find_memory_type(hardware, ANY_MEMORY_TYPE, HOST_CACHED, &type) &&
-		   !find_memory_type(hardware, ANY_MEMORY_TYPE, HOST_CACHED | HOST_COHERENT, &type);
+		   !find_memory_type(hardware, ANY_MEMORY_TYPE, HOST_CACHED_AND_COHERENT, &type);
 }
 
 void
