@@ -32,3 +32,29 @@ RETURNS TABLE (
 AS 'MODULE_PATHNAME' LANGUAGE c;
 COMMENT ON FUNCTION gputrace_regressions IS 'a verdict for each group, most costly first';
 
+
+CREATE FUNCTION gputrace_calls(
+    current text, baseline text, drift double precision DEFAULT 0.05, threshold double precision DEFAULT 5,
+    noise_floor double precision DEFAULT NULL, measure text DEFAULT 'auto')
+RETURNS TABLE (
+    service text, operation text, callee_service text, callee_operation text,
+    current_calls double precision, baseline_calls double precision,
+    current_mean double precision, baseline_mean double precision,
+    added_per_call double precision, verdict text, is_regression boolean)
+AS 'MODULE_PATHNAME' LANGUAGE c;
+COMMENT ON FUNCTION gputrace_calls IS 'how often each operation calls each other, now and in the baseline';
+
+CREATE FUNCTION gputrace_entry_points(
+    current text, baseline text, drift double precision DEFAULT 0.05, threshold double precision DEFAULT 5,
+    noise_floor double precision DEFAULT NULL, measure text DEFAULT 'auto')
+RETURNS TABLE (
+    service text, operation text, verdict text, is_worse boolean, current_count bigint, baseline_count bigint,
+    current_mean double precision, baseline_mean double precision,
+    current_error_rate double precision, baseline_error_rate double precision,
+    z_slow double precision, z_error double precision, findings jsonb, explanation text)
+AS 'MODULE_PATHNAME' LANGUAGE c ROWS 100;
+COMMENT ON FUNCTION gputrace_entry_points IS 'what users feel, and the regressions that account for it';
+
+CREATE FUNCTION gputrace_fold_name(name text) RETURNS text
+AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gputrace_fold_name IS 'a name with {id} in place of each id';

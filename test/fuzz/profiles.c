@@ -1,15 +1,26 @@
 /*
- * The libFuzzer target for stored profiles. An input is two of them, after a byte that gives the first one's
- * size.
+ * The libFuzzer target for stored profiles. An input is two of them, after two bytes that give the first
+ * one's size.
  *
- * Besides the sanitizers' checks, it aborts if a profile that passes the check has a second encoding, pools
- * into one that does not pass, or leads to a cost that is no number or a sentence that is cut short.
+ * Besides the sanitizers' checks, it aborts if profiles that pass the check pool into one that does not, or
+ * into other bytes in the other order, or lead to a cost that is no number or a sentence that is cut short.
  */
 #include <math.h>
 
-#include "core/analysis/explanation.h"
+#include "core/format/profile_builder.h"
+#include "core/verdict/explanation.h"
+#include "core/verdict/verdict.h"
 
 #include "input.h"
+
+/* All that one input allocates is freed together, as a backend's memory context is. */
+typedef struct Allocation
+{
+	struct Allocation *next;
+	uint64_t bytes[];
+} Allocation;
+
+static Allocation *allocations;
 
 static bool
 has_no_zero_byte(Text text)
@@ -17,14 +28,22 @@ has_no_zero_byte(Text text)
 	return memchr(text.data, 0, text.length) == NULL;
 }
 
-/* Judging allocates once. */
 static void *
-allocate(size_t size)
+allocate(void *unused, size_t size)
 {
-	static double memory[SKETCH_BUCKETS];
+	Allocation *allocation = malloc(sizeof(*allocation) + size);
 
-	REQUIRE(size <= sizeof(memory));
-	return memory;
+	(void) unused;
+	REQUIRE(allocation != NULL);
+	allocation->next = allocations;
+	allocations = allocation;
+	return allocation->bytes;
+}
+
+static void
+release_later(void *memory)
+{
+	(void) memory;
 }
 
 static void
@@ -32,91 +51,100 @@ never_cancel(void)
 {
 }
 
-static uint8_t *
-encode(const Profile *profile, size_t *size)
-{
-	uint8_t *bytes = malloc(profile_size_bound(profile));
-
-	*size = profile_write(bytes, profile);
-	return bytes;
-}
+static const Host host = {{allocate, release_later, NULL}, qsort_r, never_cancel, 0};
 
 static bool
 read_checked(const uint8_t *bytes, size_t size, Profile *profile)
 {
-	size_t size_again;
+	return !profile_check(bytes, size, has_no_zero_byte) && !profile_read(bytes, size, profile);
+}
 
-	if (profile_check(bytes, size, has_no_zero_byte))
-		return false;
-	*profile = (Profile){0};
-	profile_read(bytes, size, profile);
+/* No bytes if they count too many spans. */
+static ProfileBytes
+pool(const Profile *first, const Profile *second, const Workspace *space)
+{
+	ProfileBuilder builder = {0};
 
-	uint8_t *again = encode(profile, &size_again);
-
-	REQUIRE(size_again == size && memcmp(again, bytes, size) == 0);
-	free(again);
-	return true;
+	if (!profile_builder_add(&builder, first, space) || !profile_builder_add(&builder, second, space))
+		return (ProfileBytes){0};
+	return profile_builder_finish(&builder, first->measure, space);
 }
 
 static void
-pool(Profile sum, const Profile *other)
+pool_both_ways(const Profile *first, const Profile *second)
 {
-	static SketchBuilder builder;
-	const Sketch sketches[] = {sum.sketch, other->sketch};
-	uint32_t min = REAL_LARGEST;
-	uint32_t max = 0;
-	size_t size;
+	Workspace space = workspace_create(&host);
+	ProfileBytes one = pool(first, second, &space);
+	ProfileBytes other = pool(second, first, &space);
 
-	if (!profile_add_sums(&sum, other))
-		return;
-	for (int i = 0; i < PROFILE_EXAMPLES; i++)
-		if (example_is_better(other->examples[i], sum.examples[i]))
-			sum.examples[i] = other->examples[i];
-	for (int i = 0; i < 2; i++)
-	{
-		sketch_builder_merge(&builder, sketches[i]);
-		if (sketch_count(sketches[i]) > 0 && sketch_min(sketches[i]) < min)
-			min = sketch_min(sketches[i]);
-		if (sketch_max(sketches[i]) > max)
-			max = sketch_max(sketches[i]);
-	}
-	sum.sketch = sketch_builder_encode(&builder, min, max);
-
-	uint8_t *bytes = encode(&sum, &size);
-
-	REQUIRE(profile_check(bytes, size, has_no_zero_byte) == NULL);
-	free(bytes);
+	REQUIRE(one.size == other.size);
+	if (one.bytes && other.bytes)
+		REQUIRE(memcmp(one.bytes, other.bytes, one.size) == 0 &&
+				!profile_check(one.bytes, one.size, has_no_zero_byte));
 }
 
+/* Both groups of the seeds' traces get the same profiles, so that the labels of calls and entry points meet
+ * them. */
 static void
 judge(const Profile *current, const Profile *baseline)
 {
-	static const uint8_t key[KEY_HEADER_BYTES];
-	Host host = {.allocate = allocate, .check_for_cancel = never_cancel};
-	Finding finding = {.key = key, .current.profile = current, .baseline.profile = baseline};
+	static const char *const operations[] = {"root", "child"};
+	const Profile *profiles[WINDOWS][2] = {{current, current}, {baseline, baseline}};
+	uint8_t key[32];
+	KeyTable keys;
 	Explanation explanation;
 
-	verdicts_reach(&finding, 1, (Sensitivity){.drift = 0.05, .threshold = 5}, &host);
-	explanation_write(&explanation, &finding);
-	REQUIRE(isfinite(finding.cost) && finding.cost >= 0 && finding_verdict(&finding));
-	REQUIRE(finding_is_regression(&finding) || finding.cost == 0);
-	REQUIRE(explanation.text[explanation.length - 1] == '.' && !strstr(explanation.text, "nan"));
+	key_table_init(&keys, host.memory, 0);
+	for (int i = 0; i < 2; i++)
+		key_table_intern(
+			&keys, key,
+			key_write(key, (Text){"shop", 4}, (Text){operations[i], (uint32_t) strlen(operations[i])}));
+
+	Windows windows = {&keys, {profiles[CURRENT], profiles[BASELINE]}};
+	Verdicts verdicts =
+		verdicts_reach(&windows, (Sensitivity){.drift = 0.05, .threshold = 5}, (CalleeVisitor){0}, &host);
+
+	for (uint32_t i = 0; i < verdicts.count; i++)
+	{
+		const Finding *finding = verdicts.findings[i];
+
+		if (finding->entry)
+			explanation_write_entry(&explanation, finding);
+		explanation_write(&explanation, finding);
+		REQUIRE(isfinite(finding->cost) && finding->cost >= 0 && finding_verdict(finding));
+		REQUIRE(finding_is_regression(finding) || finding->cost == 0);
+		REQUIRE(explanation.text[explanation.length - 1] == '.');
+	}
+}
+
+static void
+try_input(const uint8_t *data, size_t size, size_t first_size)
+{
+	Profile first;
+	Profile second;
+
+	if (first_size > size || !read_checked(data, first_size, &first))
+		return;
+	judge(&first, NULL);
+	judge(NULL, &first);
+	if (!read_checked(data + first_size, size - first_size, &second) || first.measure != second.measure)
+		return;
+	pool_both_ways(&first, &second);
+	judge(&first, &second);
+	judge(&second, &first);
 }
 
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	Profile first;
-	Profile second;
+	if (size >= 2)
+		try_input(data + 2, size - 2, load_uint(data, 2));
+	while (allocations)
+	{
+		Allocation *next = allocations->next;
 
-	if (size == 0 || data[0] >= size || !read_checked(data + 1, data[0], &first))
-		return 0;
-	judge(&first, NULL);
-	judge(NULL, &first);
-	if (!read_checked(data + 1 + data[0], size - 1 - data[0], &second) || first.measure != second.measure)
-		return 0;
-	pool(first, &second);
-	judge(&first, &second);
-	judge(&second, &first);
+		free(allocations);
+		allocations = next;
+	}
 	return 0;
 }

@@ -30,7 +30,7 @@ passes(Sketch sketch)
 	if (sketch_check(sketch))
 		return false;
 
-	uint64_t count = sketch_builder_merge(&builder, sketch);
+	uint64_t count = sketch_builder_merge(&builder, sketch, 1);
 	Sketch again = sketch_builder_encode(&builder, sketch_min(sketch), sketch_max(sketch));
 
 	REQUIRE(count == sketch_count(sketch));
@@ -43,7 +43,7 @@ passes(Sketch sketch)
 static void
 merge(Sketch a, Sketch b)
 {
-	uint64_t count = sketch_builder_merge(&builder, a) + sketch_builder_merge(&builder, b);
+	uint64_t count = sketch_builder_merge(&builder, a, 1) + sketch_builder_merge(&builder, b, 1);
 	Sketch merged = sketch_builder_encode(&builder, sketch_min(sketch_min(a) < sketch_min(b) ? a : b),
 										  sketch_max(sketch_max(a) > sketch_max(b) ? a : b));
 

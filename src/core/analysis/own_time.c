@@ -1,172 +1,447 @@
 #include "core/analysis/own_time.h"
 
-/* The spans that have a parent and a valid duration, side by side for each parent. */
-typedef struct Children
+#include <math.h>
+
+/* Clocks are coarse and spans end in callbacks, so an awaited child may end this much after its parent. */
+#define OVERRUN_SHARE 0.1
+#define OVERRUN_MS 1
+
+/* A call that starts this near the end of the one before still follows it. */
+#define STEP_OVERLAP_SHARE 0.1
+
+#define MAX_INSERTION_SORT 12
+
+/* A child within its parent, in ms from the parent's start. */
+typedef struct Interval
 {
-	uint32_t *ends; /* by parent; each list starts its count before its end */
-	uint32_t *spans;
-} Children;
+	double start;
+	double end;
+} Interval;
+
+typedef struct Derivation
+{
+	const Forest *forest;
+	const Host *host;
+	SpanFacts *facts;
+	uint32_t *first_child; /* by parent, with one more at the end: where its list starts in "children" */
+	uint32_t *children;
+	uint32_t *group_calls; /* by group, and all zeroes between spans */
+	Interval *intervals;   /* room for the children of any one span */
+} Derivation;
+
+/* The time that a span's children take of it. */
+typedef struct Coverage
+{
+	double total;
+	double covered;
+	uint32_t steps;
+} Coverage;
+
+static inline double
+greater(double a, double b)
+{
+	return a > b ? a : b;
+}
+
+static inline double
+lesser(double a, double b)
+{
+	return a < b ? a : b;
+}
 
 static bool
-is_child(const Traces *traces, const TreeNode *nodes, uint32_t span)
+is_child(const Forest *forest, uint32_t span)
 {
-	return nodes[span].parent != NO_SPAN && trace_span_has_duration(&traces->spans[span]);
+	return forest->parents[span] != NO_SPAN && !(forest->flags[span] & SPAN_IS_REPEAT);
 }
 
-static Children
-list_children(const Traces *traces, const TreeNode *nodes, OwnTime *times)
+static void
+list_children(Derivation *work)
 {
-	const Host *host = traces->host;
-	Children children = {host->allocate(traces->count * sizeof(uint32_t)),
-						 host->allocate(traces->count * sizeof(uint32_t))};
+	const Forest *forest = work->forest;
+	uint32_t *first = host_allocate_zeroed(work->host, (forest->count + 2) * sizeof(uint32_t));
+	uint32_t most = 0;
 
-	for (uint32_t i = 0; i < traces->count; i++)
+	work->first_child = first;
+	work->children = host_allocate(work->host, forest->count * sizeof(uint32_t));
+	for (uint32_t i = 0; i < forest->count; i++)
 	{
-		host_step(host, i);
-		if (is_child(traces, nodes, i))
-			times[nodes[i].parent].children++;
+		host_step(work->host, i);
+		if (is_child(forest, i))
+			first[forest->parents[i] + 2]++;
 	}
-	for (uint32_t i = 0, start = 0; i < traces->count; start += times[i++].children)
+	for (uint32_t i = 2; i < forest->count + 2; i++)
 	{
-		host_step(host, i);
-		children.ends[i] = start;
+		most = first[i] > most ? first[i] : most;
+		first[i] += first[i - 1];
 	}
-	for (uint32_t i = 0; i < traces->count; i++)
+	for (uint32_t i = 0; i < forest->count; i++)
 	{
-		host_step(host, i);
-		if (is_child(traces, nodes, i))
-			children.spans[children.ends[nodes[i].parent]++] = i;
+		host_step(work->host, i);
+		if (is_child(forest, i))
+			work->children[first[forest->parents[i] + 1]++] = i;
 	}
-	return children;
+	work->intervals = host_allocate(work->host, most * sizeof(Interval));
 }
 
-/* Durations break ties, so that the sums below round alike in whatever order the spans came. */
+static bool
+can_be_placed(const Forest *forest, uint32_t parent, uint32_t child)
+{
+	return time_is_finite(forest->starts[parent]) && time_is_finite(forest->starts[child]);
+}
+
+static double
+delay_of(const Forest *forest, uint32_t parent, uint32_t child)
+{
+	return ((double) forest->starts[child] - (double) forest->starts[parent]) / 1000;
+}
+
+/* Another service has another clock, so there only the lengths can be compared. */
+static bool
+outlives(const Forest *forest, uint32_t parent, uint32_t child, bool is_remote)
+{
+	if (!forest_has_duration(forest, parent) || !forest_has_duration(forest, child))
+		return false;
+
+	double start = is_remote || !can_be_placed(forest, parent, child) ? 0 : delay_of(forest, parent, child);
+
+	return start + forest_duration(forest, child) >
+		   forest_duration(forest, parent) * (1 + OVERRUN_SHARE) + OVERRUN_MS;
+}
+
+/* A client or a span that failed may have given up on its child, but it waited until then. */
+static bool
+is_awaited(const Forest *forest, uint32_t parent, uint32_t child, bool is_remote)
+{
+	if (forest_kind(forest, child) == SPAN_KIND_CONSUMER)
+		return false;
+	if (forest_kind(forest, parent) == SPAN_KIND_PRODUCER && is_remote)
+		return false;
+	return forest_kind(forest, parent) == SPAN_KIND_CLIENT || forest_is_error(forest, parent) ||
+		   !outlives(forest, parent, child, is_remote);
+}
+
+/* A server whose parent is missing was called by something that is not traced here. */
+static bool
+is_entry_point(const Forest *forest, uint32_t span)
+{
+	if (forest->flags[span] & SPAN_IS_ORPHAN && forest_kind(forest, span) == SPAN_KIND_SERVER)
+		return true;
+	return forest_kind(forest, span) == SPAN_KIND_CONSUMER ||
+		   (forest->parents[span] == NO_SPAN && !(forest->flags[span] & SPAN_IS_ORPHAN));
+}
+
+static Interval
+clipped(double start, double length, double parent_length)
+{
+	return (Interval){lesser(greater(start, 0), parent_length),
+					  lesser(greater(start + length, 0), parent_length)};
+}
+
+/* A child on another clock is moved as little as will fit it into its parent. */
+static Interval
+place_child(const Forest *forest, uint32_t parent, uint32_t child, bool is_remote)
+{
+	double room = forest_duration(forest, parent);
+	double length = forest_duration(forest, child);
+	double start = delay_of(forest, parent, child);
+
+	return clipped(is_remote ? greater(lesser(start, room - length), 0) : start, length, room);
+}
+
 static int
-compare_starts(const void *left, const void *right, void *context)
+compare_intervals(const void *left, const void *right, void *unused)
 {
-	const TraceSpan *spans = context;
-	const TraceSpan *a = &spans[*(const uint32_t *) left];
-	const TraceSpan *b = &spans[*(const uint32_t *) right];
+	const Interval *a = left;
+	const Interval *b = right;
 
+	(void) unused;
 	if (a->start != b->start)
 		return a->start < b->start ? -1 : 1;
-	return (a->duration > b->duration) - (a->duration < b->duration);
+	return (a->end > b->end) - (a->end < b->end);
 }
 
-/* A child that cannot be placed in time is taken to overlap no other. */
-static double
-uncovered_time(const Traces *traces, const TraceSpan *span, uint32_t *children, uint32_t count)
+static void
+sort_intervals(const Host *host, Interval *intervals, uint32_t count)
 {
-	double duration = real_of(span->duration);
-	double covered = 0;
-	double reached = 0;
+	if (count > MAX_INSERTION_SORT)
+	{
+		host->sort(intervals, count, sizeof(*intervals), compare_intervals, NULL);
+		return;
+	}
+	for (uint32_t i = 1; i < count; i++)
+	{
+		Interval moved = intervals[i];
+		uint32_t place = i;
 
-	if (count > 1)
-		traces->host->sort(children, count, sizeof(*children), compare_starts, (void *) traces->spans);
+		for (; place > 0 && compare_intervals(&moved, &intervals[place - 1], NULL) < 0; place--)
+			intervals[place] = intervals[place - 1];
+		intervals[place] = moved;
+	}
+}
+
+/* A child that cannot be placed is taken to overlap no other. It sorts first, by a start that no other has.
+ */
+static Interval
+unplaced(double length)
+{
+	return (Interval){-1, length};
+}
+
+/* Sorting first makes the sums round alike in whatever order the spans came. */
+static Coverage
+measure_coverage(const Host *host, Interval *intervals, uint32_t count, double duration)
+{
+	Coverage result = {0};
+	double reached = 0;
+	double free_from = -1;
+
+	sort_intervals(host, intervals, count);
 	for (uint32_t i = 0; i < count; i++)
 	{
-		const TraceSpan *child = &traces->spans[children[i]];
+		Interval child = intervals[i];
+		double length = child.start < 0 ? child.end : child.end - child.start;
 
-		host_step(traces->host, i);
-		if (!trace_span_has_start(span) || !trace_span_has_start(child))
+		host_step(host, i);
+		result.total += length;
+		if (child.start < 0)
 		{
-			covered += real_of(child->duration);
+			result.covered += length;
+			result.steps++;
 			continue;
 		}
+		result.covered += greater(child.end - greater(child.start, reached), 0);
+		reached = greater(reached, child.end);
 
-		double start = trace_span_delay(span, child);
-		double end = start + real_of(child->duration);
+		bool is_next_step = child.start + length * STEP_OVERLAP_SHARE >= free_from;
 
-		start = start > reached ? start : reached;
-		end = end < duration ? end : duration;
-		if (end > start)
-		{
-			covered += end - start;
-			reached = end;
-		}
+		result.steps += is_next_step;
+		free_from = is_next_step ? child.end : lesser(free_from, child.end);
 	}
-	return duration > covered ? duration - covered : 0;
+	result.covered = lesser(result.covered, duration);
+	return result;
 }
 
-/* The time of a remote call that the callee does not cover, or -1 if the span is no remote call. */
+/* Tells each child where it stands. The span's own facts of that kind are known. */
+static void
+adopt_children(const Derivation *work, uint32_t span)
+{
+	const Forest *forest = work->forest;
+	const SpanFacts *parent = &work->facts[span];
+	Text service = key_service(forest_key(forest, span));
+
+	for (uint32_t i = work->first_child[span]; i < work->first_child[span + 1]; i++)
+	{
+		uint32_t child = work->children[i];
+		SpanFacts *facts = &work->facts[child];
+
+		host_step(work->host, i);
+		facts->is_remote = text_compare(service, key_service(forest_key(forest, child))) != 0;
+		if (!facts->is_remote && facts->entry == NO_SPAN)
+			facts->handler = parent->handler;
+		if (is_awaited(forest, span, child, facts->is_remote))
+		{
+			facts->caller = span;
+			facts->entry = parent->entry;
+		}
+	}
+}
+
+static bool
+is_counted_call(const Derivation *work, uint32_t child)
+{
+	return work->facts[child].caller != NO_SPAN && forest_has_duration(work->forest, child);
+}
+
+static void
+count_siblings(const Derivation *work, const uint32_t *children, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++)
+		work->group_calls[forest_group(work->forest, children[i])] += is_counted_call(work, children[i]);
+	for (uint32_t i = 0; i < count; i++)
+		work->facts[children[i]].siblings = work->group_calls[forest_group(work->forest, children[i])];
+	for (uint32_t i = 0; i < count; i++)
+		work->group_calls[forest_group(work->forest, children[i])] = 0;
+}
+
+/* A server or a root with one remote child does work of its own too, so its time is no network's. */
+static bool
+may_be_remote_call(const Derivation *work, uint32_t span)
+{
+	SpanKind kind = forest_kind(work->forest, span);
+
+	return kind == SPAN_KIND_CLIENT || (kind == SPAN_KIND_UNKNOWN && work->forest->parents[span] != NO_SPAN &&
+										!work->facts[span].is_remote);
+}
+
 static double
-remote_gap(const Traces *traces, const OwnTime *times, const Children *children, uint32_t span)
+gap_between(const Forest *forest, uint32_t caller, uint32_t callee)
 {
-	if (span == NO_SPAN || times[span].children != 1 || !trace_span_has_duration(&traces->spans[span]))
-		return -1;
-
-	uint32_t callee = children->spans[children->ends[span] - 1];
-	double gap = (double) real_of(traces->spans[span].duration) - real_of(traces->spans[callee].duration);
-
-	if (trace_compare_services(traces, span, callee) == 0)
-		return -1;
-	return gap > 0 ? gap : 0;
+	return greater(forest_duration(forest, caller) - forest_duration(forest, callee), 0);
 }
 
-/* The callee pays for a gap and the caller for half: a starved caller widens all its calls, and so still
- * leads. */
+/* The callee is charged the gap too, since nobody can tell at which end the time was lost. */
 static void
-charge(const Traces *traces, const TreeNode *nodes, const Children *children, OwnTime *times, uint32_t i)
+charge(const Derivation *work, uint32_t span, const uint32_t *children, uint32_t count)
 {
-	const TraceSpan *span = &traces->spans[i];
-	uint32_t count = times[i].children;
-	double received = remote_gap(traces, times, children, nodes[i].parent);
-	double gap = remote_gap(traces, times, children, i);
-	double own =
-		gap >= 0 ? gap / 2 : uncovered_time(traces, span, children->spans + children->ends[i] - count, count);
+	const Forest *forest = work->forest;
+	SpanFacts *facts = &work->facts[span];
+	double duration = forest_duration(forest, span);
+	uint32_t last_call = NO_SPAN;
 
-	received = received > 0 ? received : 0;
-	times[i].own = bits_of((float) (own + received));
-	times[i].whole = (float) (real_of(span->duration) + received);
-}
-
-static void
-mark_failures(const Traces *traces, const TreeNode *nodes, OwnTime *times)
-{
-	size_t steps = 0;
-
-	for (uint32_t i = 0; i < traces->count; i++)
+	for (uint32_t i = 0; i < count; i++)
 	{
-		host_step(traces->host, i);
-		if (!(traces->spans[i].group & GROUP_ERROR))
+		SpanFacts *child = &work->facts[children[i]];
+
+		host_step(work->host, i);
+		if (!is_counted_call(work, children[i]))
 			continue;
-		for (uint32_t above = nodes[i].parent; above != NO_SPAN && !times[above].has_failure_below;
-			 above = nodes[above].parent)
+
+		Interval interval = can_be_placed(forest, span, children[i])
+								? place_child(forest, span, children[i], child->is_remote)
+								: unplaced(lesser(forest_duration(forest, children[i]), duration));
+
+		child->inside = (float) (interval.end - greater(interval.start, 0));
+		work->intervals[facts->children++] = interval;
+		last_call = children[i];
+	}
+
+	Coverage coverage = measure_coverage(work->host, work->intervals, facts->children, duration);
+	bool is_callee = facts->caller != NO_SPAN && work->facts[facts->caller].callee == span;
+	double gap = is_callee ? gap_between(forest, facts->caller, span) : 0;
+
+	if (facts->children == 1 && work->facts[last_call].is_remote && may_be_remote_call(work, span))
+		facts->callee = last_call;
+	facts->total = (float) lesser(coverage.total, real_of(REAL_LARGEST));
+	facts->covered = (float) coverage.covered;
+	facts->steps = coverage.steps;
+	facts->own = bits_of((float) (duration - coverage.covered + gap));
+	facts->whole = (float) (duration + gap);
+}
+
+/*
+ * Version 1 profiles know no kinds. Every child covers its parent, by its own clock, and any span whose only
+ * child is in another service is a remote call, which keeps half of the gap. Until its turn comes, a child's
+ * earlier_own holds the gap that it is charged.
+ */
+static void
+charge_as_earlier(const Derivation *work, uint32_t span, const uint32_t *children, uint32_t count)
+{
+	const Forest *forest = work->forest;
+	SpanFacts *facts = &work->facts[span];
+	double duration = forest_duration(forest, span);
+	uint32_t valid = 0;
+	uint32_t last = NO_SPAN;
+
+	for (uint32_t i = 0; i < count; i++)
+	{
+		host_step(work->host, i);
+		if (!forest_has_duration(forest, children[i]))
+			continue;
+		last = children[i];
+		work->intervals[valid++] = can_be_placed(forest, span, last)
+									   ? place_child(forest, span, last, false)
+									   : unplaced(forest_duration(forest, last));
+		work->facts[last].earlier_own = 0;
+	}
+
+	double own = duration - measure_coverage(work->host, work->intervals, valid, duration).covered;
+	bool is_charged = forest->parents[span] != NO_SPAN && forest_has_duration(forest, forest->parents[span]);
+
+	if (valid == 1 && work->facts[last].is_remote)
+	{
+		own = gap_between(forest, span, last) / 2;
+		work->facts[last].earlier_own = bits_of((float) (2 * own));
+	}
+	facts->earlier_own = bits_of((float) (own + (is_charged ? real_of(facts->earlier_own) : 0)));
+}
+
+static void
+visit(const Derivation *work, uint32_t span)
+{
+	const uint32_t *children = work->children + work->first_child[span];
+	uint32_t count = work->first_child[span + 1] - work->first_child[span];
+
+	adopt_children(work, span);
+	count_siblings(work, children, count);
+	if (!forest_has_duration(work->forest, span))
+		return;
+	charge(work, span, children, count);
+	charge_as_earlier(work, span, children, count);
+}
+
+/* Visits parents before their children, and then hands failures up in the opposite order. */
+static void
+walk_trace(const Derivation *work, uint32_t root, uint32_t *order)
+{
+	uint32_t count = 1;
+
+	order[0] = root;
+	for (uint32_t i = 0; i < count; i++)
+	{
+		host_step(work->host, i);
+		visit(work, order[i]);
+		for (uint32_t child = work->first_child[order[i]]; child < work->first_child[order[i] + 1]; child++)
+			order[count++] = work->children[child];
+	}
+	while (--count > 0)
+	{
+		uint32_t caller = work->facts[order[count]].caller;
+
+		host_step(work->host, count);
+		if (caller != NO_SPAN && span_is_hurt(work->forest, work->facts, order[count]))
+			work->facts[caller].has_failure_below = true;
+	}
+}
+
+/* A repeat counts in its own group again, but not as a second call. */
+static void
+copy_to_repeats(const Derivation *work)
+{
+	for (uint32_t i = 0; i < work->forest->count; i++)
+	{
+		host_step(work->host, i);
+		if (work->forest->flags[i] & SPAN_IS_REPEAT)
 		{
-			host_step(traces->host, steps++);
-			times[above].has_failure_below = true;
+			SpanFacts *facts = &work->facts[i];
+			uint32_t original = work->forest->parents[i];
+
+			*facts = work->facts[original];
+			facts->caller = NO_SPAN;
+			facts->entry = facts->entry == original ? i : facts->entry;
+			facts->handler = facts->handler == original ? i : facts->handler;
 		}
 	}
 }
 
-OwnTime *
-own_time_compute(const Traces *traces)
+SpanFacts *
+span_facts_derive(const Forest *forest, const Host *host)
 {
-	const Host *host = traces->host;
-	const TreeNode *nodes = trace_tree_build(traces);
-	OwnTime *times = host->allocate(traces->count * sizeof(*times));
+	uint32_t *order = host_allocate(host, forest->count * sizeof(uint32_t));
+	Derivation work = {.forest = forest,
+					   .host = host,
+					   .facts = host_allocate(host, forest->count * sizeof(SpanFacts)),
+					   .group_calls = host_allocate_zeroed(host, forest->group_count * sizeof(uint32_t))};
 
-	for (uint32_t i = 0; i < traces->count; i++)
+	list_children(&work);
+	for (uint32_t i = 0; i < forest->count; i++)
 	{
 		host_step(host, i);
-		times[i] = own_time_alone(&traces->spans[i]);
-		times[i].is_orphan = nodes[i].is_orphan;
+		work.facts[i] = span_facts_alone(forest->durations[i]);
+		work.facts[i].handler = i;
+		work.facts[i].entry = is_entry_point(forest, i) ? i : NO_SPAN;
 	}
-
-	Children children = list_children(traces, nodes, times);
-
-	for (uint32_t i = 0; i < traces->count; i++)
+	for (uint32_t i = 0; i < forest->count; i++)
 	{
 		host_step(host, i);
-		if (trace_span_has_duration(&traces->spans[i]))
-			charge(traces, nodes, &children, times, i);
+		if (forest->parents[i] == NO_SPAN)
+			walk_trace(&work, i, order);
 	}
-	mark_failures(traces, nodes, times);
-	for (uint32_t i = 0; i < traces->count; i++)
-	{
-		host_step(host, i);
-		if (nodes[i].original != NO_SPAN)
-			times[i] = times[nodes[i].original];
-	}
-	return times;
+	copy_to_repeats(&work);
+	host_release(host, order);
+	host_release(host, work.first_child);
+	host_release(host, work.children);
+	host_release(host, work.group_calls);
+	host_release(host, work.intervals);
+	return work.facts;
 }

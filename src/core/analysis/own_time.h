@@ -1,29 +1,59 @@
-/* The time that each span itself answers for. docs/own-time.md gives the rules. */
+/*
+ * What each span's place in its trace says of it: the time that it answers for itself, whom it waits for and
+ * who waits for it. docs/own-time.md gives the rules.
+ */
 #ifndef GPUTRACE_OWN_TIME_H
 #define GPUTRACE_OWN_TIME_H
 
-#include "core/analysis/trace_tree.h"
+#include "core/base/host.h"
+#include "core/format/forest.h"
 
-/* Memory that own_time_compute() takes for each span, at most. */
-#define OWN_TIME_BYTES_PER_SPAN 96
-
-typedef struct OwnTime
+/* Times are in ms. Children are those that it waits for, and that have a valid duration. */
+typedef struct SpanFacts
 {
-	uint32_t own;      /* a real's bits; an invalid duration stays as it is */
-	float whole;       /* its duration and the gap to its caller, which no lost child can change */
-	uint32_t children; /* those with a valid duration */
-	bool is_orphan;
+	uint32_t own;         /* a real's bits; an invalid duration stays as it is */
+	uint32_t earlier_own; /* the same, by the rules that version 1 profiles follow */
+	float whole;          /* its duration and the gap to its caller, which no lost child can change */
+	float inside;         /* how much of it lies within its caller */
+	float total;          /* the sum of its children's "inside" */
+	float covered;        /* the time during which some child runs */
+	uint32_t children;
+	uint32_t steps;    /* how many of its children run one after another */
+	uint32_t siblings; /* its caller's children of its own group, itself among them */
+
+	/* Other spans, or NO_SPAN. */
+	uint32_t caller;  /* its parent, if that waits for it */
+	uint32_t callee;  /* the other end, if it is a remote call */
+	uint32_t handler; /* the span at which the trace entered its service, which may be itself */
+	uint32_t entry;   /* the entry point that waits for it, which may be itself */
+
+	bool is_remote; /* its parent is in another service */
 	bool has_failure_below;
-} OwnTime;
+} SpanFacts;
+
+/* Memory that span_facts_derive() takes for each span. */
+#define SPAN_FACTS_BYTES (sizeof(SpanFacts) + 3 * sizeof(uint32_t))
 
 /* One for each span. */
-OwnTime *own_time_compute(const Traces *traces);
+SpanFacts *span_facts_derive(const Forest *forest, const Host *host);
 
 /* What a span comes to when it is measured by its duration. */
-static inline OwnTime
-own_time_alone(const TraceSpan *span)
+static inline SpanFacts
+span_facts_alone(uint32_t duration)
 {
-	return (OwnTime){.own = span->duration, .whole = real_of(span->duration)};
+	return (SpanFacts){.own = duration,
+					   .earlier_own = duration,
+					   .caller = NO_SPAN,
+					   .callee = NO_SPAN,
+					   .handler = NO_SPAN,
+					   .entry = NO_SPAN};
+}
+
+/* A span is hurt if it failed or waited for one that did, and else clean. */
+static inline bool
+span_is_hurt(const Forest *forest, const SpanFacts *facts, uint32_t span)
+{
+	return forest_is_error(forest, span) || facts[span].has_failure_below;
 }
 
 #endif

@@ -1,13 +1,23 @@
-/* What one span adds to its group's profile. */
+/* What each span adds to the profile of its group, and to that of its caller. */
 #ifndef GPUTRACE_PROFILING_H
 #define GPUTRACE_PROFILING_H
 
+#include "core/analysis/labels.h"
 #include "core/analysis/own_time.h"
-#include "core/format/profile.h"
+#include "core/format/profile_builder.h"
 
-/* Leaves the examples and the sketch to the caller, who has the memory for them. */
-void profile_add_span(Profile *profile, const TraceSpan *span, const OwnTime *time);
+/* Spans with all that profiles need of them. All text is UTF-8. */
+typedef struct ProfiledSpans
+{
+	Forest forest;
+	const SpanFacts *facts;
+	const uint32_t *weights; /* a real's bits */
+	const Text *traits;
+	const Text *trace_ids;
+} ProfiledSpans;
 
-Example example_of(ExampleKind kind, const TraceSpan *span, const OwnTime *time);
+/* The builders are by group. */
+void profile_spans_into(ProfileBuilder *builders, const ProfiledSpans *spans, LabelRoom *room,
+						const Workspace *space);
 
 #endif

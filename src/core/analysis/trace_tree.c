@@ -5,6 +5,13 @@
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+typedef struct TreeNode
+{
+	uint32_t parent;   /* or NO_SPAN */
+	uint32_t original; /* the span that this one repeats exactly, or NO_SPAN */
+	bool is_orphan;
+} TreeNode;
+
 /* The spans of one trace that have one id. Nearly always there is just one. */
 typedef struct Namesakes
 {
@@ -35,8 +42,14 @@ key_of(const Traces *traces, uint32_t span)
 	return traces->keys[traces->spans[span].group & GROUP_MASK];
 }
 
-int
-trace_compare_services(const Traces *traces, uint32_t a, uint32_t b)
+static bool
+has_duration(const TraceSpan *span)
+{
+	return span->duration < REAL_INFINITY;
+}
+
+static int
+compare_services(const Traces *traces, uint32_t a, uint32_t b)
 {
 	return text_compare(key_service(key_of(traces, a)), key_service(key_of(traces, b)));
 }
@@ -134,7 +147,7 @@ possible_parents(const Linker *linker, uint32_t span)
 static int
 compare_places(const Traces *traces, uint32_t a, uint32_t b)
 {
-	int order = trace_compare_services(traces, a, b);
+	int order = compare_services(traces, a, b);
 
 	return order != 0 ? order : COMPARE(traces->spans[a].start, traces->spans[b].start);
 }
@@ -155,6 +168,8 @@ compare_namesakes(const void *left, const void *right, void *context)
 		order = key_compare(key_of(traces, a), key_of(traces, b));
 	if (order == 0)
 		order = COMPARE(spans[a].group, spans[b].group);
+	if (order == 0)
+		order = COMPARE(spans[b].kind, spans[a].kind);
 	return order != 0 ? order : text_compare(spans[a].ids[ID_PARENT], spans[b].ids[ID_PARENT]);
 }
 
@@ -203,9 +218,9 @@ choose_parent(const Linker *linker, const Namesakes *parents, uint32_t child)
 		else
 			high = middle;
 	}
-	if (low > 0 && trace_compare_services(linker->traces, run[low - 1], child) == 0)
+	if (low > 0 && compare_services(linker->traces, run[low - 1], child) == 0)
 		return run[low - 1];
-	if (low < parents->count && trace_compare_services(linker->traces, run[low], child) == 0)
+	if (low < parents->count && compare_services(linker->traces, run[low], child) == 0)
 		return run[low];
 	return parents->inner;
 }
@@ -216,18 +231,19 @@ claim_to_be_caller(const Linker *linker, uint32_t span)
 {
 	const Namesakes *parents = possible_parents(linker, span);
 	bool is_local =
-		parents && trace_compare_services(linker->traces, choose_parent(linker, parents, span), span) == 0;
+		parents && compare_services(linker->traces, choose_parent(linker, parents, span), span) == 0;
 	const TraceSpan *self = &linker->spans[span];
 
-	return (uint64_t) is_local << 32 | (trace_span_has_duration(self) ? self->duration + 1 : 0);
+	return (uint64_t) is_local << 32 | (has_duration(self) ? self->duration + 1 : 0);
 }
 
 static bool
 lies_within(const TraceSpan *inner, const TraceSpan *outer)
 {
-	return trace_span_has_duration(inner) && trace_span_has_duration(outer) && trace_span_has_start(inner) &&
-		   trace_span_has_start(outer) && inner->start >= outer->start &&
-		   trace_span_delay(outer, inner) + real_of(inner->duration) <= real_of(outer->duration);
+	return has_duration(inner) && has_duration(outer) && time_is_finite(inner->start) &&
+		   time_is_finite(outer->start) && inner->start >= outer->start &&
+		   ((double) inner->start - (double) outer->start) / 1000 + real_of(inner->duration) <=
+			   real_of(outer->duration);
 }
 
 /* In Zipkin's model a call's client and server share an id and a parent. The server becomes the child. */
@@ -257,7 +273,7 @@ nest_shared_spans(Linker *linker, Namesakes *namesakes)
 
 		host_step(linker->host, i);
 		if (run[i] != caller && is_same_call &&
-			(trace_compare_services(linker->traces, run[i], caller) != 0 ||
+			(compare_services(linker->traces, run[i], caller) != 0 ||
 			 lies_within(span, &linker->spans[caller])))
 		{
 			linker->nodes[run[i]].parent = caller;
@@ -271,7 +287,7 @@ untangle_namesakes(Linker *linker)
 {
 	uint32_t count = linker->traces->count;
 
-	linker->sorted = linker->host->allocate(count * sizeof(*linker->sorted));
+	linker->sorted = host_allocate(linker->host, count * sizeof(*linker->sorted));
 	for (uint32_t i = 0; i < count; i++)
 	{
 		host_step(linker->host, i);
@@ -348,7 +364,34 @@ break_cycles(Linker *linker)
 	}
 }
 
-TreeNode *
+static Forest
+forest_of(const Traces *traces, const TreeNode *nodes)
+{
+	size_t count = traces->count;
+	uint32_t *parents = host_allocate(traces->host, count * sizeof(*parents));
+	uint8_t *flags = host_allocate(traces->host, count);
+	uint32_t *durations = host_allocate(traces->host, count * sizeof(*durations));
+	uint32_t *groups = host_allocate(traces->host, count * sizeof(*groups));
+	int64_t *starts = host_allocate(traces->host, count * sizeof(*starts));
+
+	for (uint32_t i = 0; i < count; i++)
+	{
+		const TraceSpan *span = &traces->spans[i];
+		bool is_repeat = nodes[i].original != NO_SPAN;
+
+		host_step(traces->host, i);
+		parents[i] = is_repeat ? nodes[i].original : nodes[i].parent;
+		flags[i] = (uint8_t) (span->kind | (is_repeat ? SPAN_IS_REPEAT : 0) |
+							  (nodes[is_repeat ? nodes[i].original : i].is_orphan ? SPAN_IS_ORPHAN : 0));
+		durations[i] = span->duration;
+		groups[i] = span->group;
+		starts[i] = span->start;
+	}
+	return (Forest){traces->count, traces->group_count, traces->keys, parents,
+					flags,         durations,           groups,       starts};
+}
+
+Forest
 trace_tree_build(const Traces *traces)
 {
 	const Host *host = traces->host;
@@ -362,17 +405,17 @@ trace_tree_build(const Traces *traces)
 		.traces = traces,
 		.spans = traces->spans,
 		.host = host,
-		.nodes = host->allocate(count * sizeof(TreeNode)),
-		.slots = host->allocate(slot_count * sizeof(uint64_t)),
+		.nodes = host_allocate(host, count * sizeof(TreeNode)),
+		.slots = host_allocate(host, slot_count * sizeof(uint64_t)),
 		.slot_mask = slot_count - 1,
-		.trace_hashes = host->allocate(count * sizeof(uint64_t)),
-		.next_namesake = host->allocate(count * sizeof(uint32_t)),
-		.namesakes = host->allocate(count * sizeof(Namesakes)),
+		.trace_hashes = host_allocate(host, count * sizeof(uint64_t)),
+		.next_namesake = host_allocate(host, count * sizeof(uint32_t)),
+		.namesakes = host_allocate(host, count * sizeof(Namesakes)),
 	};
 
 	if (index_spans(&linker))
 		untangle_namesakes(&linker);
 	link_parents(&linker);
 	break_cycles(&linker);
-	return linker.nodes;
+	return forest_of(traces, linker.nodes);
 }

@@ -1,28 +1,18 @@
 #include "core/format/profile.h"
 
-#include <math.h>
+_Static_assert(CONTEXT_SUMS <= MAX_TALLY_SUMS, "a row holds a context's sums");
+
+const TallyShape tally_shapes[TALLY_KINDS] = {
+	[TALLY_CONTEXTS] = {CONTEXT_FIELDS, CONTEXT_SUMS, MAX_CONTEXT_ROWS, true},
+	[TALLY_CALLS] = {CALL_FIELDS, CALL_SUMS, MAX_CALL_ROWS, false},
+	[TALLY_ENTRIES] = {GROUP_FIELDS, ENTRY_SUMS, MAX_ENTRY_ROWS, false},
+	[TALLY_FAILURES] = {FAILURE_FIELDS, FAILURE_SUMS, MAX_FAILURE_ROWS, false},
+};
 
 const char *
 measure_name(Measure measure)
 {
 	return measure == MEASURE_OWN_TIME ? "own time" : measure == MEASURE_DURATION ? "duration" : "auto";
-}
-
-static bool
-counts_fit(const Profile *profile)
-{
-	for (int i = 0; i < SUM_TIME; i++)
-		if (profile->sums[i] > MAX_SKETCH_COUNT)
-			return false;
-	return true;
-}
-
-bool
-profile_add_sums(Profile *profile, const Profile *other)
-{
-	for (int i = 0; i < PROFILE_SUMS; i++)
-		sum_add(&profile->sums[i], other->sums[i]);
-	return counts_fit(profile);
 }
 
 bool
@@ -35,65 +25,13 @@ example_is_better(Example example, Example than)
 	return text_compare(example.trace_id, than.trace_id) < 0;
 }
 
-size_t
-profile_size_bound(const Profile *profile)
+bool
+profile_counts_fit(const Sum sums[PROFILE_SUMS], Sum weight)
 {
-	size_t size = 2 + PROFILE_SUMS * SUM_MAX_BYTES + profile->sketch.size;
-
-	for (int i = 0; i < PROFILE_EXAMPLES; i++)
-		size += VARINT_MAX_BYTES + sizeof(uint32_t) + profile->examples[i].trace_id.length;
-	return size;
-}
-
-/* A varint of up to 126 bits. */
-static uint8_t *
-store_sum(uint8_t *to, Sum sum)
-{
-	for (; sum >> 63 != 0; sum >>= 7)
-		*to++ = (uint8_t) (sum | 0x80);
-	return store_varint(to, (uint64_t) sum);
-}
-
-static inline const uint8_t *
-load_sum(const uint8_t *from, const uint8_t *end, Sum *sum)
-{
-	uint64_t low;
-	uint64_t high;
-	const uint8_t *after = load_varint(from, end, &low);
-
-	*sum = low;
-	if (after || end - from <= SUM_MAX_BYTES / 2)
-		return after;
-	for (int i = 0; i < SUM_MAX_BYTES / 2; i++)
-		if (from[i] < 0x80)
-			return NULL;
-	after = load_varint(from + SUM_MAX_BYTES / 2, end, &high);
-	*sum |= (Sum) high << 63;
-	return high == 0 ? NULL : after;
-}
-
-size_t
-profile_write(uint8_t *to, const Profile *profile)
-{
-	uint8_t *at = to;
-
-	*at++ = PROFILE_VERSION;
-	*at++ = (uint8_t) profile->measure;
-	for (int i = 0; i < PROFILE_SUMS; i++)
-		at = store_sum(at, profile->sums[i]);
-	for (int i = 0; i < PROFILE_EXAMPLES; i++)
-	{
-		Text id = profile->examples[i].trace_id;
-
-		at = store_varint(at, id.data ? id.length + 1 : 0);
-		if (!id.data)
-			continue;
-		store_u32(at, profile->examples[i].rank);
-		memcpy(at + sizeof(uint32_t), id.data, id.length);
-		at += sizeof(uint32_t) + id.length;
-	}
-	memcpy(at, profile->sketch.bytes, profile->sketch.size);
-	return (size_t) (at - to) + profile->sketch.size;
+	for (int i = 0; i < SUM_TIME; i++)
+		if (sums[i] > MAX_SKETCH_COUNT)
+			return false;
+	return weight <= MAX_SKETCH_COUNT;
 }
 
 static const uint8_t *
@@ -110,6 +48,22 @@ load_example(const uint8_t *at, const uint8_t *end, Example *example)
 	return at + sizeof(uint32_t) + length;
 }
 
+static const char *
+read_second_version(const uint8_t *at, Profile *profile)
+{
+	uint64_t sketch_size;
+
+	at = load_varint(at, profile->end, &sketch_size);
+	if (!at || sketch_size > (size_t) (profile->end - at))
+		return "Its sketch is malformed.";
+	profile->sketch = (Sketch){at, sketch_size};
+	at += sketch_size;
+	for (TallyKind kind = 0; at && kind < TALLY_KINDS; kind++)
+		at = tally_open(&profile->tallies[kind], &tally_shapes[kind], at, profile->end);
+	profile->slices = at;
+	return at ? NULL : "Its tallies are malformed.";
+}
+
 const char *
 profile_read(const uint8_t *bytes, size_t size, Profile *profile)
 {
@@ -117,30 +71,85 @@ profile_read(const uint8_t *bytes, size_t size, Profile *profile)
 
 	if (size < 2)
 		return "It is shorter than its header.";
-	if (bytes[0] != PROFILE_VERSION)
+	if (bytes[0] < 1 || bytes[0] > PROFILE_VERSION)
 		return "Its format version is not one that this release reads.";
 	if (bytes[1] != MEASURE_DURATION && bytes[1] != MEASURE_OWN_TIME)
 		return "Its measure is unknown.";
-	profile->measure = bytes[1];
+	*profile = (Profile){.version = bytes[0], .measure = bytes[1], .slices = end, .end = end};
 
-	const uint8_t *at = bytes + 2;
+	const uint8_t *at = sums_load(bytes + 2, end, profile->sums, PROFILE_SUMS);
 
-	for (int i = 0; at && i < PROFILE_SUMS; i++)
-		at = load_sum(at, end, &profile->sums[i]);
 	if (!at)
 		return "Its sums are malformed.";
 	for (int i = 0; at && i < PROFILE_EXAMPLES; i++)
 		at = load_example(at, end, &profile->examples[i]);
 	if (!at)
 		return "Its example traces are malformed.";
+	if (profile->version > 1)
+		return read_second_version(at, profile);
 	profile->sketch = (Sketch){at, (size_t) (end - at)};
 	return NULL;
+}
+
+Slices
+profile_slices(const Profile *profile, Sum room[MAX_SLICES][SLICE_SUMS])
+{
+	Slices slices;
+
+	slices_load(profile->slices, profile->end, &slices, room);
+	return slices;
+}
+
+Sum
+profile_total(const Profile *profile, ContextSum sum)
+{
+	Sum total = 0;
+	TallyRow row;
+
+	for (Tally tally = profile->tallies[TALLY_CONTEXTS];
+		 tally_next(&tally, &tally_shapes[TALLY_CONTEXTS], &row);)
+		sum_add(&total, row.sums[sum]);
+	return total;
+}
+
+static bool
+context_adds_up(const TallyRow *row)
+{
+	const Sum *sums = row->sums;
+	Sum weight = sums[CONTEXT_WEIGHT];
+
+	return weight == (Sum) sketch_count(row->times.sketch) * row->times.unit && sums[CONTEXT_SEEN] > 0 &&
+		   sums[CONTEXT_SEEN] <= weight && sums[CONTEXT_WEIGHT_SQUARES] >= weight &&
+		   sums[CONTEXT_ERRORS] <= weight && sums[CONTEXT_DEEPEST_ERRORS] <= sums[CONTEXT_ERRORS] &&
+		   sums[CONTEXT_ORPHANS] <= weight && sums[CONTEXT_REMOTE_CALLS] <= weight &&
+		   sums[CONTEXT_ITEMS] >= weight;
+}
+
+static const char *
+check_second_version(const Profile *profile, bool (*is_valid_text)(Text text))
+{
+	Sum room[MAX_SLICES][SLICE_SUMS];
+	Slices slices;
+	TallyRow row;
+
+	for (TallyKind kind = 0; kind < TALLY_KINDS; kind++)
+		if (!tally_is_valid(profile->tallies[kind], &tally_shapes[kind], is_valid_text))
+			return "Its tallies are malformed.";
+	if (slices_load(profile->slices, profile->end, &slices, room) != profile->end)
+		return "Its slices are malformed.";
+	for (Tally tally = profile->tallies[TALLY_CONTEXTS];
+		 tally_next(&tally, &tally_shapes[TALLY_CONTEXTS], &row);)
+		if (!context_adds_up(&row))
+			return "Its counts contradict each other.";
+	return profile_total(profile, CONTEXT_SEEN) == profile->sums[SUM_SPANS]
+			   ? NULL
+			   : "Its counts contradict each other.";
 }
 
 const char *
 profile_check(const uint8_t *bytes, size_t size, bool (*is_valid_text)(Text text))
 {
-	Profile profile = {0};
+	Profile profile;
 	const Sum *sums = profile.sums;
 	const char *problem = profile_read(bytes, size, &profile);
 
@@ -148,7 +157,7 @@ profile_check(const uint8_t *bytes, size_t size, bool (*is_valid_text)(Text text
 		return problem;
 	if (sketch_check(profile.sketch))
 		return "Its sketch is malformed.";
-	if (!counts_fit(&profile))
+	if (!profile_counts_fit(sums, profile_total(&profile, CONTEXT_WEIGHT)))
 		return "It counts too many spans.";
 	if (sums[SUM_SPANS] != sketch_count(profile.sketch) || sums[SUM_ERRORS] > sums[SUM_SPANS] ||
 		sums[SUM_DEEPEST_ERRORS] > sums[SUM_ERRORS] || sums[SUM_ORPHANS] > sums[SUM_SPANS])
@@ -156,34 +165,5 @@ profile_check(const uint8_t *bytes, size_t size, bool (*is_valid_text)(Text text
 	for (int i = 0; i < PROFILE_EXAMPLES; i++)
 		if (profile.examples[i].trace_id.data && !is_valid_text(profile.examples[i].trace_id))
 			return "An example's trace id is not valid text.";
-	return NULL;
-}
-
-static double
-mean_of_sketch(Sketch sketch, double count)
-{
-	double mean = 0;
-
-	for (SketchCursor cursor = sketch_cursor(sketch); sketch_next(&cursor);)
-		mean += sketch_bucket_value(sketch, cursor.bucket) * ((double) cursor.count / count);
-	return mean;
-}
-
-double
-profile_mean(const Profile *profile, ProfileSum sum)
-{
-	if (sum == SUM_TIME && profile->sums[sum] == SUM_LARGEST)
-		return mean_of_sketch(profile->sketch, profile_count(profile, SUM_SPANS));
-	return (double) profile->sums[sum] / profile_count(profile, SUM_SPANS) /
-		   (sum < SUM_TIME ? 1 : TIME_SCALE);
-}
-
-Moments
-profile_log_whole(const Profile *profile)
-{
-	double count = profile_count(profile, SUM_SPANS);
-	double mean = (double) profile->sums[SUM_LOG_WHOLE] / count / LOG_SCALE;
-	double square = (double) profile->sums[SUM_LOG_WHOLE_SQUARES] / count / (LOG_SCALE * LOG_SCALE);
-
-	return (Moments){mean, fmax(square - mean * mean, 0)};
+	return profile.version > 1 ? check_second_version(&profile, is_valid_text) : NULL;
 }

@@ -95,7 +95,7 @@ sketch_count(Sketch sketch)
 double
 sketch_bucket_value(Sketch sketch, uint32_t bucket)
 {
-	uint32_t bits = bucket == 0 ? 0 : bucket << SKETCH_SHIFT | 1U << (SKETCH_SHIFT - 1);
+	uint32_t bits = sketch_bucket_middle(bucket);
 
 	if (bits < sketch_min(sketch))
 		bits = sketch_min(sketch);
@@ -141,7 +141,7 @@ sketch_usual_percentiles(Sketch sketch, uint64_t count, double values[USUAL_PERC
 
 /* Pooling spends its time here. Gaps come at random, so they are taken without a branch, as counts of 0. */
 uint64_t
-sketch_builder_merge(SketchBuilder *builder, Sketch sketch)
+sketch_builder_merge(SketchBuilder *builder, Sketch sketch, uint32_t times)
 {
 	const uint8_t *end = sketch.bytes + sketch.size;
 	uint64_t total = 0;
@@ -156,12 +156,28 @@ sketch_builder_merge(SketchBuilder *builder, Sketch sketch)
 
 		uint64_t count = number & ~gap_mask;
 
-		sketch_builder_add(builder, bucket < SKETCH_BUCKETS ? bucket : 0, (int64_t) count);
+		sketch_builder_add(builder, bucket < SKETCH_BUCKETS ? bucket : 0, (int64_t) (count * times));
 		total += count;
 		bucket += (uint32_t) (number & gap_mask) + (count != 0);
 		gap_mask = -(uint64_t) (number == 0);
 	}
 	return total;
+}
+
+bool
+sketch_builder_divide(SketchBuilder *builder, uint32_t divisor)
+{
+	uint64_t all_bits = 0;
+
+	for (uint32_t word = 0; word < SKETCH_BUCKETS / 64; word++)
+		for (uint64_t used = builder->used[word]; used != 0; used &= used - 1)
+			all_bits |= builder->counts[word * 64 + (uint32_t) __builtin_ctzll(used)];
+	if (all_bits % divisor != 0)
+		return false;
+	for (uint32_t word = 0; word < SKETCH_BUCKETS / 64; word++)
+		for (uint64_t used = builder->used[word]; used != 0; used &= used - 1)
+			builder->counts[word * 64 + (uint32_t) __builtin_ctzll(used)] >>= __builtin_ctz(divisor);
+	return true;
 }
 
 Sketch

@@ -52,6 +52,13 @@ uint64_t sketch_count(Sketch sketch);
 SketchCursor sketch_cursor(Sketch sketch);
 bool sketch_next(SketchCursor *cursor);
 
+/* A real's bits. The first bucket stands for zero. */
+static inline uint32_t
+sketch_bucket_middle(uint32_t bucket)
+{
+	return bucket == 0 ? 0 : bucket << SKETCH_SHIFT | 1U << (SKETCH_SHIFT - 1);
+}
+
 /* The duration that stands for a bucket: within 0.8% of all in it. */
 double sketch_bucket_value(Sketch sketch, uint32_t bucket);
 
@@ -71,8 +78,11 @@ sketch_builder_add(SketchBuilder *builder, uint32_t bucket, int64_t count)
 	builder->used[bucket / 64] |= UINT64_C(1) << (bucket % 64);
 }
 
-/* Returns how many spans the sketch counts. */
-uint64_t sketch_builder_merge(SketchBuilder *builder, Sketch sketch);
+/* Adds each count so many times. Returns how many spans the sketch counts. */
+uint64_t sketch_builder_merge(SketchBuilder *builder, Sketch sketch, uint32_t times);
+
+/* Divides every count by a power of two, unless one of them would leave a remainder. */
+bool sketch_builder_divide(SketchBuilder *builder, uint32_t divisor);
 
 /* The result lies in the builder, until the next call. */
 Sketch sketch_builder_encode(SketchBuilder *builder, uint32_t min, uint32_t max);

@@ -76,7 +76,7 @@ static bool
 fold_sketch(Total *total, SketchBuilder *builder)
 {
 	if (total->sketch)
-		sketch_builder_merge(builder, (Sketch){total->sketch, total->sketch_size});
+		sketch_builder_merge(builder, (Sketch){total->sketch, total->sketch_size}, 1);
 
 	Sketch merged = sketch_builder_encode(builder, total->min, total->max);
 

@@ -14,7 +14,10 @@ typedef struct SpanRecord
 	uint32 duration;
 	uint32 group;
 	uint32 id_lengths[IDS_PER_SPAN]; /* or KEY_NULL_LENGTH */
-	char ids[];
+	uint32 weight;
+	uint16 traits_length;
+	uint8 kind;
+	char ids[]; /* and then the traits */
 } SpanRecord;
 
 /* What a worker sends: one key, or records whose keys it has sent. Each worker numbers its keys itself. */
@@ -31,6 +34,7 @@ typedef struct RecordWriter
 	KeyTable *keys;
 	uint64 seed;
 	uint32 traceless_spans;
+	uint8 traits[MAX_TRAITS_BYTES];
 
 	/* In the leader. */
 	SpanRecords records;
@@ -44,10 +48,10 @@ typedef struct RecordWriter
 
 /* A span without a trace id can go in any partition, so such spans are spread evenly. */
 static inline Record
-record_header(RecordWriter *writer, const Text *ids)
+record_header(RecordWriter *writer, const Text *ids, Text traits)
 {
-	size_t size =
-		offsetof(SpanRecord, ids) + ids[ID_TRACE].length + ids[ID_SPAN].length + ids[ID_PARENT].length;
+	size_t size = offsetof(SpanRecord, ids) + ids[ID_TRACE].length + ids[ID_SPAN].length +
+				  ids[ID_PARENT].length + traits.length;
 	uint64 hash = ids[ID_TRACE].data
 					  ? XXH3_64bits_withSeed(ids[ID_TRACE].data, ids[ID_TRACE].length, writer->seed)
 					  : writer->traceless_spans++;
@@ -56,7 +60,7 @@ record_header(RecordWriter *writer, const Text *ids)
 }
 
 static inline void
-write_record(SpanRecord *record, Record header, const Span *span, uint32 group)
+write_record(SpanRecord *record, Record header, const Span *span, uint32 group, Text traits)
 {
 	char *end = record->ids;
 
@@ -72,6 +76,10 @@ write_record(SpanRecord *record, Record header, const Span *span, uint32 group)
 			memcpy(end, span->ids[i].data, span->ids[i].length);
 		end += span->ids[i].length;
 	}
+	record->weight = span->weight;
+	record->kind = (uint8) span->kind;
+	record->traits_length = (uint16) traits.length;
+	text_copy((uint8 *) end, traits);
 }
 
 void
@@ -89,6 +97,9 @@ span_record_load(const Record *record, TraceSpan *span)
 			stored->id_lengths[i] == KEY_NULL_LENGTH ? (Text){0} : (Text){id, stored->id_lengths[i]};
 		id += span->ids[i].length;
 	}
+	span->weight = stored->weight;
+	span->kind = stored->kind;
+	span->traits = (Text){id, stored->traits_length};
 }
 
 static inline void
@@ -100,7 +111,7 @@ count_record(SpanRecords *records, const SpanRecord *record)
 	if (records->id_coverage == HAS_PARENT_IDS)
 		return;
 	span_record_load(&record->record, &span);
-	if (span.ids[ID_TRACE].data && span.ids[ID_SPAN].data && trace_span_has_start(&span))
+	if (span.ids[ID_TRACE].data && span.ids[ID_SPAN].data && time_is_finite(span.start))
 		records->id_coverage = span.ids[ID_PARENT].length > 0 ? HAS_PARENT_IDS : HAS_SPAN_IDS;
 }
 
@@ -109,10 +120,11 @@ keep_span(SpanSink *sink, const Span *span)
 {
 	RecordWriter *writer = (RecordWriter *) sink;
 	uint32 group = keys_intern(writer->keys, span->service, span->operation);
-	Record header = record_header(writer, span->ids);
+	Text traits = attributes_traits(span->attributes, writer->traits);
+	Record header = record_header(writer, span->ids, traits);
 	SpanRecord *record = partitions_add(writer->records.partitions, header);
 
-	write_record(record, header, span, group);
+	write_record(record, header, span, group, traits);
 	count_record(&writer->records, record);
 }
 
@@ -188,12 +200,13 @@ send_span(SpanSink *sink, const Span *span)
 	StringInfo message = &writer->message;
 	uint32 known_groups = writer->keys->count;
 	uint32 group = keys_intern(writer->keys, span->service, span->operation);
-	Record header = record_header(writer, span->ids);
+	Text traits = attributes_traits(span->attributes, writer->traits);
+	Record header = record_header(writer, span->ids, traits);
 
 	if (group == known_groups)
 		send_key(writer, group);
 	enlargeStringInfo(message, (int) header.size);
-	write_record((SpanRecord *) (message->data + message->len), header, span, group);
+	write_record((SpanRecord *) (message->data + message->len), header, span, group, traits);
 	message->len += (int) header.size;
 	if (message->len >= WORKER_MESSAGE_BYTES)
 		send_records(sink);

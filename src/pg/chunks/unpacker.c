@@ -3,22 +3,10 @@
 #include "pg/chunks/stored_chunks.h"
 #include "pg/types/stored_type.h"
 
-static const uint8 *
-key_in_server_encoding(const uint8 *key)
-{
-	Text service = stored_text_to_server(key_service(key));
-	Text operation = stored_text_to_server(key_operation(key));
-	uint8 *converted = palloc((size_t) KEY_HEADER_BYTES + service.length + operation.length);
-
-	key_write(converted, service, operation);
-	return converted;
-}
-
 const uint8 **
 unpack_keys(const ChunkHeader *header, const uint8 *section)
 {
 	const uint8 **keys = palloc(header->group_count * sizeof(*keys));
-	bool is_native = stored_text_is_native();
 	size_t at = 0;
 
 	for (uint32 group = 0; group < header->group_count; group++)
@@ -27,7 +15,7 @@ unpack_keys(const ChunkHeader *header, const uint8 *section)
 
 		if (size == 0)
 			reject_chunk("Its keys are malformed.");
-		keys[group] = is_native ? section + at : key_in_server_encoding(section + at);
+		keys[group] = stored_key_to_server(section + at);
 		at += size;
 	}
 	return keys;

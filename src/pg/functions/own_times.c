@@ -3,26 +3,30 @@
 #include "pg/functions/span_rows.h"
 #include "pg/chunks/traces.h"
 
-typedef struct Listing
-{
-	SpanSink *rows;
-	KeyTable keys;
-} Listing;
-
 static void
-return_span(void *context, const TraceSpan *span, const OwnTime *time)
+return_spans(void *context, const TraceSpan *spans, const ProfiledSpans *measured)
 {
-	Listing *listing = context;
-	Span measured = measured_span(&listing->keys, span, time);
+	SpanSink *rows = context;
 
-	listing->rows->add(listing->rows, &measured);
+	for (uint32 i = 0; i < measured->forest.count; i++)
+	{
+		const uint8 *key = forest_key(&measured->forest, i);
+		Span span = {.ids = {spans[i].ids[ID_TRACE], spans[i].ids[ID_SPAN], spans[i].ids[ID_PARENT]},
+					 .service = key_service(key),
+					 .operation = key_operation(key),
+					 .start_time = spans[i].start,
+					 .duration = measured->facts[i].own,
+					 .is_error = forest_is_error(&measured->forest, i)};
+
+		rows->add(rows, &span);
+	}
 }
 
 SET_FUNCTION(gputrace_own_time, 1)
 {
-	Listing listing = {.rows = span_rows_create(call)};
+	KeyTable keys;
 
-	keys_init(&listing.keys);
-	traces_measure(traces_read(source_open(call, 0), &listing.keys), MEASURE_OWN_TIME,
-				   (TimeVisitor){return_span, &listing});
+	keys_init(&keys);
+	traces_measure(traces_read(source_open(call, 0), &keys, WITH(KIND)), MEASURE_OWN_TIME,
+				   (TraceVisitor){return_spans, span_rows_create(call)});
 }

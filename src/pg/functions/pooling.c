@@ -3,8 +3,10 @@
 #include <math.h>
 
 #include "pg/support/keys.h"
-#include "pg/types/sketch_pool.h"
+#include "pg/support/host.h"
 #include "pg/types/sketch_type.h"
+
+#include "core/format/sketch_pool.h"
 
 typedef struct Pool
 {
@@ -25,10 +27,9 @@ typedef struct Pool
 
 typedef struct Pooling
 {
-	MemoryContext context;
 	KeyTable keys;
 	GroupArray pools;
-	SketchBuilder builder;
+	Workspace space;
 	uint64 invalid_rows;
 	uint32 first_invalid_group;
 } Pooling;
@@ -105,7 +106,7 @@ add_distribution(Pooling *pooling, Pool *pool, const Row *row)
 	{
 		Sketch sketch = sketch_from_datum(row_datum(row, COLUMN_DURATION_SKETCH));
 
-		sketch_pool_add(&pool->sketches, sketch, &pooling->builder, pooling->context);
+		sketch_pool_add(&pool->sketches, (ScaledSketch){sketch, 1}, &pooling->space);
 		if (isnan(min) && sketch.size > SKETCH_HEADER_BYTES)
 			min = real_of(sketch_min(sketch));
 		if (isnan(max) && sketch.size > SKETCH_HEADER_BYTES)
@@ -143,7 +144,7 @@ visit_row(void *context, Row *row)
 }
 
 static Aggregate
-aggregate_of(Pooling *pooling, const Pool *pool, bool has_sketches)
+aggregate_of(Pooling *pooling, Pool *pool, bool has_sketches)
 {
 	double count = pool->count > 0 ? (double) pool->count : NAN;
 	Aggregate group = {.row = {.count = (uint64) pool->count,
@@ -154,8 +155,10 @@ aggregate_of(Pooling *pooling, const Pool *pool, bool has_sketches)
 
 	if (has_sketches && !pool->lacks_sketch)
 	{
-		Sketch sketch = sketch_pool_merge(&pool->sketches, &pooling->builder);
+		Sketch sketch = sketch_pool_merge(&pool->sketches, 1, &pooling->space).sketch;
 
+		if (pool->sketches.is_overfull)
+			refuse_pooled_count();
 		group.sketch = sketch.bytes;
 		group.row.sketch_size = (uint32) sketch.size;
 		sketch_usual_percentiles(sketch, sketch_count(sketch), group.row.percentiles);
@@ -172,7 +175,8 @@ pool_groups(const Source *source, PooledVisitor visit)
 						  WITH(DURATION_MAX) | WITH(DURATION_SKETCH));
 	Pooling *pooling = palloc0(sizeof(*pooling));
 
-	pooling->context = pooling->pools.context = CurrentMemoryContext;
+	pooling->pools.context = CurrentMemoryContext;
+	pooling->space = workspace_create(backend_host());
 	keys_init(&pooling->keys);
 	source_scan(source, columns, visit_row, pooling);
 	if (pooling->invalid_rows > 0)
@@ -183,7 +187,7 @@ pool_groups(const Source *source, PooledVisitor visit)
 
 	for (uint32 i = 0; i < pooling->keys.count; i++)
 	{
-		const Pool *pool = (const Pool *) pooling->pools.items + order[i];
+		Pool *pool = (Pool *) pooling->pools.items + order[i];
 		Aggregate group = aggregate_of(pooling, pool, columns & WITH(DURATION_SKETCH));
 
 		group.key = pooling->keys.keys[order[i]];

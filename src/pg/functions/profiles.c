@@ -1,13 +1,14 @@
 #include "pg/functions/profiles.h"
 
 #include "pg/functions/groups.h"
-#include "pg/types/sketch_pool.h"
+#include "pg/support/host.h"
 #include "pg/types/profile_type.h"
+#include "pg/types/sketch_type.h"
 
 typedef struct ProfiledGroup
 {
-	Profile profile; /* its measure is MEASURE_AUTO while the source has shown nothing of the group */
-	SketchPool sketches;
+	ProfileBytes stored; /* NULL if the source lacks the group */
+	Profile profile;
 } ProfiledGroup;
 
 struct Profiles
@@ -15,16 +16,22 @@ struct Profiles
 	const Source *source;
 	KeyTable *keys;
 	GroupArray groups;
+	GroupArray builders;
+	Workspace space;
 	Measure measure;
 	bool is_stored; /* the source holds profiles, not spans */
 	ColumnSet columns;
 
 	/* For spans. */
 	TraceStore *traces; /* if they were read before the measure was known */
-	SpanSink *engine;
+	GroupArray stored_keys;
+	uint32 stored_key_count;
+	LabelRoom *room;
+	uint64 invalid_weights;
+	const uint8 *invalid_weight_key;
 
 	/* For stored profiles. */
-	SketchBuilder *builder;
+	GroupArray is_met; /* a profile may count nothing at all */
 	uint64 null_rows;
 	const char *first_null_label;
 };
@@ -49,6 +56,10 @@ profiles_open(const Source *source, KeyTable *keys)
 	*profiles = (Profiles){.source = source,
 						   .keys = keys,
 						   .groups.context = CurrentMemoryContext,
+						   .builders.context = CurrentMemoryContext,
+						   .stored_keys.context = CurrentMemoryContext,
+						   .is_met.context = CurrentMemoryContext,
+						   .space = workspace_create(backend_host()),
 						   .is_stored = source->kind == SOURCE_PROFILES};
 	profiles->columns = profiles->is_stored
 							? source_choose(source, WITH(OPERATION) | WITH(PROFILE), WITH(SERVICE))
@@ -56,112 +67,95 @@ profiles_open(const Source *source, KeyTable *keys)
 	return profiles;
 }
 
+ProfileBytes
+profiles_bytes(const Profiles *profiles, uint32 group)
+{
+	return group < profiles->groups.capacity ? ((const ProfiledGroup *) profiles->groups.items)[group].stored
+											 : (ProfileBytes){0};
+}
+
 const Profile *
 profiles_find(const Profiles *profiles, uint32 group)
 {
-	const ProfiledGroup *groups = profiles->groups.items;
-
-	if (group >= profiles->groups.capacity || groups[group].profile.measure == MEASURE_AUTO)
-		return NULL;
-	return &groups[group].profile;
-}
-
-static ProfiledGroup *
-meet_group(Profiles *profiles, uint32 number)
-{
-	ProfiledGroup *group = group_array_at(&profiles->groups, number, sizeof(*group));
-
-	group->profile.measure = profiles->measure;
-	return group;
-}
-
-static void *
-lasting_copy(const Profiles *profiles, const void *bytes, size_t size)
-{
-	return memcpy(MemoryContextAlloc(profiles->groups.context, size), bytes, size);
+	return profiles_bytes(profiles, group).bytes
+			   ? &((const ProfiledGroup *) profiles->groups.items)[group].profile
+			   : NULL;
 }
 
 static void
-keep_sketch(const Profiles *profiles, Profile *profile, Sketch sketch)
+finish_builders(Profiles *profiles)
 {
-	profile->sketch = (Sketch){lasting_copy(profiles, sketch.bytes, sketch.size), sketch.size};
-}
-
-static void
-keep_if_better(const Profiles *profiles, Example *kept, Example example)
-{
-	if (!example_is_better(example, *kept))
-		return;
-	if (kept->trace_id.data)
-		pfree((void *) kept->trace_id.data);
-	*kept = example;
-	kept->trace_id.data = lasting_copy(profiles, example.trace_id.data, example.trace_id.length);
-}
-
-/* Only the backend knows of ids and parents, so it keeps the sums and examples. The engine makes the sketch.
- */
-static void
-add_span(void *context, const TraceSpan *span, const OwnTime *time)
-{
-	Profiles *profiles = context;
-	Profile *profile = &meet_group(profiles, span->group & GROUP_MASK)->profile;
-	Span measured = measured_span(profiles->keys, span, time);
-
-	profile_add_span(profile, span, time);
-	for (ExampleKind kind = 0; kind < PROFILE_EXAMPLES; kind++)
+	for (uint32 number = 0; number < Min(profiles->keys->count, profiles->builders.capacity); number++)
 	{
-		Example example = example_of(kind, span, time);
+		ProfileBuilder *builder = (ProfileBuilder *) profiles->builders.items + number;
 
-		if (!example.trace_id.data || example.rank < profile->examples[kind].rank)
+		CHECK_FOR_INTERRUPTS();
+		if (builder->sums[SUM_SPANS] + builder->sums[SUM_INVALID] == 0 &&
+			!*(bool *) group_array_at(&profiles->is_met, number, sizeof(bool)))
 			continue;
-		example.trace_id = stored_text_from_server(example.trace_id);
-		keep_if_better(profiles, &profile->examples[kind], example);
+
+		ProfiledGroup *group = group_array_at(&profiles->groups, number, sizeof(*group));
+
+		group->stored = profile_builder_finish(builder, profiles->measure, &profiles->space);
+		profile_read(group->stored.bytes, group->stored.size, &group->profile);
 	}
-	profiles->engine->add(profiles->engine, &measured);
+	if (profiles->builders.items)
+		pfree(profiles->builders.items);
+}
+
+/* A profile's text is UTF-8, whatever the database's. */
+static void
+convert_text(Profiles *profiles, ProfiledSpans *spans)
+{
+	Text *trace_ids = host_allocate(backend_host(), spans->forest.count * sizeof(Text));
+
+	for (uint32 i = 0; i < spans->forest.count; i++)
+		trace_ids[i] = stored_text_from_server(spans->trace_ids[i]);
+	spans->trace_ids = trace_ids;
+
+	MemoryContext caller = MemoryContextSwitchTo(profiles->groups.context);
+
+	for (uint32 *next = &profiles->stored_key_count; *next < profiles->keys->count; ++*next)
+		*(const uint8 **) group_array_at(&profiles->stored_keys, *next, sizeof(uint8 *)) =
+			stored_key_from_server(profiles->keys->keys[*next]);
+	MemoryContextSwitchTo(caller);
+	spans->forest.keys = profiles->stored_keys.items;
 }
 
 static void
-take_sketch(void *context, MessageType type, Payload *payload)
+add_spans(void *context, const TraceSpan *read, const ProfiledSpans *measured)
 {
 	Profiles *profiles = context;
-	Aggregate aggregate = payload_aggregate(type, payload);
-	Sketch sketch = {aggregate.sketch, aggregate.row.sketch_size};
-	uint32 group = key_table_find(profiles->keys, aggregate.key, key_size(aggregate.key));
+	ProfiledSpans spans = *measured;
 
-	EXPECT_OF_ENGINE(sketch.bytes && profiles_find(profiles, group) &&
-					 profiles_find(profiles, group)->sums[SUM_SPANS] == sketch_count(sketch));
-	keep_sketch(profiles, &meet_group(profiles, group)->profile, sketch);
+	for (uint32 i = 0; i < spans.forest.count; i++)
+		if (spans.weights[i] >= REAL_INFINITY && profiles->invalid_weights++ == 0)
+			profiles->invalid_weight_key = forest_key(&spans.forest, i);
+	if (!stored_text_is_native())
+		convert_text(profiles, &spans);
+	group_array_at(&profiles->builders, profiles->keys->count, sizeof(ProfileBuilder));
+	profile_spans_into(profiles->builders.items, &spans, profiles->room, &profiles->space);
 }
 
 static void
 profile_spans(Profiles *profiles, Measure measure)
 {
-	TimeVisitor visitor = {add_span, profiles};
-	JobRequest request = job_request(JOB_AGGREGATE);
+	TraceVisitor visitor = {add_spans, profiles};
 
 	profiles->measure = measure;
+	profiles->room = palloc(sizeof(LabelRoom));
 	if (measure == MEASURE_OWN_TIME && !profiles->traces)
-		profiles->traces = traces_read(profiles->source, profiles->keys);
-
-	MemoryContext context =
-		AllocSetContextCreate(CurrentMemoryContext, "gputrace profiles", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(context);
-
-	request.wants_sketches = true;
-
-	Job *job = job_begin(profiles->source->call, request, NULL, 0);
-
-	profiles->engine = job_sink(job, (MarkVisitor){0});
+		profiles->traces = traces_read(profiles->source, profiles->keys, DETAIL_COLUMNS);
 	if (profiles->traces)
 		traces_measure(profiles->traces, measure, visitor);
 	else
 		traces_stream(profiles->source, profiles->keys, visitor);
-	profiles->engine->finish(profiles->engine);
-	job_finish(job, (Listener){take_sketch, profiles});
-	for (uint32 group = 0; group < profiles->keys->count; group++)
-		EXPECT_OF_ENGINE(!profiles_find(profiles, group) || profiles_find(profiles, group)->sketch.bytes);
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(context);
+	finish_builders(profiles);
+	if (profiles->invalid_weights > 0)
+		call_omit(profiles->source->call,
+				  "In %s, a sample_weight that is no positive number was taken for 1: %llu span%s, as in %s.",
+				  source_label(profiles->source), (unsigned long long) profiles->invalid_weights,
+				  profiles->invalid_weights == 1 ? "" : "s", key_label(profiles->invalid_weight_key));
 }
 
 static void __attribute__((noreturn)) refuse_mixing(const char *detail)
@@ -198,20 +192,18 @@ add_stored(void *context, Row *row)
 		refuse_mixing(psprintf("There are profiles of both in %s.", source_label(profiles->source)));
 	profiles->measure = part.measure;
 
-	ProfiledGroup *group = meet_group(profiles, keys_intern(profiles->keys, service, operation));
+	uint32 group = keys_intern(profiles->keys, service, operation);
 
-	if (!profile_add_sums(&group->profile, &part))
+	*(bool *) group_array_at(&profiles->is_met, group, sizeof(bool)) = true;
+	if (!profile_builder_add(group_array_at(&profiles->builders, group, sizeof(ProfileBuilder)), &part,
+							 &profiles->space))
 		refuse_pooled_count();
-	for (ExampleKind kind = 0; kind < PROFILE_EXAMPLES; kind++)
-		keep_if_better(profiles, &group->profile.examples[kind], part.examples[kind]);
-	sketch_pool_add(&group->sketches, part.sketch, profiles->builder, profiles->groups.context);
 }
 
 /* Returns the measure that is settled afterwards. */
 static Measure
 pool_stored(Profiles *profiles, Measure settled, const char *settled_by)
 {
-	profiles->builder = palloc0(sizeof(SketchBuilder));
 	source_scan(profiles->source, profiles->columns, add_stored, profiles);
 	if (profiles->null_rows > 0)
 		source_omit(profiles->source, "a NULL profile", profiles->null_rows, "row",
@@ -221,19 +213,7 @@ pool_stored(Profiles *profiles, Measure settled, const char *settled_by)
 	if (settled != MEASURE_AUTO && settled != profiles->measure)
 		refuse_mixing(psprintf("The profiles in %s are of %s, and %s is %s.", source_label(profiles->source),
 							   measure_name(profiles->measure), settled_by, measure_name(settled)));
-
-	for (uint32 number = 0; number < profiles->keys->count; number++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		if (!profiles_find(profiles, number))
-			continue;
-
-		ProfiledGroup *group = meet_group(profiles, number);
-
-		keep_sketch(profiles, &group->profile, sketch_pool_merge(&group->sketches, profiles->builder));
-		if (group->sketches.held)
-			pfree(group->sketches.held);
-	}
+	finish_builders(profiles);
 	return profiles->measure;
 }
 
@@ -245,7 +225,7 @@ has_ids(Profiles *profiles, IdCoverage needed)
 		return true;
 	if (!traces_have_columns(profiles->source))
 		return false;
-	profiles->traces = traces_read(profiles->source, profiles->keys);
+	profiles->traces = traces_read(profiles->source, profiles->keys, DETAIL_COLUMNS);
 	return traces_have_ids(profiles->traces, needed);
 }
 

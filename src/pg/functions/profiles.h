@@ -22,5 +22,6 @@ Measure profiles_read_both(Profiles *current, Profiles *baseline, Measure wanted
 
 /* NULL if the source lacks the group. */
 const Profile *profiles_find(const Profiles *profiles, uint32 group);
+ProfileBytes profiles_bytes(const Profiles *profiles, uint32 group);
 
 #endif

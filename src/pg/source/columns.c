@@ -23,6 +23,9 @@ const ColumnRule column_rules[COLUMN_COUNT] = {
 	[COLUMN_END_TIME] = {"end_time", KIND_TIME, TIME_TYPES, "to_timestamp(end_ms / 1000.0)"},
 	[COLUMN_DURATION] = {"duration", KIND_DURATION, DURATION_TYPES, "elapsed_ms"},
 	[COLUMN_IS_ERROR] = {"is_error", KIND_TRUTH, "boolean or an integer", "status = 'ERROR'"},
+	[COLUMN_KIND] = {"kind", KIND_TEXT, NULL, "span_kind"},
+	[COLUMN_ATTRIBUTES] = {"attributes", KIND_JSON, "jsonb or json", "tags"},
+	[COLUMN_SAMPLE_WEIGHT] = {"sample_weight", KIND_NUMBER, NUMBER_TYPES, "1 / sampling_rate"},
 	[COLUMN_SPAN_COUNT] = {"span_count", KIND_NUMBER, NUMBER_TYPES, "calls"},
 	[COLUMN_INVALID_COUNT] = {"invalid_count", KIND_NUMBER, NUMBER_TYPES, "0"},
 	[COLUMN_DURATION_MEAN] = {"duration_mean", KIND_DURATION, DURATION_TYPES, "mean"},
@@ -66,6 +69,8 @@ kind_reads(ColumnKind kind, Oid type)
 			return type == BOOLOID || is_integer(type);
 		case KIND_RANGE:
 			return type == TSTZRANGEOID;
+		case KIND_JSON:
+			return type == JSONBOID || type == JSONOID;
 		default:
 			return false;
 	}
@@ -269,6 +274,32 @@ duration_of(const Row *row, int64 start)
 	return bits_of((float) (((long double) end - start) / 1000));
 }
 
+static SpanKind
+kind_of(const Row *row)
+{
+	Datum value = row_datum(row, COLUMN_KIND);
+	Oid type = row->types[COLUMN_KIND];
+
+	if (is_integer(type))
+		return integer_of(value, type) > 0 && integer_of(value, type) < SPAN_KINDS ? integer_of(value, type)
+																				   : SPAN_KIND_UNKNOWN;
+	if (type != TEXTOID || toast_raw_datum_size(value) > NAMEDATALEN)
+		return SPAN_KIND_UNKNOWN;
+
+	const struct varlena *text = PG_DETOAST_DATUM_PACKED(value);
+
+	return span_kind_parse((Text){VARDATA_ANY(text), VARSIZE_ANY_EXHDR(text)});
+}
+
+/* A weight that is no positive number is kept as a NaN, so that it can be warned of. */
+static uint32
+weight_of(const Row *row)
+{
+	float weight = row_real(row, COLUMN_SAMPLE_WEIGHT);
+
+	return bits_of(weight > 0 && isfinite(weight) ? weight : NAN);
+}
+
 void
 row_span(Row *row, Span *span)
 {
@@ -279,6 +310,12 @@ row_span(Row *row, Span *span)
 	span->operation = row_text(row, COLUMN_OPERATION);
 	span->start_time = time_of(row, COLUMN_START_TIME);
 	span->duration = duration_of(row, span->start_time);
+	span->kind = row_is_null(row, COLUMN_KIND) ? SPAN_KIND_UNKNOWN : kind_of(row);
+	span->weight = row_is_null(row, COLUMN_SAMPLE_WEIGHT) ? 0 : weight_of(row);
+	span->attributes =
+		row_is_null(row, COLUMN_ATTRIBUTES)
+			? NULL
+			: attributes_from_datum(row_datum(row, COLUMN_ATTRIBUTES), row->types[COLUMN_ATTRIBUTES]);
 	if (row_is_null(row, COLUMN_IS_ERROR))
 		span->is_error = false;
 	else if (row->types[COLUMN_IS_ERROR] == BOOLOID)

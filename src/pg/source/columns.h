@@ -2,7 +2,9 @@
 #ifndef GPUTRACE_COLUMNS_H
 #define GPUTRACE_COLUMNS_H
 
-#include "pg/support/pg.h"
+#include "pg/source/attributes.h"
+
+#include "core/base/span_kind.h"
 
 /* The ids are in the order of ids.h. */
 typedef enum Column
@@ -16,6 +18,9 @@ typedef enum Column
 	COLUMN_END_TIME,
 	COLUMN_DURATION,
 	COLUMN_IS_ERROR,
+	COLUMN_KIND,
+	COLUMN_ATTRIBUTES,
+	COLUMN_SAMPLE_WEIGHT,
 
 	COLUMN_SPAN_COUNT,
 	COLUMN_INVALID_COUNT,
@@ -37,7 +42,10 @@ typedef uint32 ColumnSet;
 
 #define COLUMN_BIT(column) ((ColumnSet) 1 << (column))
 #define WITH(name) COLUMN_BIT(COLUMN_##name)
-#define SPAN_COLUMNS (WITH(SPAN_COUNT) - 1)
+#define SPAN_COLUMNS (WITH(KIND) - 1)
+
+/* A table may have these for another purpose, so one of the wrong type counts as absent. */
+#define DETAIL_COLUMNS (WITH(KIND) | WITH(ATTRIBUTES) | WITH(SAMPLE_WEIGHT))
 
 /* The columns that place a span in its trace. A source may lack them, but own time needs them all. */
 #define TRACE_COLUMNS (WITH(TRACE_ID) | WITH(SPAN_ID) | WITH(PARENT_SPAN_ID) | WITH(START_TIME))
@@ -50,6 +58,7 @@ typedef enum ColumnKind
 	KIND_NUMBER,
 	KIND_TRUTH,
 	KIND_RANGE,
+	KIND_JSON,
 	KIND_OWN_TYPE /* one of the extension's */
 } ColumnKind;
 
@@ -126,6 +135,9 @@ typedef struct Span
 	int64 start_time; /* or TIME_NULL */
 	uint32 duration;  /* a real's bits, or DURATION_NULL; never those of -0 */
 	bool is_error;
+	SpanKind kind;
+	uint32 weight;                    /* a real's bits, or 0 if it has none */
+	const JsonbContainer *attributes; /* or NULL */
 } Span;
 
 void row_span(Row *row, Span *span);

@@ -284,6 +284,12 @@ has_usable_type(const Source *source, Column column)
 		   (rule->kind == KIND_TIME && type == TIMESTAMPOID);
 }
 
+bool
+source_has_usable(const Source *source, Column column)
+{
+	return source_has(source, column) && has_usable_type(source, column);
+}
+
 static bool
 has_cast(Oid from, Oid to)
 {
@@ -359,7 +365,8 @@ source_choose(const Source *source, ColumnSet required, ColumnSet optional)
 
 	for (int column = 0; column < COLUMN_COUNT; column++)
 	{
-		if (source_has(source, column))
+		if (DETAIL_COLUMNS & COLUMN_BIT(column) ? source_has_usable(source, column)
+												: source_has(source, column))
 			chosen |= optional & COLUMN_BIT(column);
 		if (chosen & COLUMN_BIT(column))
 			check_column(source, column);

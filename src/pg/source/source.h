@@ -50,6 +50,9 @@ void source_omit(const Source *source, const char *reason, uint64 count, const c
 /* Whether the column is there, and the role may read it. */
 bool source_has(const Source *source, Column column);
 
+/* The same, and of a type that can be read. */
+bool source_has_usable(const Source *source, Column column);
+
 /* Checks the columns, and returns those that there are. */
 ColumnSet source_choose(const Source *source, ColumnSet required, ColumnSet optional);
 

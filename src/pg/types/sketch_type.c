@@ -21,6 +21,13 @@ sketch_require_readable(Sketch sketch)
 		stored_type_reject(&gputrace_sketch_type, sketch_check(sketch));
 }
 
+void
+refuse_pooled_count(void)
+{
+	ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+			errmsg("a group can pool at most 2^62 spans"));
+}
+
 Sketch
 sketch_from_datum(Datum datum)
 {

@@ -11,6 +11,8 @@ extern const StoredType gputrace_sketch_type;
 /* Raises an error unless this release can read the sketch. */
 void sketch_require_readable(Sketch sketch);
 
+void __attribute__((noreturn)) refuse_pooled_count(void);
+
 /* The result points into the value, or into a copy in the current memory context. */
 Sketch sketch_from_datum(Datum datum);
 

@@ -117,6 +117,32 @@ stored_text_to_server(Text text)
 	return converted(text, pg_any_to_server);
 }
 
+static const uint8 *
+converted_key(const uint8 *key, Text (*convert)(Text text))
+{
+	if (stored_text_is_native())
+		return key;
+
+	Text service = convert(key_service(key));
+	Text operation = convert(key_operation(key));
+	uint8 *result = palloc((size_t) KEY_HEADER_BYTES + service.length + operation.length);
+
+	key_write(result, service, operation);
+	return result;
+}
+
+const uint8 *
+stored_key_from_server(const uint8 *key)
+{
+	return converted_key(key, stored_text_from_server);
+}
+
+const uint8 *
+stored_key_to_server(const uint8 *key)
+{
+	return converted_key(key, stored_text_to_server);
+}
+
 bool
 stored_text_is_valid(Text text)
 {

@@ -50,6 +50,8 @@ void __attribute__((noreturn)) stored_type_reject(const StoredType *type, const 
 bool stored_text_is_native(void);
 Text stored_text_from_server(Text text);
 Text stored_text_to_server(Text text);
+const uint8 *stored_key_from_server(const uint8 *key);
+const uint8 *stored_key_to_server(const uint8 *key);
 bool stored_text_is_valid(Text text);
 
 #endif

@@ -1,0 +1,126 @@
+#include "pg/functions/comparison.h"
+
+#include <math.h>
+
+#include "pg/functions/profiles.h"
+#include "pg/support/host.h"
+#include "pg/support/policy.h"
+#include "pg/types/stored_type.h"
+
+/* A service that is called from outside has an orphan in each trace, but seldom this many. */
+#define MANY_ORPHANS 0.25
+
+enum
+{
+	ARG_CURRENT,
+	ARG_BASELINE,
+	ARG_DRIFT,
+	ARG_THRESHOLD,
+	ARG_NOISE_FLOOR,
+	ARG_MEASURE
+};
+
+/* Within the range of a real, no statistic can overflow. */
+static double
+bounded_argument(const Call *call, int argument, bool may_be_zero)
+{
+	real_argument(call, argument, may_be_zero);
+	return DatumGetFloat8(call_argument(call, argument));
+}
+
+static Sensitivity
+sensitivity_from_args(const Call *call)
+{
+	Sensitivity sensitivity = {.drift = bounded_argument(call, ARG_DRIFT, true)};
+
+	sensitivity.threshold = bounded_argument(call, ARG_THRESHOLD, false);
+	if (!call_argument_is_null(call, ARG_NOISE_FLOOR))
+		sensitivity.noise_floor = bounded_argument(call, ARG_NOISE_FLOOR, false);
+	return sensitivity;
+}
+
+static const Profile *const *
+list_profiles(const Profiles *profiles, uint32 count)
+{
+	const Profile **list = palloc(count * sizeof(const Profile *));
+
+	for (uint32 group = 0; group < count; group++)
+		list[group] = profiles_find(profiles, group);
+	return list;
+}
+
+/* The same keys under the same numbers, as profiles spell them. */
+static KeyTable *
+keys_as_stored(KeyTable *keys)
+{
+	if (stored_text_is_native())
+		return keys;
+
+	KeyTable *stored = palloc(sizeof(*stored));
+
+	keys_init(stored);
+	for (uint32 group = 0; group < keys->count; group++)
+	{
+		const uint8 *key = stored_key_from_server(keys->keys[group]);
+
+		if (keys_intern(stored, key_service(key), key_operation(key)) != group)
+			ereport(ERROR, errcode(ERRCODE_UNTRANSLATABLE_CHARACTER),
+					errmsg("%s is the same as another in UTF8", key_label(keys->keys[group])));
+	}
+	return stored;
+}
+
+static void
+warn_of_orphans(const Verdicts *verdicts)
+{
+	if (fmin(verdicts->orphan_shares[CURRENT], verdicts->orphan_shares[BASELINE]) >= MANY_ORPHANS)
+		ereport(
+			WARNING, errcode(ERRCODE_WARNING),
+			errmsg("many spans lack their parents, so own time may blame the wrong service"),
+			errdetail("The parent is missing for %.0f%% of the current spans and %.0f%% of the baseline's.",
+					  100 * verdicts->orphan_shares[CURRENT], 100 * verdicts->orphan_shares[BASELINE]),
+			errhint("A WHERE on an attribute keeps only the spans that have it. Choose whole traces: "
+					"WHERE trace_id IN (SELECT trace_id ...)."));
+}
+
+Verdicts
+compare_windows(Call *call, CalleeVisitor visitor, Measure *measure)
+{
+	Sensitivity sensitivity = sensitivity_from_args(call);
+	Measure wanted = measure_from_argument(call, ARG_MEASURE);
+	KeyTable *keys = palloc(sizeof(*keys));
+
+	keys_init(keys);
+
+	Profiles *current = profiles_open(source_open(call, ARG_CURRENT), keys);
+	Profiles *baseline = profiles_open(source_open(call, ARG_BASELINE), keys);
+
+	*measure = profiles_read_both(current, baseline, wanted);
+
+	Windows windows = {keys_as_stored(keys),
+					   {list_profiles(current, keys->count), list_profiles(baseline, keys->count)}};
+	Verdicts verdicts = verdicts_reach(&windows, sensitivity, visitor, backend_host());
+
+	warn_of_orphans(&verdicts);
+	return verdicts;
+}
+
+void
+put_stored_key(Call *call, const uint8 *key)
+{
+	put_text(call, stored_text_to_server(key_service(key)));
+	put_text(call, stored_text_to_server(key_operation(key)));
+}
+
+void
+put_stored_string(Call *call, const char *text)
+{
+	put_text(call, stored_text_to_server((Text){text, (uint32) strlen(text)}));
+}
+
+void
+put_figures(Call *call, const double *figures, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		put_double(call, figures[i], isnan(figures[i]));
+}
