@@ -23,7 +23,7 @@ RETURN CASE
     WHEN result.verdict = 'gone' THEN 'gone'
     WHEN numrange(threshold::numeric / 2, threshold::numeric) @> greatest(result.z_slow, result.z_tail, result.z_error)::numeric
         THEN NULL
-    WHEN result.verdict IN ('unchanged', 'faster') THEN 'recovered'
+    WHEN result.verdict IN ('unchanged', 'faster', 'fewer calls', 'mix changed') THEN 'recovered'
     -- A rare operation never has enough spans, so it is enough that they look like the baseline's.
     WHEN result.verdict = 'too few' AND result.current_p50 <= result.baseline_p95
          AND result.current_error_rate <= result.baseline_error_rate THEN 'recovered'

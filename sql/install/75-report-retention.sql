@@ -14,6 +14,8 @@ BEGIN
     ELSE
         DELETE FROM gputrace_internal.profiles WHERE report_id = OLD.report_id AND window_start = OLD.window_start;
         DELETE FROM gputrace_internal.results WHERE report_id = OLD.report_id AND window_start = OLD.window_start;
+        DELETE FROM gputrace_internal.entry_points WHERE report_id = OLD.report_id AND window_start = OLD.window_start;
+        DELETE FROM gputrace_internal.calls WHERE report_id = OLD.report_id AND window_start = OLD.window_start;
     END IF;
     RETURN OLD;
 END $$;

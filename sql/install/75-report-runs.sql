@@ -17,8 +17,8 @@ BEGIN
     RETURN report;
 END $$;
 
--- Compares a window with its baseline, and stores the verdict of each group that has a finding or has changed. Returns
--- the window's status, before open findings are taken into account.
+-- Compares a window with its baseline, and stores the verdict of each group that has a finding or has changed, and the
+-- entry points that are worse. Returns the window's status, before open findings are taken into account.
 CREATE FUNCTION gputrace_internal.store_results(report gputrace_internal.reports, start timestamptz) RETURNS text
 LANGUAGE sql SET enable_seqscan = off SET enable_nestloop = off SET jit = off
 BEGIN ATOMIC
@@ -31,7 +31,7 @@ BEGIN ATOMIC
                     WHEN NOT bool_or(current_count > 0 AND baseline_count > 0) THEN 'no baseline'
                     WHEN bool_or(is_regression) THEN 'regressed'
                     WHEN bool_or(verdict IN ('silent', 'lost spans')) THEN 'incomplete'
-                    WHEN bool_or(verdict IN ('unchanged', 'faster')) THEN 'healthy'
+                    WHEN bool_or(verdict IN ('unchanged', 'faster', 'fewer calls', 'mix changed')) THEN 'healthy'
                     ELSE 'too few' END AS status
         FROM verdicts
     ), stored AS (
@@ -47,6 +47,17 @@ BEGIN ATOMIC
            AND (v.is_regression OR f.id IS NOT NULL)
         WHERE f.id IS NOT NULL
            OR v.verdict NOT IN ('unchanged', 'too few') AND (SELECT status NOT IN ('no data', 'no baseline') FROM outcome)
+        RETURNING current_count, baseline_count
+    ), felt AS (
+        -- This compares the profiles once more, so a window in which no group has moved goes without.
+        INSERT INTO gputrace_internal.entry_points
+        SELECT report.id, start, e.*
+        FROM @extschema@.gputrace_entry_points(
+            gputrace_internal.stored_profiles(report.id, start, start), gputrace_internal.stored_baseline(report, start),
+            report.drift, report.threshold, report.noise_floor, 'auto'::text) e
+        WHERE e.is_worse
+          AND (EXISTS (SELECT FROM stored s WHERE s.current_count > 0 AND s.baseline_count > 0)
+               OR EXISTS (SELECT FROM verdicts v WHERE greatest(v.z_slow, v.z_tail, v.z_error) >= report.threshold))
     )
     SELECT status FROM outcome;
 END;
@@ -63,6 +74,7 @@ BEGIN
         PERFORM gputrace_internal.take_last_week(report, start);
     END IF;
     outcome := gputrace_internal.store_results(report, start);
+    PERFORM gputrace_internal.store_calls(report, start);
     DELETE FROM gputrace_internal.baselines b WHERE b.report_id = report.id AND b.window_start = start;
 
     IF gputrace_internal.may_change_findings(report, start) THEN
