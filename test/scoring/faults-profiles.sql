@@ -8,7 +8,7 @@ CREATE VIEW healthy_files AS
 SELECT string_to_table(baseline, ',') AS file FROM cases UNION SELECT current FROM cases WHERE visible = '-';
 CREATE VIEW files AS TABLE healthy_files UNION SELECT current FROM cases;
 
-CREATE TABLE groups AS SELECT * FROM healthy_files, gputrace_aggregate(of_files('spans', file));
+CREATE TABLE groups AS SELECT * FROM files, gputrace_aggregate(of_files('spans', file));
 
 -- Draw 0 has every span, and each other draw lacks a different 5%.
 CREATE TABLE profiles AS

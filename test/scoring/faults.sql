@@ -1,33 +1,25 @@
--- Scores the search for regressions on the cases in $FOLDER, and leaves the results in "scores" and "hearing".
-CREATE EXTENSION gputrace;
-\ir load.sql
-
--- Many cases share each file of their baseline.
-CREATE VIEW baseline_files AS SELECT DISTINCT string_to_table(baseline, ',') AS file FROM cases;
-CREATE TABLE groups AS SELECT * FROM baseline_files, gputrace_aggregate(of_files('spans', file));
-CREATE TABLE profiles AS
-SELECT * FROM baseline_files, unnest('{own time,duration}'::text[]) measure, gputrace_profile(of_files('spans', file), measure);
-
-CREATE FUNCTION findings(c cases, measure text, condition text = 'true') RETURNS TABLE (service text, cost float8)
-LANGUAGE sql AS $$
-    SELECT service, service_cost FROM gputrace_regressions(of_files('spans', c.current, condition),
-                                                           of_files('profiles', c.baseline, format('measure = %L', $2)))
+-- Scores the search for regressions on what faults-profiles.sql made, and leaves the results in "scores", "others" and
+-- "hearing".
+CREATE FUNCTION findings(current text, baseline text, measure text = 'own time', draw integer = 0)
+RETURNS TABLE (service text, operation text, verdict text, cost float8, explanation text) LANGUAGE sql AS $$
+    SELECT service, operation, verdict, service_cost, explanation
+    FROM gputrace_regressions(of_files('profiles', current, format('measure = %L AND draw = %s', $3, draw)),
+                              of_files('profiles', baseline, format('measure = %L AND draw = 0', $3)))
     WHERE is_regression
 $$;
 
 CREATE TABLE alarms (place integer, method text, draw integer, name text, service text, cost float8);
 INSERT INTO alarms
-SELECT 1, '`gputrace_compare`', 1, name, service, score
-FROM cases, gputrace_compare(of_files('spans', current), format('SELECT * FROM gputrace_aggregate(%L)', of_files('groups', baseline)))
+SELECT 1, '`gputrace_compare`', 0, name, service, score
+FROM cases, gputrace_compare(of_files('groups', current), format('SELECT * FROM gputrace_aggregate(%L)', of_files('groups', baseline)))
 WHERE is_regression
 UNION ALL
-SELECT 2, '`gputrace_regressions` on durations', 1, name, f.* FROM cases, findings(cases, 'duration') f
+SELECT 2, '`gputrace_regressions` on durations', 0, name, service, cost FROM cases, findings(current, baseline, 'duration')
 UNION ALL
-SELECT 3, '`gputrace_regressions`', 1, name, f.* FROM cases, findings(cases, 'own time') f
+SELECT 3, '`gputrace_regressions`', 0, name, service, cost FROM cases, findings(current, baseline)
 UNION ALL
-SELECT 4, 'the same, with 5% of the current spans dropped (worst of 5 draws)', draw, name, f.*
-FROM cases, generate_series(1, 5) draw,
-     findings(cases, 'own time', format('hashtextextended(trace_id || span_id, %s) %% 20 <> 0', draw)) f;
+SELECT 4, 'the same, with 5% of the current spans dropped (worst of 5 draws)', draw, name, service, cost
+FROM cases, generate_series(1, 5) draw, findings(current, baseline, draw => draw);
 
 -- "visible" is - for a fault-free case, yes for a latency fault and indirect for a code fault.
 CREATE VIEW scores AS
@@ -39,17 +31,15 @@ FROM (SELECT place, method, count(*) FILTER (WHERE visible = '-') AS alarms,
       JOIN cases USING (name) GROUP BY place, method, draw) draws
 GROUP BY place, method;
 
--- The own times of fault-free windows, made longer. As durations no group's verdict depends on another group's
--- current spans, so one call tries every operation.
-CREATE UNLOGGED TABLE own_times AS
-SELECT file, service, operation, duration, is_error
-FROM (TABLE baseline_files UNION SELECT current FROM cases WHERE visible = '-') files, gputrace_own_time(of_files('spans', file));
-CREATE INDEX ON own_times (file);
+-- Each fault-free minute against each other of its system and day, which a file's name starts with.
+CREATE TABLE others AS
+SELECT a.file AS current, b.file AS baseline, EXISTS (SELECT FROM findings(a.file, b.file)) AS alarms
+FROM healthy_files a JOIN healthy_files b ON left(a.file, 11) = left(b.file, 11) AND a.file <> b.file;
+
 CREATE TABLE hearing AS
 SELECT factor, count(*) FILTER (WHERE verdict LIKE 'slower%') AS found, count(*) AS tried
 FROM cases, unnest('{2,1.25}'::float8[]) factor,
-     gputrace_regressions(format('SELECT *, duration * %s AS duration FROM (%s) s', factor, of_files('own_times', current)),
-                          of_files('own_times', baseline))
+     gputrace_regressions(of_files('stretched', current, 'factor = ' || factor), of_files('stretched', baseline, 'factor = 1'))
 WHERE visible = '-' AND current_count >= 30 AND baseline_mean >= 2
 GROUP BY factor;
 
@@ -58,5 +48,8 @@ SELECT format(E'| method | alarms in %s fault-free cases | faulty service first,
               count(*) FILTER (WHERE visible = 'indirect'))
 FROM cases;
 SELECT format('| %s | %s | %s | %s |', method, alarms, latency, code) FROM scores ORDER BY place;
+SELECT format(E'\n| one fault-free minute against one other | alarms |\n|---|---|\n| %s pairs | %s, or %s%% |', count(*),
+              count(*) FILTER (WHERE alarms), round(100 * avg(alarms::integer), 1))
+FROM others;
 SELECT E'\n| own time multiplied by | found, of the operations with 30 spans and 2 ms |\n|---|---|';
 SELECT format('| %s | %s of %s |', factor, found, tried) FROM hearing ORDER BY factor DESC;
