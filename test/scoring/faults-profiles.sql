@@ -1,7 +1,4 @@
--- Loads the cases in $DATA/faults, and profiles each window in each of the ways that faults.sql tries.
-\getenv data DATA
-\set folder :data /faults
-\setenv FOLDER :folder
+-- Loads the cases in $FOLDER, and profiles each window in each of the ways that faults.sql tries.
 \ir ../faults/load.sql
 
 CREATE VIEW healthy_files AS

@@ -1,8 +1,8 @@
 -- Scores the search for regressions on what faults-profiles.sql made, and leaves the results in "scores", "others" and
 -- "hearing".
 CREATE FUNCTION findings(current text, baseline text, measure text = 'own time', draw integer = 0)
-RETURNS TABLE (service text, operation text, verdict text, cost float8, explanation text) LANGUAGE sql AS $$
-    SELECT service, operation, verdict, service_cost, explanation
+RETURNS TABLE (service text, cost float8, began_to_fail boolean) LANGUAGE sql AS $$
+    SELECT service, service_cost, baseline_error_rate = 0 AND current_error_rate >= 0.5
     FROM gputrace_regressions(of_files('profiles', current, format('measure = %L AND draw = %s', $3, draw)),
                               of_files('profiles', baseline, format('measure = %L AND draw = 0', $3)))
     WHERE is_regression
@@ -33,8 +33,9 @@ GROUP BY place, method;
 
 -- Each fault-free minute against each other of its system and day, which a file's name starts with.
 CREATE TABLE others AS
-SELECT a.file AS current, b.file AS baseline, EXISTS (SELECT FROM findings(a.file, b.file)) AS alarms
-FROM healthy_files a JOIN healthy_files b ON left(a.file, 11) = left(b.file, 11) AND a.file <> b.file;
+SELECT a.file AS current, b.file AS baseline, f.*
+FROM healthy_files a JOIN healthy_files b ON left(a.file, 11) = left(b.file, 11) AND a.file <> b.file,
+     LATERAL (SELECT count(*) > 0 AS alarms, bool_or(began_to_fail) AS began_to_fail FROM findings(a.file, b.file)) f;
 
 CREATE TABLE hearing AS
 SELECT factor, count(*) FILTER (WHERE verdict LIKE 'slower%') AS found, count(*) AS tried
@@ -48,8 +49,9 @@ SELECT format(E'| method | alarms in %s fault-free cases | faulty service first,
               count(*) FILTER (WHERE visible = 'indirect'))
 FROM cases;
 SELECT format('| %s | %s | %s | %s |', method, alarms, latency, code) FROM scores ORDER BY place;
-SELECT format(E'\n| one fault-free minute against one other | alarms |\n|---|---|\n| %s pairs | %s, or %s%% |', count(*),
-              count(*) FILTER (WHERE alarms), round(100 * avg(alarms::integer), 1))
+SELECT format(E'\n| one fault-free minute against one other | pairs, of %s |\n|---|---|\n| alarms | %s, or %s%% |\n'
+              '| of those, where an operation went from no failures to half or more | %s |', count(*),
+              count(*) FILTER (WHERE alarms), round(100 * avg(alarms::integer), 1), count(*) FILTER (WHERE began_to_fail))
 FROM others;
 SELECT E'\n| own time multiplied by | found, of the operations with 30 spans and 2 ms |\n|---|---|';
 SELECT format('| %s | %s of %s |', factor, found, tried) FROM hearing ORDER BY factor DESC;

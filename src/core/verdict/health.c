@@ -57,6 +57,12 @@ failures_of(const Finding *finding, Window window)
 	return profile ? profile->tallies[TALLY_FAILURES] : (Tally){0};
 }
 
+static bool
+is_rare(double errors)
+{
+	return errors > 0 && errors <= HANDFUL;
+}
+
 /* The more rare kinds the baseline shows, the more there are that it has merely not met. */
 void
 count_rare_error_kinds(Judge *judge)
@@ -67,8 +73,13 @@ count_rare_error_kinds(Judge *judge)
 	for (uint32_t i = 0; i < judge->count; i++)
 	{
 		host_step(judge->host, i);
-		for (Tally tally = failures_of(judge->findings[i], BASELINE); next_kind(&tally, KIND_FIELDS, &kind);)
-			rare += kind.deepest_seen > 0 && kind.deepest_seen <= HANDFUL;
+
+		Tally tally = failures_of(judge->findings[i], BASELINE);
+
+		if (tally.next == tally.end)
+			rare += is_rare(profile_count(judge->findings[i]->sides[BASELINE].profile, SUM_DEEPEST_ERRORS));
+		while (next_kind(&tally, KIND_FIELDS, &kind))
+			rare += is_rare(kind.deepest_seen);
 	}
 	judge->new_error_bar = log1p(rare);
 }
@@ -104,6 +115,17 @@ new_kind_of_error(const Judge *judge, const Finding *finding, const Contrast *al
 			!baseline_has_kind(finding, kind.label, fields))
 			return kind.label;
 	return (Text){0};
+}
+
+/* To a group that never failed, every kind of error is new, even one that has no type to tell it by. */
+static bool
+began_to_fail(const Judge *judge, const Finding *finding, const Trial *all)
+{
+	double bar = NEW_KIND_SHARE_OF_THRESHOLD * judge->sensitivity.threshold;
+
+	return finding->sides[BASELINE].error_rate == 0 &&
+		   profile_count(finding->sides[CURRENT].profile, SUM_DEEPEST_ERRORS) >= HANDFUL &&
+		   all->z_deepest >= sqrt(bar * bar + 2 * judge->new_error_bar);
 }
 
 static Text
@@ -203,7 +225,7 @@ judge_health(const Judge *judge, Finding *finding)
 
 	Text new_kind = new_kind_of_error(judge, finding, &all.contrast);
 
-	if (new_kind.data)
+	if (new_kind.data || began_to_fail(judge, finding, &all))
 	{
 		record(finding, &all, HEALTH_FAILING);
 		finding->errors.new_kind = new_kind;

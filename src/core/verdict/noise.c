@@ -3,13 +3,13 @@
 #include <math.h>
 
 /* The given drift counts as this many slices of evidence. */
-#define PRIOR_SLICES 2
+#define PRIOR_SLICES 1
 
 /* A window is an average of several slices, and so moves less than one. */
 #define SLICES_PER_WINDOW 4
 
 /* A steady baseline says little of next week, and a wild one must not hide everything. */
-#define MIN_DRIFT_SHARE 0.55
+#define MIN_DRIFT_SHARE 0.5
 #define MAX_DRIFT 0.15
 #define MAX_ERROR_NOISE 0.3
 
