@@ -5,6 +5,7 @@
 #include "ingest/base/json_writer.h"
 #include "ingest/csv/csv_table.h"
 #include "ingest/json/json_walk.h"
+#include "ingest/span/error_details.h"
 
 static bool
 write_object(void *to, const JsonValue *object)
@@ -89,9 +90,22 @@ write_map(Buffer *to, Text cell)
 	return ok;
 }
 
+static ErrorDetails
+read_error_details(const Table *table, const Row *row)
+{
+	ErrorDetails details = {TEXT(""), TEXT(""), TEXT("")};
+
+	for (size_t column = 0; column < row->count && column < table->header.count; column++)
+		if (!cell_is_missing(text_trim(row->cells[column])) &&
+			is_status_message_header(table->header.cells[column]))
+			details.status_message = text_trim(row->cells[column]);
+	return details;
+}
+
 void
 csv_write_attributes(const Table *table, const Row *row, Buffer *to)
 {
+	error_details_write(to, read_error_details(table, row));
 	for (size_t column = 0; column < row->count && column < table->header.count; column++)
 	{
 		Text name = text_trim(table->header.cells[column]);

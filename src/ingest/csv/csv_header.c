@@ -82,6 +82,15 @@ simplify(Text header, char room[LONGEST_NAME])
 }
 
 bool
+is_status_message_header(Text header)
+{
+	char room[LONGEST_NAME];
+
+	return text_is_one_of(simplify(header, room),
+						  "statusmessage|statusdescription|otelstatusmessage|otelstatusdescription");
+}
+
+bool
 is_attributes_header(Text header)
 {
 	char room[LONGEST_NAME];

@@ -43,4 +43,6 @@ Unit unit_named(Text word);
 /* Whether a column of this name holds a map of attributes. */
 bool is_attributes_header(Text header);
 
+bool is_status_message_header(Text header);
+
 #endif

@@ -1,6 +1,7 @@
 #include "ingest/jaeger/jaeger.h"
 
 #include "ingest/base/json_writer.h"
+#include "ingest/span/error_details.h"
 
 typedef struct Trace
 {
@@ -8,16 +9,49 @@ typedef struct Trace
 	const JsonValue *object;
 } Trace;
 
+/* The value under a key, in a list of tags or of a log's fields. */
+static Text
+tag_text(const JsonValue *tags, const char *key)
+{
+	for (const JsonValue *tag = json_first(tags); tag != NULL; tag = tag->next)
+		if (text_is(json_member_text(tag, "key"), key))
+			return json_member_text(tag, "value");
+	return TEXT("");
+}
+
+/* An exception is a log, with OpenTelemetry's names for its fields or with OpenTracing's. */
+static ErrorDetails
+read_error_details(const JsonValue *span)
+{
+	ErrorDetails details = {tag_text(json_member(span, "tags"), STATUS_MESSAGE_KEY), TEXT(""), TEXT("")};
+
+	for (const JsonValue *log = json_first(json_member(span, "logs")); log != NULL; log = log->next)
+	{
+		const JsonValue *fields = json_member(log, "fields");
+		Text event = tag_text(fields, "event");
+		bool is_opentracing = text_is(event, "error");
+
+		if (!is_opentracing && !text_is(event, "exception"))
+			continue;
+		details.exception_type = tag_text(fields, is_opentracing ? "error.kind" : EXCEPTION_TYPE_KEY);
+		details.exception_message = tag_text(fields, is_opentracing ? "message" : EXCEPTION_MESSAGE_KEY);
+	}
+	return details;
+}
+
+/* The owner is a span or a process. */
 static Text
 tags_as_attributes(const JsonReader *reader, const JsonValue *owner, Buffer *to)
 {
 	to->length = 0;
-	if (reader->wants_attributes)
-		for (const JsonValue *tag = json_first(json_member(owner, "tags")); tag != NULL; tag = tag->next)
-		{
-			json_write_key(to, json_member_text(tag, "key"));
-			json_write_value(to, json_member(tag, "value"));
-		}
+	if (!reader->wants_attributes)
+		return buffer_text(to);
+	error_details_write(to, read_error_details(owner));
+	for (const JsonValue *tag = json_first(json_member(owner, "tags")); tag != NULL; tag = tag->next)
+	{
+		json_write_key(to, json_member_text(tag, "key"));
+		json_write_value(to, json_member(tag, "value"));
+	}
 	return buffer_text(to);
 }
 
@@ -133,6 +167,7 @@ static const JsonRule span_rules[] = {
 	RULE_KEEP("startTime"),
 	RULE_KEEP("duration"),
 	RULE_KEEP("tags"),
+	RULE_KEEP_ATTRIBUTES("logs"),
 	RULE_KEEP("processID"),
 	RULE_KEEP("process"),
 	RULE_KEEP_PART("references", &reference_shape),

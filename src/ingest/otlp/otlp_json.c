@@ -1,6 +1,7 @@
 #include "ingest/otlp/otlp_json.h"
 
 #include "ingest/base/json_writer.h"
+#include "ingest/span/error_details.h"
 
 #define LONGEST_VALUE_KEY 16
 
@@ -82,16 +83,16 @@ write_any_value(Buffer *to, const JsonValue *any)
 }
 
 static Text
-service_name(const JsonValue *attributes)
+attribute_text(const JsonValue *attributes, const char *key)
 {
 	for (const JsonValue *pair = json_first(attributes); pair != NULL; pair = pair->next)
-		if (text_is(json_member_text(pair, "key"), "service.name"))
+		if (text_is(json_member_text(pair, "key"), key))
 		{
-			const JsonValue *name = typed_member(json_member(pair, "value"));
+			const JsonValue *value = typed_member(json_member(pair, "value"));
 
-			return name != NULL ? name->text : json_member_text(pair, "value");
+			return value != NULL ? value->text : json_member_text(pair, "value");
 		}
-	return json_member_text(attributes, "service.name");
+	return json_member_text(attributes, key);
 }
 
 static void
@@ -110,7 +111,7 @@ finish_resource(void *context, const JsonValue *resource)
 
 	forget_resource(reader);
 	reader->has_resource = true;
-	buffer_add_text(&reader->service, service_name(attributes));
+	buffer_add_text(&reader->service, attribute_text(attributes, "service.name"));
 	if (reader->wants_attributes)
 		write_key_values(&reader->resource_attributes, attributes);
 	return true;
@@ -151,6 +152,19 @@ read_time(const JsonValue *span, const char *key, Nanos *time, Failure *failure)
 	return true;
 }
 
+static ErrorDetails
+read_error_details(const JsonValue *span)
+{
+	const JsonValue *exception = NULL;
+
+	for (const JsonValue *event = json_first(json_member(span, "events")); event != NULL; event = event->next)
+		if (text_is(json_member_text(event, "name"), "exception"))
+			exception = json_member(event, "attributes");
+	return (ErrorDetails){json_member_text(json_member(span, "status"), "message"),
+						  attribute_text(exception, EXCEPTION_TYPE_KEY),
+						  attribute_text(exception, EXCEPTION_MESSAGE_KEY)};
+}
+
 static bool
 emit_with_resource(JsonReader *reader, Span span)
 {
@@ -181,6 +195,8 @@ finish_span(void *context, const JsonValue *object)
 		return false;
 	span_set_otlp_times(&span, start, end);
 	reader->attributes.length = 0;
+	if (reader->wants_attributes)
+		error_details_write(&reader->attributes, read_error_details(object));
 	write_key_values(&reader->attributes, json_member(object, "attributes"));
 	span.attributes = buffer_text(&reader->attributes);
 	return reader->has_resource ? emit_with_resource(reader, span) : json_reader_hold(reader, &span);
@@ -213,6 +229,7 @@ static const JsonRule span_rules[] = {
 	RULE_KEEP("endTimeUnixNano"),
 	RULE_KEEP("status"),
 	RULE_KEEP_ATTRIBUTES("attributes"),
+	RULE_KEEP_ATTRIBUTES("events"),
 	RULES_END,
 };
 static const JsonShape span_shape = {span_rules, "a span", finish_span};

@@ -5,6 +5,7 @@
 #include "ingest/base/bounds.h"
 #include "ingest/base/json_writer.h"
 #include "ingest/otlp/protobuf.h"
+#include "ingest/span/error_details.h"
 
 #define STRINGIFY(x) #x
 #define DIGITS_OF(x) STRINGIFY(x)
@@ -28,7 +29,11 @@ enum
 	SPAN_START = TAG_FIXED64(7),
 	SPAN_END = TAG_FIXED64(8),
 	SPAN_ATTRIBUTE = TAG_BYTES(9),
+	SPAN_EVENT = TAG_BYTES(11),
 	SPAN_STATUS = TAG_BYTES(15),
+	EVENT_NAME = TAG_BYTES(2),
+	EVENT_ATTRIBUTE = TAG_BYTES(3),
+	STATUS_MESSAGE = TAG_BYTES(2),
 	STATUS_CODE = TAG_VARINT(3),
 
 	PAIR_KEY = TAG_BYTES(1),
@@ -140,13 +145,48 @@ write_any_value(Decoder *decoder, Buffer *to, Text any, int depth)
 	}
 }
 
+/* The string under a key, among the message's pairs that have this tag. */
 static Text
-read_attributes(Decoder *decoder, Text message, uint64_t tag, Buffer *to)
+attribute_text(Text message, uint64_t tag, const char *key, ProtobufFault *fault)
 {
-	to->length = 0;
+	Text found = TEXT("");
+	ProtobufField pair;
+
+	while (protobuf_next(&message, &pair, fault))
+		if (pair.tag == tag && text_is(protobuf_find(pair.bytes, PAIR_KEY, fault).bytes, key))
+			found =
+				protobuf_find(protobuf_find(pair.bytes, PAIR_VALUE, fault).bytes, VALUE_STRING, fault).bytes;
+	return found;
+}
+
+static ErrorDetails
+read_error_details(Text span, ProtobufFault *fault)
+{
+	Text status = TEXT("");
+	Text exception = TEXT("");
+	ProtobufField field;
+
+	while (protobuf_next(&span, &field, fault))
+		if (field.tag == SPAN_STATUS)
+			status = field.bytes;
+		else if (field.tag == SPAN_EVENT &&
+				 text_is(protobuf_find(field.bytes, EVENT_NAME, fault).bytes, "exception"))
+			exception = field.bytes;
+	return (ErrorDetails){protobuf_find(status, STATUS_MESSAGE, fault).bytes,
+						  attribute_text(exception, EVENT_ATTRIBUTE, EXCEPTION_TYPE_KEY, fault),
+						  attribute_text(exception, EVENT_ATTRIBUTE, EXCEPTION_MESSAGE_KEY, fault)};
+}
+
+static Text
+read_span_attributes(Decoder *decoder, Text span)
+{
+	decoder->attributes.length = 0;
 	if (!decoder->reading->options->no_attributes)
-		write_pairs(decoder, to, message, tag, 1);
-	return buffer_text(to);
+	{
+		error_details_write(&decoder->attributes, read_error_details(span, &decoder->fault));
+		write_pairs(decoder, &decoder->attributes, span, SPAN_ATTRIBUTE, 1);
+	}
+	return buffer_text(&decoder->attributes);
 }
 
 static Text
@@ -215,23 +255,17 @@ read_span(Decoder *decoder, Text message)
 		return true;
 	}
 	span_set_otlp_times(&span, span.start, end);
-	span.attributes = read_attributes(decoder, message, SPAN_ATTRIBUTE, &decoder->attributes);
+	span.attributes = read_span_attributes(decoder, message);
 	return decoder->fault.problem == NULL && reading_emit(decoder->reading, span);
 }
 
 static void
 read_resource(Decoder *decoder, Text resource)
 {
-	ProtobufFault *fault = &decoder->fault;
-	ProtobufField pair;
-
-	read_attributes(decoder, resource, RESOURCE_ATTRIBUTE, &decoder->resource_attributes);
-	decoder->service = TEXT("");
-	while (protobuf_next(&resource, &pair, fault))
-		if (pair.tag == RESOURCE_ATTRIBUTE &&
-			text_is(protobuf_find(pair.bytes, PAIR_KEY, fault).bytes, "service.name"))
-			decoder->service =
-				protobuf_find(protobuf_find(pair.bytes, PAIR_VALUE, fault).bytes, VALUE_STRING, fault).bytes;
+	decoder->resource_attributes.length = 0;
+	if (!decoder->reading->options->no_attributes)
+		write_pairs(decoder, &decoder->resource_attributes, resource, RESOURCE_ATTRIBUTE, 1);
+	decoder->service = attribute_text(resource, RESOURCE_ATTRIBUTE, "service.name", &decoder->fault);
 }
 
 static bool

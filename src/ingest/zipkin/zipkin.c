@@ -1,5 +1,7 @@
 #include "ingest/zipkin/zipkin.h"
 
+#include "ingest/span/error_details.h"
+
 static const JsonRule annotation_rules[] = {RULE_KEEP("endpoint"), RULES_END};
 const JsonShape zipkin_annotation_shape = {.rules = annotation_rules};
 
@@ -18,6 +20,15 @@ has_error_tag(const JsonValue *tags)
 
 	return (error != NULL && !text_is(error->text, "false")) ||
 		   span_status_is_error(json_member_text(tags, "otel.status_code"));
+}
+
+/* The error tag holds the message, unless it is a mere flag. */
+static ErrorDetails
+read_error_details(const JsonValue *tags)
+{
+	Text error = json_member_text(tags, "error");
+
+	return (ErrorDetails){text_is_one_of(error, "true|false") ? TEXT("") : error, TEXT(""), TEXT("")};
 }
 
 bool
@@ -51,7 +62,10 @@ zipkin_take_span(JsonReader *reader, const JsonValue *object)
 
 	reader->attributes.length = 0;
 	if (reader->wants_attributes)
+	{
+		error_details_write(&reader->attributes, read_error_details(tags));
 		json_write_members_of(&reader->attributes, tags);
+	}
 	span.attributes = buffer_text(&reader->attributes);
 	return reading_emit(reader->reading, span);
 }
