@@ -1,16 +1,22 @@
--- Whole traces, in place of the bare spans of spans.sql.
-ALTER TABLE spans ADD span_id text, ADD parent_span_id text, ADD kind text;
+-- Whole traces whose verdicts are known, in the hours of spans.sql. Hours 0 to 2 are healthy, and hour 3 is not.
+CREATE TABLE traces (trace_id text, span_id text, parent_span_id text, service text, operation text, kind text,
+                     start_time timestamptz, duration float8, is_error boolean, attributes jsonb, sample_weight float8);
 
--- Replaces some hours with 100 requests each. One spends 5 ms itself, and makes its queries one after another.
-CREATE FUNCTION plant_requests(first int, last int, queries int, ms float8 DEFAULT 10, query text DEFAULT 'SELECT items')
+-- Adds 200 traces an hour. The entry point works for 2 ms, and then makes its calls one after another. Each time
+-- is multiplied by 0.8 to 1.2. The first "errors" traces of each hour fail, from the call upwards.
+CREATE FUNCTION serve(first int, last int, entry text, callee_service text, callee text, ms float8, calls int DEFAULT 1,
+                      errors int DEFAULT 0, attributes jsonb DEFAULT '{}')
 RETURNS void
 BEGIN ATOMIC
-    DELETE FROM spans WHERE start_time >= hour(first) AND start_time < hour(last + 1);
-    INSERT INTO spans (trace_id, span_id, parent_span_id, service, operation, kind, start_time, duration, is_error)
-    SELECT format('t%s-%s', h, n), 's' || q, CASE WHEN q > 0 THEN 's0' END, 'shop',
-           CASE q WHEN 0 THEN 'GET /cart' ELSE query END, CASE q WHEN 0 THEN 'server' ELSE 'client' END,
-           hour(h) + n * interval '1 s' + CASE q WHEN 0 THEN 0 ELSE 1 + (q - 1) * ms END * pace * interval '1 ms',
-           CASE q WHEN 0 THEN 5 + queries * ms ELSE ms END * pace, false
-    FROM generate_series(first, last) h, generate_series(0, 99) n, generate_series(0, queries) q,
-         LATERAL (SELECT 0.8 + 0.1 * (n % 5)) AS p (pace);
+    INSERT INTO traces
+    SELECT md5(entry || h || '-' || n), call::text, CASE WHEN call > 0 THEN '0' END,
+           CASE call WHEN 0 THEN 'front' ELSE callee_service END, CASE call WHEN 0 THEN entry ELSE callee END,
+           CASE call WHEN 0 THEN 'server' ELSE 'client' END,
+           hour(h) + n * interval '1 s' + CASE call WHEN 0 THEN 0 ELSE 2 + (call - 1) * ms END * pace * interval '1 ms',
+           pace * CASE call WHEN 0 THEN 2 + calls * ms ELSE ms END, n < errors, CASE WHEN call > 0 THEN attributes END
+    FROM generate_series(first, last) h, generate_series(0, 199) n, generate_series(0, calls) call,
+         LATERAL (SELECT 0.8 + 0.1 * (n % 5)) p (pace);
 END;
+
+CREATE VIEW before AS SELECT * FROM traces WHERE start_time < hour(1);
+CREATE VIEW after AS SELECT * FROM traces WHERE start_time >= hour(3);

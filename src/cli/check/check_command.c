@@ -64,6 +64,11 @@ static const Option sensitivity_options[] = {
 	{0},
 };
 
+static const Option listing_options[] = {
+	{"all", 'a', NULL, "also list every operation, with its statistics", 0, option_set_flag},
+	{0},
+};
+
 /* The server refuses some words as names, and those are no table's. It has a better error for a closed
  * schema. */
 static bool
@@ -113,8 +118,6 @@ make_source(PGconn *connection, const Operand *operand, const ReadOptions *read,
 		.table = operand->temporary_table, .force = true, .in_callers_transaction = true, .read = *read};
 	LoadResult result = {0};
 
-	options.read.no_attributes = true;
-
 	bool ok = load_files(connection, &options, &operand->word, 1, &result, failure);
 
 	if (ok)
@@ -147,10 +150,12 @@ check_command(int argc, char **argv, Failure *failure)
 {
 	OutputOptions output = {.format = OUTPUT_TEXT};
 	Comparison comparison = {0};
+	bool lists_all = false;
 	ReadOptions read = {0};
 	ConnectionOptions connection_options = {0};
 	const OptionGroup groups[] = {
 		output_option_group(&output),
+		{"Listing", listing_options, &lists_all},
 		{"Sensitivity (as in gputrace_regressions)", sensitivity_options, &comparison},
 		read_option_group(&read),
 		connection_option_group(&connection_options),
@@ -172,7 +177,7 @@ check_command(int argc, char **argv, Failure *failure)
 	}
 
 	PGconn *connection = connection_open(&connection_options, failure);
-	Document document = {.current = argv[first], .baseline = argv[first + 1]};
+	Document document = {.current = argv[first], .baseline = argv[first + 1], .lists_all = lists_all};
 	Extension extension = {0};
 	bool ok = connection != NULL && open_sources(connection, argv + first, &read, &comparison, failure) &&
 			  extension_open(&extension, connection, failure) &&

@@ -1,31 +1,35 @@
 #include "cli/check/read_comparison.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "cli/support/embed.h"
 
+EMBED(profiles_query, "check/queries/profiles.sql");
 EMBED(source_distributions_query, "check/queries/source_distributions.sql");
 
+/* The function is gputrace_regressions, or one that takes the same arguments. */
 static PGresult *
-query_regressions(const Extension *extension, const Comparison *comparison, Failure *failure)
+query_comparison(const Extension *extension, const char *function, const Comparison *comparison,
+				 Failure *failure)
 {
 	const char *options[][2] = {{"drift", comparison->drift},
 								{"threshold", comparison->threshold},
 								{"noise_floor", comparison->noise_floor},
 								{"measure", comparison->measure}};
 	const char *parameters[2 + G_N_ELEMENTS(options)] = {comparison->current, comparison->baseline};
-	char query[256] = "SELECT * FROM @.gputrace_regressions($1::text, $2::text";
+	g_autoptr(GString) query = g_string_new(NULL);
 	int count = 2;
 
+	g_string_printf(query, "SELECT * FROM @.%s($1::text, $2::text", function);
 	for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
 		if (options[i][1] != NULL)
 		{
 			parameters[count++] = options[i][1];
-			snprintf(query + strlen(query), sizeof(query) - strlen(query), ", %s => $%d", options[i][0],
-					 count);
+			g_string_append_printf(query, ", %s => $%d", options[i][0], count);
 		}
-	snprintf(query + strlen(query), sizeof(query) - strlen(query), ")");
-	return extension_query(extension, query, count, parameters, failure);
+	g_string_append_c(query, ')');
+	return extension_query(extension, query->str, count, parameters, failure);
 }
 
 /* The status is the one that a report would give the same verdicts. */
@@ -54,30 +58,99 @@ summarise(Document *document)
 												 : "too few";
 }
 
+/* For queries that go over what an earlier one has warned of. */
+static bool
+stop_warnings(const Extension *extension, Failure *failure)
+{
+	return connection_run(extension->connection, "SET LOCAL client_min_messages = error", 0, NULL, failure);
+}
+
+static PGresult *
+query_profiles(const Extension *extension, const char *operand, const char *source, const char *measure,
+			   Failure *failure)
+{
+	PGresult *result = extension_query(extension, profiles_query, 2,
+									   (const char *[]){source, measure != NULL ? measure : "auto"}, failure);
+
+	if (result == NULL)
+		failure_set_place(failure, "%s", operand);
+	return result;
+}
+
+/*
+ * Puts each side's profiles in place of its spans, so that these are read once however many questions follow.
+ * Left to choose, gputrace_regressions takes own time only if both sides have parents, which one side's
+ * profiles do not always show. In doubt the spans stay, and it decides.
+ */
+static bool
+prefer_profiles(const Extension *extension, Comparison *comparison, Row current, Row baseline,
+				Failure *failure)
+{
+	if (row_text(current, "source") == NULL || row_text(baseline, "source") == NULL)
+		return true;
+	if (!row_flag(current, "is_measure_sure") || !row_flag(baseline, "is_measure_sure") ||
+		!row_is(current, "measure", row_text(baseline, "measure")))
+		return stop_warnings(extension, failure);
+	comparison->current = row_text(current, "source");
+	comparison->baseline = row_text(baseline, "source");
+	return true;
+}
+
+static bool
+read_calls(Document *document, const Extension *extension, const Comparison *comparison, Failure *failure)
+{
+	if (!extension->has_calls || g_strcmp0(document->measure, "own time") != 0)
+		return true;
+	document->entry_points = query_comparison(extension, "gputrace_entry_points", comparison, failure);
+	if (document->entry_points != NULL)
+		document->calls = query_comparison(extension, "gputrace_calls", comparison, failure);
+	return document->calls != NULL;
+}
+
 static bool
 read_distributions(Document *document, const Extension *extension, const Comparison *comparison,
 				   Failure *failure)
 {
-	char *keys = document_plotted_keys(document);
+	g_autofree char *keys = document_plotted_keys(document);
 
-	/* This reads the sources again, and their warnings have been given. */
-	if (connection_run(extension->connection, "SET LOCAL client_min_messages = error", 0, NULL, failure))
-		document->distributions = extension_query(
-			extension, source_distributions_query, 4,
-			(const char *[]){comparison->current, comparison->baseline, document->measure, keys}, failure);
-	g_free(keys);
+	document->distributions = extension_query(
+		extension, source_distributions_query, 4,
+		(const char *[]){comparison->current, comparison->baseline, document->measure, keys}, failure);
 	return document->distributions != NULL;
+}
+
+static bool
+read_verdicts(Document *document, const Extension *extension, const Comparison *comparison, bool wants_plots,
+			  Failure *failure)
+{
+	document->threshold = comparison->threshold != NULL ? g_ascii_strtod(comparison->threshold, NULL) : NAN;
+	document->groups = query_comparison(extension, "gputrace_regressions", comparison, failure);
+	if (document->groups == NULL)
+		return false;
+	summarise(document);
+	if (!stop_warnings(extension, failure) || !read_calls(document, extension, comparison, failure))
+		return false;
+	document_arrange(document);
+	return !wants_plots || strcmp(document->status, "regressed") != 0 ||
+		   read_distributions(document, extension, comparison, failure);
 }
 
 bool
 read_comparison(Document *document, const Extension *extension, const Comparison *comparison,
 				bool wants_plots, Failure *failure)
 {
-	document->groups = query_regressions(extension, comparison, failure);
-	if (document->groups == NULL)
-		return false;
-	summarise(document);
-	document_arrange(document);
-	return !wants_plots || strcmp(document->status, "regressed") != 0 ||
-		   read_distributions(document, extension, comparison, failure);
+	if (!extension->has_calls)
+		return read_verdicts(document, extension, comparison, wants_plots, failure);
+
+	Comparison profiled = *comparison;
+	g_autoptr(PGresult) current =
+		query_profiles(extension, "CURRENT", comparison->current, comparison->measure, failure);
+	g_autoptr(PGresult) baseline =
+		current != NULL
+			? query_profiles(extension, "BASELINE", comparison->baseline, comparison->measure, failure)
+			: NULL;
+
+	return baseline != NULL &&
+		   prefer_profiles(extension, &profiled, (Row){current, 0}, (Row){baseline, 0}, failure) &&
+		   read_verdicts(document, extension, &profiled, wants_plots, failure);
 }

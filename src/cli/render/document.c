@@ -6,6 +6,13 @@
 #include "ingest/base/json_writer.h"
 #include "cli/support/terminal.h"
 
+/* That of gputrace_regressions. */
+#define DEFAULT_THRESHOLD 5
+
+/* A near miss has this share of the threshold. At the default that is a z of 3, which chance gives about one
+ * test in 700. */
+#define NEAR_MISS_SHARE 0.6
+
 static const struct
 {
 	const char *status;
@@ -40,6 +47,30 @@ is_same_group(Row a, Row b)
 	return row_is(a, "operation", row_text(b, "operation")) && row_is(a, "service", row_text(b, "service"));
 }
 
+double
+greatest_z(Row group)
+{
+	return fmax(fmax(row_number(group, "z_slow"), row_number(group, "z_tail")), row_number(group, "z_error"));
+}
+
+/* A group past the threshold that is no regression was cleared for a reason, such as a failing callee. */
+static bool
+is_near_miss(const Document *document, Row group)
+{
+	double z = greatest_z(group);
+
+	return z >= NEAR_MISS_SHARE * document->threshold && z < document->threshold;
+}
+
+static int
+by_greatest_z(const void *a, const void *b)
+{
+	const Row *first = a, *second = b;
+	double gap = greatest_z(*second) - greatest_z(*first);
+
+	return gap != 0 ? (gap > 0) - (gap < 0) : first->index - second->index;
+}
+
 static Section
 section_of(Row group)
 {
@@ -49,6 +80,8 @@ section_of(Row group)
 		return SECTION_MUTED;
 	if (row_flag(group, "is_regression") || row_text(group, "finding_id") != NULL)
 		return SECTION_REGRESSIONS;
+	if (row_is(group, "verdict", "fewer calls") || row_is(group, "verdict", "mix changed"))
+		return SECTION_NOTES;
 	return row_is(group, "verdict", "silent") || row_is(group, "verdict", "lost spans") ? SECTION_GAPS
 																						: SECTION_CHANGES;
 }
@@ -118,12 +151,62 @@ write_headline(Document *document)
 {
 	int count = document->sections[SECTION_REGRESSIONS].count;
 	const char *headline;
+	bool is_judged = !is_trouble(document, &headline);
 
-	if (is_trouble(document, &headline) || count == 0)
+	if (is_judged && count == 0 && document->entry_count > 0)
+		snprintf(document->headline, sizeof(document->headline), "%s; %d entry point%s got worse", headline,
+				 document->entry_count, document->entry_count == 1 ? "" : "s");
+	else if (!is_judged || count == 0)
 		snprintf(document->headline, sizeof(document->headline), "%s", headline);
 	else
 		snprintf(document->headline, sizeof(document->headline), "%d regression%s in %d service%s", count,
 				 count == 1 ? "" : "s", document->service_count, document->service_count == 1 ? "" : "s");
+}
+
+static guint
+hash_group(const void *row)
+{
+	const char *operation = row_text(*(const Row *) row, "operation");
+
+	return operation != NULL ? g_str_hash(operation) : 0;
+}
+
+static gboolean
+equal_groups(const void *a, const void *b)
+{
+	return is_same_group(*(const Row *) a, *(const Row *) b);
+}
+
+static void
+index_calls(Document *document)
+{
+	document->calls_by_caller =
+		g_hash_table_new_full(hash_group, equal_groups, g_free, (GDestroyNotify) g_array_unref);
+	for (Row call = {document->calls, 0}; call.index < PQntuples(call.result); call.index++)
+	{
+		GArray *rows = g_hash_table_lookup(document->calls_by_caller, &call);
+
+		if (rows == NULL)
+		{
+			rows = g_array_new(false, false, sizeof(Row));
+			g_hash_table_insert(document->calls_by_caller, g_memdup2(&call, sizeof(call)), rows);
+		}
+		g_array_append_val(rows, call);
+	}
+}
+
+RowList
+document_calls_of(const Document *document, Row group)
+{
+	GArray *rows = g_hash_table_lookup(document->calls_by_caller, &group);
+
+	return rows != NULL ? (RowList){&g_array_index(rows, Row, 0), (int) rows->len} : (RowList){0};
+}
+
+RowList
+document_section(const Document *document, Section section)
+{
+	return section == SECTION_REGRESSIONS ? document->other_regressions : document->sections[section];
 }
 
 void
@@ -131,7 +214,10 @@ document_arrange(Document *document)
 {
 	int count = PQntuples(document->groups);
 	const char *overdue_since = document_run_text(document, "overdue_since");
+	RowList *near_misses = &document->sections[SECTION_NEAR_MISSES];
 
+	if (isnan(document->threshold))
+		document->threshold = DEFAULT_THRESHOLD;
 	for (int section = 0; section < SECTIONS; section++)
 		document->sections[section].rows = g_new0(Row, count + 1);
 	for (Row group = {document->groups, 0}; group.index < count; group.index++)
@@ -141,6 +227,11 @@ document_arrange(Document *document)
 
 			list->rows[list->count++] = group;
 		}
+		else if (is_near_miss(document, group))
+			near_misses->rows[near_misses->count++] = group;
+	qsort(near_misses->rows, near_misses->count, sizeof(Row), by_greatest_z);
+	index_calls(document);
+	arrange_entry_points(document);
 	rank_services(document);
 	write_headline(document);
 	if (overdue_since != NULL)
@@ -199,6 +290,13 @@ document_free(Document *document)
 	PQclear(document->history);
 	for (int section = 0; section < SECTIONS; section++)
 		g_free(document->sections[section].rows);
+	PQclear(document->entry_points);
+	PQclear(document->calls);
+	for (int i = 0; i < MIN(document->entry_count, MAX_SHOWN); i++)
+		g_array_unref(document->entries[i].causes);
+	g_free(document->other_regressions.rows);
+	if (document->calls_by_caller != NULL)
+		g_hash_table_unref(document->calls_by_caller);
 	g_free(document->services);
 	g_free(document->caveat);
 }

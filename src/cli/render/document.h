@@ -5,7 +5,7 @@
 #ifndef GPUTRACE_CLI_DOCUMENT_H
 #define GPUTRACE_CLI_DOCUMENT_H
 
-#include "cli/render/rows.h"
+#include "cli/render/entry_points.h"
 
 #define EXIT_REGRESSED 1
 
@@ -21,6 +21,8 @@ typedef enum Section
 	SECTION_MUTED,
 	SECTION_RESOLVED,
 	SECTION_GAPS,
+	SECTION_NEAR_MISSES,
+	SECTION_NOTES,
 	SECTION_CHANGES,
 	SECTIONS
 } Section;
@@ -50,12 +52,24 @@ typedef struct Document
 	PGresult *groups; /* as gputrace_regressions gives them; in a report, with their findings */
 	PGresult *run;    /* a report's one row: window_start, window_end, period, error, overdue_since */
 
+	/* As the functions of these names give them. Both are NULL where the extension or the measure has none.
+	 */
+	PGresult *entry_points;
+	PGresult *calls;
+
+	double threshold; /* as in gputrace_regressions; NaN for its default */
+	bool lists_all;   /* every group and entry point, and not only those that say something */
+
 	/* For plots alone. Groups are matched by service and operation. */
 	PGresult *distributions; /* current, baseline */
 	PGresult *runs;          /* moment, length, label, status, cost */
 	PGresult *history;       /* moment, label, p50, p95, error_rate */
 
 	RowList sections[SECTIONS];
+	EntryPoint entries[MAX_SHOWN]; /* the first of those that got worse */
+	int entry_count;               /* of all that did */
+	RowList other_regressions;     /* those that are shown under none of them */
+	GHashTable *calls_by_caller;
 	Service *services; /* those with regressions, most costly first */
 	int service_count;
 	char headline[128];
@@ -71,6 +85,15 @@ char *document_plotted_keys(const Document *document);
 
 /* A column of the report's run; NULL in a check. */
 const char *document_run_text(const Document *document, const char *column);
+
+/* A group's rows of the calls. */
+RowList document_calls_of(const Document *document, Row group);
+
+/* The rows that a section shows under its own heading. */
+RowList document_section(const Document *document, Section section);
+
+/* The highest of a group's z_slow, z_tail and z_error; NaN if it has none. */
+double greatest_z(Row group);
 
 /* Whether a group's result says something. */
 bool is_notable(Row group);

@@ -40,10 +40,11 @@ print_header(const Document *document)
 	Phrase extent = phrase_extent(document);
 	Fact facts[MAX_FACTS];
 
-	printf("<header class=\"%s\">\n", status == EXIT_REGRESSED ? "bad"
-									  : status == EXIT_SUCCESS && strcmp(document->status, "healthy") == 0
-										  ? "good"
-										  : "unsure");
+	printf("<header class=\"%s\">\n",
+		   status == EXIT_REGRESSED ? "bad"
+		   : status == EXIT_SUCCESS && document->entry_count == 0 && strcmp(document->status, "healthy") == 0
+			   ? "good"
+			   : "unsure");
 	print_escaped("<h1>", document->headline, "</h1>\n");
 	if (document->caveat != NULL)
 		print_escaped("<p class=\"caveat\">", document->caveat, "</p>\n");
@@ -97,11 +98,36 @@ print_measurements(Row group)
 }
 
 static void
+print_key(const char *service, const char *operation)
+{
+	if (service != NULL)
+		print_escaped("<bdi class=\"service\">", service, "</bdi> ");
+	print_escaped("<bdi class=\"operation\">", operation, "</bdi>");
+}
+
+static void
+print_changed_calls(RowList calls)
+{
+	for (int i = 0, shown = 0; i < calls.count && shown < MAX_SHOWN; i++)
+	{
+		Phrase change = phrase_call_change(calls.rows[i]);
+
+		if (change.text[0] == '\0')
+			continue;
+		fputs("<p class=\"aside\">Calls of ", stdout);
+		print_key(row_text(calls.rows[i], "callee_service"), row_text(calls.rows[i], "callee_operation"));
+		print_escaped(": ", change.text, "</p>\n");
+		shown++;
+	}
+}
+
+static void
 print_evidence(const Document *document, Row group, const char *trace_url)
 {
 	const char *id = row_text(group, "example_trace_id");
 	g_autofree char *link = trace_link(trace_url, group);
 
+	print_changed_calls(document_calls_of(document, group));
 	puts("<div class=\"evidence\">");
 	if (row_number(group, "current_count") > 0)
 		print_measurements(group);
@@ -117,41 +143,102 @@ print_evidence(const Document *document, Row group, const char *trace_url)
 	}
 }
 
+/* The row is a group's or an entry point's. The remark may be empty. */
 static void
-print_group(Row group)
+print_verdict(Row row, int level, Phrase remark)
 {
-	Phrase finding = phrase_finding(group);
-	bool is_regression = row_flag(group, "is_regression");
+	Phrase finding = phrase_finding(row);
 
-	fputs("<h3>", stdout);
-	if (row_text(group, "service") != NULL)
-		print_escaped("<bdi class=\"service\">", row_text(group, "service"), "</bdi> ");
-	print_escaped("<bdi class=\"operation\">", row_text(group, "operation"), "</bdi></h3>\n");
-	printf("<p class=\"tags\"><span class=\"verdict%s\">", is_regression ? " bad" : "");
-	print_escaped("", row_text(group, "verdict"), "</span>");
-	if (is_regression)
-		printf(" <span>cost %s</span>", phrase_time(row_number(group, "cost")).text);
+	printf("<h%d>", level);
+	print_key(row_text(row, "service"), row_text(row, "operation"));
+	printf("</h%d>\n<p class=\"tags\"><span class=\"verdict%s\">", level,
+		   row_flag(row, "is_regression") || row_flag(row, "is_worse") ? " bad" : "");
+	print_escaped("", row_text(row, "verdict"), "</span>");
+	if (remark.text[0] != '\0')
+		print_escaped(" <span>", remark.text, "</span>");
+	if (row_flag(row, "is_regression"))
+		printf(" <span>cost %s</span>", phrase_time(row_number(row, "cost")).text);
 	if (finding.text[0] != '\0')
 		print_escaped(" <span>", finding.text, "</span>");
-	print_escaped("</p>\n<p class=\"why\">", row_text(group, "explanation"), "</p>\n");
+	puts("</p>");
+}
+
+static void
+print_explanation(Row row)
+{
+	print_escaped("<p class=\"why\">", row_text(row, "explanation"), "</p>\n");
+}
+
+static void
+print_entry_point(const Document *document, const EntryPoint *entry, const char *trace_url)
+{
+	puts("<article>");
+	print_verdict(entry->row, 3, (Phrase){{0}});
+	print_explanation(entry->row);
+	if (entry->causes->len == 0)
+		puts("<p class=\"aside\">" NO_CAUSE "</p>");
+	for (guint i = 0; i < entry->causes->len; i++)
+	{
+		const Cause *cause = &g_array_index(entry->causes, Cause, i);
+
+		puts("<div class=\"cause\">");
+		print_verdict(cause->group, 4, phrase_cause(cause));
+		if (cause->is_in_full)
+		{
+			print_explanation(cause->group);
+			print_evidence(document, cause->group, trace_url);
+		}
+		puts("</div>");
+	}
+	puts("</article>");
+}
+
+static void
+print_entry_points(const Document *document, const char *trace_url)
+{
+	puts("<section class=\"full entries\">\n<h2>" ENTRY_POINTS_TITLE "</h2>");
+	for (int i = 0; i < shown_of(document->entry_count); i++)
+		print_entry_point(document, &document->entries[i], trace_url);
+	end_section(document->entry_count);
 }
 
 static void
 print_section(const Document *document, Section section, const char *trace_url)
 {
-	RowList list = document->sections[section];
+	RowList list = document_section(document, section);
 	bool is_in_full = section == SECTION_REGRESSIONS;
 
-	printf("<section class=\"%s\">\n<h2>%s</h2>\n", is_in_full ? "full" : "brief", section_title(section));
+	printf("<section class=\"%s\">\n<h2>%s</h2>\n", is_in_full ? "full" : "brief",
+		   section_title(document, section));
 	for (int i = 0; i < shown_of(list.count); i++)
 	{
+		Row group = list.rows[i];
+
 		puts("<article>");
-		print_group(list.rows[i]);
+		print_verdict(group, 3,
+					  section == SECTION_NEAR_MISSES ? phrase_near_miss(document, group) : (Phrase){{0}});
+		print_explanation(group);
 		if (is_in_full)
-			print_evidence(document, list.rows[i], trace_url);
+			print_evidence(document, group, trace_url);
+		if (section == SECTION_NEAR_MISSES)
+			print_measurements(group);
 		puts("</article>");
 	}
 	end_section(list.count);
+}
+
+static void
+print_all_groups(const Document *document)
+{
+	puts("<section class=\"brief\">\n<h2>" ALL_GROUPS_TITLE "</h2>");
+	for (Row group = {document->groups, 0}; group.index < PQntuples(group.result); group.index++)
+	{
+		puts("<article>");
+		print_verdict(group, 3, phrase_tests(group));
+		print_measurements(group);
+		puts("</article>");
+	}
+	puts("</section>");
 }
 
 void
@@ -163,10 +250,14 @@ write_html(const Document *document, const char *trace_url)
 	printf("<style>\n%s</style>\n</head>\n<body>\n<main>\n", page_css);
 	print_header(document);
 	plot_runs(document);
+	if (document->entry_count > 0)
+		print_entry_points(document, trace_url);
 	if (document->service_count > 0)
 		print_services(document);
 	for (Section section = 0; section < SECTIONS; section++)
-		if (document->sections[section].count > 0)
+		if (document_section(document, section).count > 0)
 			print_section(document, section, trace_url);
+	if (document->lists_all)
+		print_all_groups(document);
 	puts("</main>\n</body>\n</html>");
 }

@@ -11,6 +11,7 @@
 /* From pg_type, whose header is the server's. */
 #define BOOL_OID 16
 #define TEXT_OID 25
+#define JSONB_OID 3802
 
 static void
 add_string(Buffer *to, const char *key, const char *value)
@@ -47,38 +48,85 @@ add_cell(Buffer *to, Row row, int column)
 	json_write_key(to, text_of(name));
 	if (type == BOOL_OID)
 		json_write_boolean(to, row_flag(row, name));
+	else if (type == JSONB_OID)
+		buffer_add_text(to, text_of(value));
 	else
 		json_write_number(to, text_of(value));
 }
 
+/* Leaves the object open for more members. */
 static void
-add_groups(Buffer *to, const PGresult *groups, const char *trace_url)
+begin_row(Buffer *to, Row row)
 {
-	json_write_key(to, TEXT("groups"));
+	json_write_comma(to);
+	buffer_add_char(to, '{');
+	for (int column = 0; column < PQnfields(row.result); column++)
+		if (strcmp(PQfname(row.result, column), "since") != 0)
+			add_cell(to, row, column);
+}
+
+static void
+begin_array(Buffer *to, const char *key)
+{
+	json_write_key(to, text_of(key));
 	buffer_add_char(to, '[');
-	for (Row group = {groups, 0}; group.index < PQntuples(groups); group.index++)
+}
+
+static void
+add_group(Buffer *to, const Document *document, Row group, const char *trace_url)
+{
+	g_autofree char *link = trace_link(trace_url, group);
+	RowList calls = document_calls_of(document, group);
+
+	begin_row(to, group);
+	add_string(to, "example_trace_url", link);
+	begin_array(to, "calls");
+	for (int i = 0; i < calls.count; i++)
 	{
-		if (!is_notable(group))
-			continue;
-
-		g_autofree char *link = trace_link(trace_url, group);
-
-		json_write_comma(to);
-		buffer_add_char(to, '{');
-		for (int column = 0; column < PQnfields(groups); column++)
-			if (column != PQfnumber(groups, "since"))
-				add_cell(to, group, column);
-		add_string(to, "example_trace_url", link);
+		begin_row(to, calls.rows[i]);
 		buffer_add_char(to, '}');
 	}
+	buffer_add_text(to, TEXT("]}"));
+}
+
+static void
+add_groups(Buffer *to, const Document *document, const char *trace_url)
+{
+	begin_array(to, "groups");
+	for (Row group = {document->groups, 0}; group.index < PQntuples(group.result); group.index++)
+		if (document->lists_all || is_notable(group))
+			add_group(to, document, group, trace_url);
+	buffer_add_char(to, ']');
+}
+
+static void
+add_near_misses(Buffer *to, const Document *document, const char *trace_url)
+{
+	RowList list = document->sections[SECTION_NEAR_MISSES];
+
+	begin_array(to, "near_misses");
+	for (int i = 0; i < list.count; i++)
+		add_group(to, document, list.rows[i], trace_url);
+	buffer_add_char(to, ']');
+}
+
+static void
+add_entry_points(Buffer *to, const Document *document)
+{
+	begin_array(to, "entry_points");
+	for (Row entry = {document->entry_points, 0}; entry.index < PQntuples(entry.result); entry.index++)
+		if (document->lists_all || row_flag(entry, "is_worse"))
+		{
+			begin_row(to, entry);
+			buffer_add_char(to, '}');
+		}
 	buffer_add_char(to, ']');
 }
 
 static void
 add_services(Buffer *to, const Document *document)
 {
-	json_write_key(to, TEXT("services"));
-	buffer_add_char(to, '[');
+	begin_array(to, "services");
 	for (int i = 0; i < document->service_count; i++)
 	{
 		json_write_comma(to);
@@ -131,8 +179,10 @@ write_json(const Document *document, const char *trace_url)
 	add_number(&json, "span_count", document->span_count);
 	add_number(&json, "group_count", document->group_count);
 	add_number(&json, "regression_count", document->sections[SECTION_REGRESSIONS].count);
+	add_entry_points(&json, document);
 	add_services(&json, document);
-	add_groups(&json, document->groups, trace_url);
+	add_groups(&json, document, trace_url);
+	add_near_misses(&json, document, trace_url);
 	buffer_add_char(&json, '}');
 
 	/* A file's name need not be UTF-8. */

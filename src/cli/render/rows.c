@@ -34,15 +34,19 @@ row_is(Row row, const char *column, const char *value)
 bool
 extension_open(Extension *extension, PGconn *connection, Failure *failure)
 {
-	*extension = (Extension){connection, NULL};
+	*extension = (Extension){.connection = connection};
 
-	g_autoptr(PGresult) result = connection_query(connection,
-												  "SELECT extnamespace::pg_catalog.regnamespace FROM "
-												  "pg_catalog.pg_extension WHERE extname = 'gputrace'",
-												  0, NULL, failure);
+	g_autoptr(PGresult) result =
+		connection_query(connection,
+						 "SELECT extnamespace::pg_catalog.regnamespace, extversion FROM "
+						 "pg_catalog.pg_extension WHERE extname = 'gputrace'",
+						 0, NULL, failure);
 
 	if (PQntuples(result) == 1)
+	{
 		extension->schema = g_strdup(PQgetvalue(result, 0, 0));
+		extension->has_calls = !row_is((Row){result, 0}, "extversion", "0.1.0");
+	}
 	else if (result != NULL)
 	{
 		failure_set_cause(failure, "database \"%s\" does not have the extension", PQdb(connection));

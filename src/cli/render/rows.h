@@ -27,7 +27,8 @@ row_flag(Row row, const char *column)
 typedef struct Extension
 {
 	PGconn *connection;
-	char *schema; /* quoted; the caller frees it */
+	char *schema;   /* quoted; the caller frees it */
+	bool has_calls; /* and entry points, which version 0.1.0 lacks */
 } Extension;
 
 /* Finds the extension. The caller has begun a transaction in which every query sees the same data. */

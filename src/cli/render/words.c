@@ -89,6 +89,58 @@ phrase_finding(Row group)
 				  row_is(group, "resolution", "accepted") ? "accepted" : "resolved", since);
 }
 
+Phrase
+phrase_cause(const Cause *cause)
+{
+	Phrase time = phrase_time(cause->added_time);
+	Phrase errors = phrase_share(cause->added_error_rate);
+	const char *state = row_flag(cause->group, "is_muted")               ? ", muted"
+						: row_is(cause->group, "resolution", "accepted") ? ", accepted"
+																		 : "";
+
+	if (!(cause->added_error_rate > 0))
+		return phrase("adds %s to a request%s", time.text, state);
+	if (!(cause->added_time > 0))
+		return phrase("adds errors to %s of requests%s", errors.text, state);
+	return phrase("adds %s to a request, and errors to %s%s", time.text, errors.text, state);
+}
+
+/* Cut rather than rounded, so that a near miss never reads as the threshold itself. */
+Phrase
+phrase_near_miss(const Document *document, Row group)
+{
+	double z = greatest_z(group);
+	const char *test = z == row_number(group, "z_slow")   ? "slower"
+					   : z == row_number(group, "z_tail") ? "a slower tail"
+														  : "failing";
+
+	return phrase("z %.1f for %s, of the %g needed", floor(10 * z) / 10, test, document->threshold);
+}
+
+static Phrase
+test_result(Row group, const char *column)
+{
+	double z = row_number(group, column);
+
+	return isnan(z) ? phrase("-") : phrase("%.1f", z);
+}
+
+Phrase
+phrase_tests(Row group)
+{
+	return phrase("z slow %s, tail %s, errors %s", test_result(group, "z_slow").text,
+				  test_result(group, "z_tail").text, test_result(group, "z_error").text);
+}
+
+Phrase
+phrase_call_change(Row call)
+{
+	if (row_is(call, "verdict", "unchanged"))
+		return (Phrase){{0}};
+	return phrase("%s to %s for each span (%s)", figure(row_number(call, "baseline_calls"), "").text,
+				  figure(row_number(call, "current_calls"), "").text, row_text(call, "verdict"));
+}
+
 int
 shown_of(int count)
 {
@@ -141,15 +193,16 @@ list_measurements(Row group, Measurement measurements[MEASUREMENTS])
 }
 
 const char *
-section_title(Section section)
+section_title(const Document *document, Section section)
 {
-	static const char *const titles[] = {[SECTION_REGRESSIONS] = "Regressions",
-										 [SECTION_MUTED] = "Muted",
-										 [SECTION_RESOLVED] = "Resolved",
-										 [SECTION_GAPS] = "Missing spans",
-										 [SECTION_CHANGES] = "Other changes"};
+	static const char *const titles[] = {
+		[SECTION_REGRESSIONS] = "Regressions", [SECTION_MUTED] = "Muted",
+		[SECTION_RESOLVED] = "Resolved",       [SECTION_GAPS] = "Missing spans",
+		[SECTION_NEAR_MISSES] = "Near misses", [SECTION_NOTES] = "Notes",
+		[SECTION_CHANGES] = "Other changes"};
 
-	return titles[section];
+	return section == SECTION_REGRESSIONS && document->entry_count > 0 ? "Other regressions"
+																	   : titles[section];
 }
 
 char *

@@ -25,6 +25,18 @@ Phrase phrase_extent(const Document *document);
 /* "finding 7, ongoing since ..."; empty if the group has no finding. */
 Phrase phrase_finding(Row group);
 
+/* "adds 30 ms and 12% errors to its calls", said of an entry point. */
+Phrase phrase_cause(const Cause *cause);
+
+/* "z 3.4 of the 5 needed". */
+Phrase phrase_near_miss(const Document *document, Row group);
+
+/* "z_slow 1.2, z_tail 0.4, z_error -". */
+Phrase phrase_tests(Row group);
+
+/* "1 to 8 for each span", for a row of gputrace_calls; empty if the calls have not changed. */
+Phrase phrase_call_change(Row call);
+
 /* What a section does not show; empty if it shows all. */
 Phrase phrase_rest(int count);
 
@@ -51,7 +63,11 @@ typedef struct Measurement
 #define MEASUREMENTS 5
 void list_measurements(Row group, Measurement measurements[MEASUREMENTS]);
 
-const char *section_title(Section section);
+#define ENTRY_POINTS_TITLE "Entry points that got worse"
+#define ALL_GROUPS_TITLE "All operations"
+#define NO_CAUSE "No single operation below it passes a test."
+
+const char *section_title(const Document *document, Section section);
 
 /* How many of a list are shown. */
 int shown_of(int count);

@@ -4,6 +4,8 @@
 
 EMBED(run_query, "report/queries/run.sql");
 EMBED(groups_query, "report/queries/groups.sql");
+EMBED(entry_points_query, "report/queries/entry_points.sql");
+EMBED(calls_query, "report/queries/calls.sql");
 EMBED(runs_query, "report/queries/runs.sql");
 EMBED(distributions_query, "report/queries/distributions.sql");
 EMBED(history_query, "report/queries/history.sql");
@@ -37,9 +39,23 @@ find_run(Document *document, const Extension *extension, const char *at, Failure
 	document->current = row_text(run, "source");
 	document->baseline = row_text(run, "baseline");
 	document->measure = row_is(run, "measure", "auto") ? NULL : row_text(run, "measure");
+	document->threshold = row_number(run, "threshold");
 	document->span_count = row_number(run, "span_count");
 	document->group_count = row_number(run, "group_count");
 	return true;
+}
+
+static bool
+read_results(Document *document, const Extension *extension, Failure *failure)
+{
+	const char *window[] = {document->report, document_run_text(document, "window_start")};
+
+	document->groups = extension_query(extension, groups_query, 2, window, failure);
+	if (!has_failed(failure) && extension->has_calls)
+		document->entry_points = extension_query(extension, entry_points_query, 2, window, failure);
+	if (!has_failed(failure) && extension->has_calls)
+		document->calls = extension_query(extension, calls_query, 2, window, failure);
+	return !has_failed(failure);
 }
 
 static bool
@@ -64,12 +80,7 @@ read_run(Document *document, const Extension *extension, const char *report, con
 {
 	document->report = report;
 	if (!connection_run(extension->connection, settings, 0, NULL, failure) ||
-		!find_run(document, extension, at, failure))
-		return false;
-	document->groups =
-		extension_query(extension, groups_query, 2,
-						(const char *[]){report, document_run_text(document, "window_start")}, failure);
-	if (document->groups == NULL)
+		!find_run(document, extension, at, failure) || !read_results(document, extension, failure))
 		return false;
 	document_arrange(document);
 	return !wants_plots || read_plots(document, extension, failure);

@@ -61,10 +61,21 @@ print_notice(void *context, const PGresult *result)
 {
 	const char *severity = PQresultErrorField(result, PG_DIAG_SEVERITY_NONLOCALIZED);
 	const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+	const char *detail = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
+	const char *hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
 
 	(void) context;
-	if (severity != NULL && message != NULL && strcmp(severity, "WARNING") == 0)
-		print_message("warning", message);
+	if (severity == NULL || message == NULL || strcmp(severity, "WARNING") != 0)
+		return;
+	print_message("warning", message);
+	if (detail != NULL)
+	{
+		g_autofree char *line = on_one_line(detail);
+
+		print_message("detail", line);
+	}
+	if (hint != NULL)
+		print_message("hint", hint);
 }
 
 static PGconn *

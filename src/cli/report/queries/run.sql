@@ -1,6 +1,6 @@
 -- Report $1, with the run of the window that holds $2, or else its latest. The other queries, too, name the owner,
 -- because a superuser sees every role's reports.
-SELECT r.source, r.measure, u.status, u.span_count, u.group_count, u.error,
+SELECT r.source, r.measure, r.threshold, u.status, u.span_count, u.group_count, u.error,
        CASE r.baseline
            WHEN 'trailing'
                THEN 'the' || replace(replace(substr(r.baseline_length::text, 2), 'min', 'minute'), 'sec', 'second') || ' before'
