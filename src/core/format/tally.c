@@ -67,7 +67,7 @@ label_is_valid(Text label, int fields, bool (*is_valid_text)(Text text))
 		Text field = label_field(label, i);
 
 		if ((uint8_t) label.data[label_prefix(label, i).length] != (field.data != NULL) ||
-			field.length > MAX_TEXT_BYTES || !is_valid_text(field))
+			field.length > MAX_TEXT_BYTES || (field.data && !is_valid_text(field)))
 			return false;
 	}
 	return true;

@@ -290,14 +290,30 @@ judge_each_context(const Judge *judge, Finding *finding, CellChoice choice)
 }
 
 static bool
-only_mix_moved(const Judge *judge, CellChoice choice)
+only_mix_moved(const Judge *judge, const Trial *as_one)
+{
+	Contrast by_context = contrast_of(judge->cells, as_one->choice, NEWCOMERS_REPLACE);
+
+	return fabs(as_one->z_slow) >= judge->sensitivity.threshold &&
+		   fabs(contrast_rise(&by_context, CELL_LOG_OWN)) <
+			   fabs(contrast_rise(&as_one->contrast, CELL_LOG_OWN)) / 2;
+}
+
+/* A call whose callee's span is lost has no known peer, and so looks like a new context. */
+static void
+judge_mix(const Judge *judge, Finding *finding, CellChoice choice)
 {
 	Trial as_one = try_cells(judge, choice, CONTEXTS_IGNORED);
-	Contrast by_context = contrast_of(judge->cells, choice, NEWCOMERS_REPLACE);
 
-	return fabs(as_one.z_slow) >= judge->sensitivity.threshold &&
-		   fabs(contrast_rise(&by_context, CELL_LOG_OWN)) <
-			   fabs(contrast_rise(&as_one.contrast, CELL_LOG_OWN)) / 2;
+	if (!only_mix_moved(judge, &as_one))
+		return;
+	finding->pace = PACE_MIX;
+	if (as_one.z_slow > 0 && contrast_rise(&as_one.contrast, CONTEXT_CHILDREN) < 0 &&
+		weigh_against_children(judge, &as_one, PACE_MIX) == PACE_LOST_SPANS)
+	{
+		finding->pace = PACE_LOST_SPANS;
+		finding->time = describe_trial(judge, &as_one);
+	}
 }
 
 void
@@ -312,6 +328,6 @@ judge_pace(const Judge *judge, Finding *finding)
 	if (!cells_have_several_contexts(judge->cells))
 		return;
 	judge_each_context(judge, finding, choice);
-	if (finding->pace == PACE_UNCHANGED && only_mix_moved(judge, choice))
-		finding->pace = PACE_MIX;
+	if (finding->pace == PACE_UNCHANGED)
+		judge_mix(judge, finding, choice);
 }
