@@ -8,16 +8,17 @@ INSERT INTO cases VALUES
     -- Children cover 10 to 50 and 70 to 80, so 50 of 100 are left.
     ('overlap', 'r', NULL, 'a', 0, 100, 50), ('overlap', '1', 'r', 'a', 10, 30, 30),
     ('overlap', '2', 'r', 'a', 20, 30, 30), ('overlap', '3', 'r', 'a', 25, 5, 5), ('overlap', '4', 'r', 'b', 70, 10, 10),
-    -- Children are clipped to their parent: 0 to 5 and 90 to 100.
+    -- Children are clipped to their parent: 0 to 5 and 90 to 100. One that ends long after it was not waited for.
     ('clipped', 'r', NULL, 'a', 0, 100, 85), ('clipped', '1', 'r', 'a', -20, 25, 25),
-    ('clipped', '2', 'r', 'a', 90, 500, 500), ('clipped', '3', 'r', 'a', 200, 5, 5),
-    -- A remote call with a gap of 40: all of it to the callee (60 - 10 + 40), and half to the caller.
-    ('remote', 'r', NULL, 'a', 0, 100, 20), ('remote', '1', 'r', 'b', 20, 60, 90), ('remote', '2', '1', 'b', 30, 10, 10),
+    ('clipped', '2', 'r', 'a', 90, 15, 15), ('clipped', '3', 'r', 'a', 50, 500, 500),
+    -- A remote call with a gap of 40, which the caller keeps and the callee gets too: 60 - 10 + 40.
+    ('remote', 'top', NULL, 'a', 0, 100, 0), ('remote', 'r', 'top', 'a', 0, 100, 40),
+    ('remote', '1', 'r', 'b', 20, 60, 90), ('remote', '2', '1', 'b', 30, 10, 10),
     -- The gap needs no common clock, and is never negative.
-    ('skewed', 'r', NULL, 'a', 0, 100, 20), ('skewed', '1', 'r', 'b', -5000, 60, 100),
-    ('outlasting', 'r', NULL, 'a', 0, 10, 0), ('outlasting', '1', 'r', 'b', 5, 60, 60),
-    -- A chain of calls: the middle has the gap of 20 above it, and half of the 30 below.
-    ('chain', 'r', NULL, 'a', 0, 100, 10), ('chain', '1', 'r', 'b', 10, 80, 35), ('chain', '2', '1', 'c', 20, 50, 80),
+    ('skewed', 'top', NULL, 'a', 0, 100, 0), ('skewed', 'r', 'top', 'a', 0, 100, 40), ('skewed', '1', 'r', 'b', -5000, 60, 100),
+    ('outlasting', 'top', NULL, 'a', 0, 10, 0), ('outlasting', 'r', 'top', 'a', 0, 10, 0), ('outlasting', '1', 'r', 'b', 5, 11, 11),
+    -- The span at which a trace enters a service does work of its own, so its time is no gap.
+    ('chain', 'r', NULL, 'a', 0, 100, 20), ('chain', '1', 'r', 'b', 10, 80, 30), ('chain', '2', '1', 'c', 20, 50, 50),
     -- A parent is looked for in the span's own trace only.
     ('orphan', '1', 'r', 'a', 0, 30, 20), ('orphan', '2', '1', 'a', 0, 10, 10),
     (NULL, 'r', NULL, 'a', 0, 100, 100), (NULL, '1', 'r', 'a', 0, 30, 30),
@@ -27,10 +28,11 @@ INSERT INTO cases VALUES
     -- The longest span of a cycle becomes its root.
     ('cycle', '1', '3', 'a', 0, 100, 40), ('cycle', '2', '1', 'a', 0, 60, 50), ('cycle', '3', '2', 'a', 0, 10, 10),
     -- Zipkin's client and server share an id. The gap is 20, and the query is the server's child.
-    ('shared', 'r', NULL, 'a', 0, 100, 20), ('shared', '1', 'r', 'a', 10, 80, 10),
+    ('shared', 'r', NULL, 'a', 0, 100, 20), ('shared', '1', 'r', 'a', 10, 80, 20),
     ('shared', '1', 'r', 'b', 20, 60, 55), ('shared', '2', '1', 'b', 30, 25, 25),
     -- A span that was sent twice is still an only child, and both copies get its time.
-    ('repeat', 'r', NULL, 'a', 0, 100, 20), ('repeat', '1', 'r', 'b', 20, 60, 100), ('repeat', '1', 'r', 'b', 20, 60, 100),
+    ('repeat', 'top', NULL, 'a', 0, 100, 0), ('repeat', 'r', 'top', 'a', 0, 100, 40),
+    ('repeat', '1', 'r', 'b', 20, 60, 100), ('repeat', '1', 'r', 'b', 20, 60, 100),
     -- An id that is used again: the child belongs to the use that began last before it.
     ('reused', 'r', NULL, 'a', 0, 100, 100), ('reused', 'r', NULL, 'a', 200, 90, 60), ('reused', '1', 'r', 'a', 210, 30, 30),
     -- An invalid duration stays as it is, and covers nothing.
@@ -51,7 +53,7 @@ SELECT source, agree(
 FROM unnest(ARRAY['spans', 'packed', 'SELECT * FROM spans ORDER BY duration', 'SELECT * FROM spans ORDER BY duration DESC',
                   'SELECT * FROM spans ORDER BY md5(spans::text)']) source;
 
--- It is a source for other functions. In "remote", a has 20 and b has 90 and 10.
+-- It is a source for other functions. In "remote", a has 0 and 40, and b has 90 and 10.
 SELECT service, span_count, duration_mean FROM gputrace_aggregate(
     $$SELECT *, 'all' AS operation FROM gputrace_own_time('spans') WHERE trace_id = 'remote'$$);
 
@@ -64,22 +66,28 @@ SELECT refusal(format('SELECT FROM gputrace_own_time(%L)', source)) FROM unnest(
 -- Seeded trees, against the rules in plain SQL. Times are whole ms, so the arithmetic is exact.
 CREATE TABLE trees AS
 SELECT n / 10 AS trace_id, n % 10 AS span_id, CASE WHEN n % 10 > 0 THEN floor(draw(n, 1) * (n % 10))::int END AS parent_span_id,
-       floor(draw(n, 2) * 3)::int AS service, 'op' AS operation, start, false AS is_error,
+       floor(draw(n, 2) * 3)::int AS service, 'op' AS operation, start, n % 10 = 3 AS is_error,
+       ('{internal,server,client,producer,consumer}'::text[])[1 + floor(draw(n, 5) * 10)] AS kind,
        timestamptz '2024-05-01 12:00' + start * interval '1 ms' AS start_time, floor(draw(n, 4) * 100) AS duration
 FROM generate_series(0, 9999) n, floor(draw(n, 3) * 60) start;
-CREATE VIEW plain_own_time AS
-WITH edges AS (
+ANALYZE trees;
+CREATE TABLE plain_own_time AS
+WITH awaited AS (
     SELECT p.trace_id, p.span_id, c.span_id AS child, greatest(p.duration - c.duration, 0) AS gap,
-           c.service <> p.service AND count(*) OVER (PARTITION BY p.trace_id, p.span_id) = 1 AS is_remote,
-           int4range(p.start::int, (p.start + p.duration)::int) * int4range(c.start::int, (c.start + c.duration)::int) AS covers
-    FROM trees p JOIN trees c ON (c.trace_id, c.parent_span_id) = (p.trace_id, p.span_id)),
+           is_remote AND count(*) OVER (PARTITION BY p.trace_id, p.span_id) = 1
+                     AND coalesce(p.kind = 'client', p.service = above.service, false) AS is_call,
+           int4range(0, p.duration::int) * int4range(placed::int, (placed + c.duration)::int) AS covers
+    FROM trees p JOIN trees c ON (c.trace_id, c.parent_span_id) = (p.trace_id, p.span_id)
+    LEFT JOIN trees above ON (above.trace_id, above.span_id) = (p.trace_id, p.parent_span_id),
+         LATERAL (SELECT c.service <> p.service, c.start - p.start) link(is_remote, delay),
+         LATERAL (SELECT CASE WHEN is_remote THEN greatest(least(delay, p.duration - c.duration), 0) ELSE delay END) fit(placed)
+    WHERE c.kind IS DISTINCT FROM 'consumer' AND (is_remote AND p.kind = 'producer') IS NOT TRUE
+      AND (p.kind = 'client' OR p.is_error OR CASE WHEN is_remote THEN 0 ELSE delay END + c.duration <= p.duration * 1.1 + 1)),
 charges AS (
-    SELECT trace_id, child AS span_id, gap AS ms FROM edges WHERE is_remote
-    UNION ALL SELECT trace_id, span_id, gap / 2 FROM edges WHERE is_remote
-    UNION ALL SELECT trace_id, span_id, duration FROM trees
-              WHERE (trace_id, span_id) NOT IN (SELECT trace_id, span_id FROM edges WHERE is_remote)
+    SELECT trace_id, span_id, duration AS ms FROM trees
+    UNION ALL SELECT trace_id, child, gap FROM awaited WHERE is_call
     UNION ALL SELECT trace_id, span_id, lower(part) - upper(part)
-              FROM (SELECT trace_id, span_id, unnest(range_agg(covers)) AS part FROM edges WHERE NOT is_remote GROUP BY 1, 2) parts)
+              FROM (SELECT trace_id, span_id, unnest(range_agg(covers)) AS part FROM awaited GROUP BY 1, 2) parts)
 SELECT trace_id, span_id, sum(ms)::real AS duration FROM charges GROUP BY 1, 2;
 SELECT agree($$SELECT trace_id::int, span_id::int, duration FROM gputrace_own_time('trees') ORDER BY 1, 2$$,
              'TABLE plain_own_time ORDER BY 1, 2');
@@ -91,7 +99,7 @@ SET LOCAL parallel_setup_cost = 0;
 SET LOCAL min_parallel_table_scan_size = 0;
 SET LOCAL parallel_leader_participation = off;
 CREATE TABLE by_workers AS SELECT * FROM gputrace_own_time(format(
-    'SELECT *, span_id = 3 AS is_error, (reader() <> %s) || '' '' || trace_id AS operation FROM trees', pg_backend_pid()));
+    'SELECT *, (reader() <> %s) || '' '' || trace_id AS operation FROM trees', pg_backend_pid()));
 COMMIT;
 SELECT agree('SELECT trace_id::int, span_id::int, parent_span_id::int, service::int, operation, start_time, is_error, duration
               FROM by_workers ORDER BY 1, 2',

@@ -23,6 +23,8 @@ SELECT * FROM gputrace_score('TABLE spans');
 SELECT * FROM gputrace_score('owners_view', 'spans');
 SELECT * FROM gputrace_score_summary('packed');
 SELECT * FROM gputrace_score_summary('callers_view');
+SELECT * FROM gputrace_calls('owners_view', 'spans');
+SELECT * FROM gputrace_entry_points('spans', 'owners_view');
 SELECT span_count, owners_count() FROM gputrace_score_summary('owners_view');
 RESET ROLE;
 

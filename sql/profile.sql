@@ -44,7 +44,8 @@ SELECT refusal(statement) FROM unnest(ARRAY[
     $$SELECT FROM gputrace_profile('whole', 'duration')$$, $$SELECT FROM gputrace_profile('SELECT profile FROM whole')$$,
     $$SELECT FROM gputrace_aggregate('whole')$$, $$SELECT FROM gputrace_own_time('whole')$$]) statement;
 
--- It is a stored format. These are the bytes that docs/profiles.md gives for one failed span of 2 ms in trace t.
+-- It is a stored format. These are the bytes that docs/profiles.md gives for one failed span of 2 ms in trace t, first in
+-- version 1.
 CREATE FUNCTION varint(n numeric) RETURNS text LANGUAGE plpgsql AS $$
 BEGIN
     RETURN CASE WHEN n < 128 THEN lpad(to_hex(n::int), 2, '0') ELSE to_hex((n % 128 + 128)::int) || varint(div(n, 128)) END;
@@ -55,8 +56,26 @@ RETURNS text LANGUAGE sql
 RETURN (SELECT '\x' || version || measure || counts || varint(ms * 1099511627776) || varint(ms * 1099511627776) ||
                varint(logarithm) || varint(logarithm * logarithm) || slowest || '02000000c074' || sketch
         FROM floor(ln(1 + 2.0 ^ 21) * 65536) logarithm);
-SELECT profile, profile::text = stored() AS as_documented, gputrace_internal.profile_send(profile) = stored()::bytea AS binary_too
-FROM gputrace_profile($$SELECT *, 2 AS duration FROM few WHERE (trace_id, span_id) = ('t', 1)$$);
+
+-- Version 2 adds the sketch's size, four tallies and the slices. The span is an entry point of no kind, calls nothing, has
+-- no attributes, and starts at PostgreSQL's epoch. A weight of 1 is 256.
+-- The slice has ln(129) by fixed_log(): in units of 2^-16, an exponent of 7, a mantissa of 512 and a correction of 221.
+CREATE FUNCTION sums(VARIADIC terms numeric[]) RETURNS text LANGUAGE sql
+RETURN (SELECT string_agg(varint(term), '' ORDER BY n) FROM unnest(terms) WITH ORDINALITY u(term, n));
+CREATE FUNCTION tally(fields integer, rows text) RETURNS text LANGUAGE sql
+RETURN lpad(to_hex(length(rows) / 2), 2, '0') || '000000' || varint(fields) || rows;
+CREATE FUNCTION stored_now(seen numeric = 1, errors numeric = 256, role text = '3065', entry_fields integer = 3, slices text = '01')
+RETURNS text LANGUAGE sql
+RETURN (SELECT stored(version => '02', sketch => sized_sketch) ||
+               tally(7, '01' || role || repeat('00', 7) ||
+                        sums(seen, 256, 65536, errors, 256, 0, 0, 0, 0, 0, 256, ms, ms, 0, 0, 256 * whole, 256 * whole * whole) ||
+                        '03' || sized_sketch) ||
+               tally(12, '') || tally(entry_fields, '00' || '016f7000' || '00' || sums(256, 256, ms)) || tally(3, '') ||
+               slices || repeat('00', 16) || sums(1, 256, 256, 256 * own, 256 * own * own)
+        FROM (VALUES ('0d01000000400000004000804001', 2 * 256 * 1099511627776::numeric, floor(ln(1 + 2.0 ^ 21) * 65536),
+                      floor((7 * 65536 + 512 + 221) * ln(2.0)))) v(sized_sketch, ms, whole, own));
+SELECT profile, profile::text = stored_now() AS as_documented, gputrace_internal.profile_send(profile) = stored_now()::bytea AS binary_too
+FROM gputrace_profile($$SELECT *, 2 AS duration, timestamptz '2000-01-01' AS start_time FROM few WHERE (trace_id, span_id) = ('t', 1)$$);
 SELECT bool_and(profile::text::gputrace_group_profile::text = profile::text) AS round_trip FROM whole;
 CREATE TABLE received (LIKE whole);
 \copy whole TO PROGRAM 'cat >"$PG_ABS_BUILDDIR/results/profiles.bin"' (FORMAT binary)
@@ -81,13 +100,16 @@ EXCEPTION WHEN invalid_text_representation THEN
     RETURN detail;
 END $$;
 SELECT what, fault_of(input) FROM (VALUES
-    ('no hex', 'profile'), ('empty', '\x'), ('version', stored(version => '02')), ('measure', stored(measure => '00')),
+    ('no hex', 'profile'), ('empty', '\x'), ('version', stored(version => '03')), ('measure', stored(measure => '00')),
     ('padded number', stored(counts => '81000001010000')), ('two spans, one in the sketch', stored(counts => '020001010000')),
     ('more errors than spans', stored(counts => '010002010000')), ('2^63 children', stored(counts => '0100010100' || varint(9223372036854775808))),
     ('id beyond the end', stored(slowest => '7f0000004074')), ('id not UTF-8', stored(slowest => '0200000040ff')),
-    ('bytes after the sketch', stored() || '00')) v(what, input);
-SELECT count(*) FILTER (WHERE fault_of(left(stored(), 2 * n)) = 'ACCEPTED') AS cut_short_and_accepted
-FROM generate_series(0, length(stored()) / 2 - 1) n;
+    ('bytes after the sketch', stored() || '00'), ('bytes after the slices', stored_now() || '00'),
+    ('two spans in a context', stored_now(seen => 2)), ('more errors than weight', stored_now(errors => 257)),
+    ('label not UTF-8', stored_now(role => '30ff')), ('too many fields', stored_now(entry_fields => 4)),
+    ('too many slices', stored_now(slices => '02'))) v(what, input);
+SELECT fault_of(bytes) AS whole, count(*) FILTER (WHERE fault_of(left(bytes, 2 * n)) = 'ACCEPTED') AS cut_short_and_accepted
+FROM unnest(ARRAY[stored(), stored_now()]) bytes, generate_series(0, length(bytes) / 2 - 1) n GROUP BY bytes;
 
 -- Counts are refused before they overflow: each of these two has 2^62 invalid spans.
 SELECT refusal(format('SELECT FROM gputrace_profile(%L)', format(

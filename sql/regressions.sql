@@ -31,14 +31,15 @@ SELECT operation, current_count, baseline_count, current_mean, baseline_mean, ro
        current_p95, baseline_p95, current_error_rate, baseline_error_rate, added_per_call, added_total
 FROM findings WHERE operation IN ('slower and failing', 'slower tail', 'new', 'gone');
 
--- The statistics, by their formulas. The noise floor is 1 ms, and the shares get half a span of the common share.
-SELECT near(z_slow, ln(31 / 11.0) / sqrt(0.5 ^ 2 * 0.02 + 0.05 ^ 2), 1e-9) AS z_slow,
-       near(z_error, 2 * (asin(sqrt(50.125 / 100.5)) - asin(sqrt(0.125 / 100.5))) / sqrt(2 * 0.02 + 0.05 ^ 2), 1e-9) AS z_error,
+-- The statistics, by their formulas. The noise floor is 1 ms, the variance's floor of 0.25 has faded to a third at 100
+-- spans, and the shares get half a span of the common share.
+SELECT near(z_slow, ln(31 / 11.0) / sqrt(0.25 * 50 / 150 * 0.02 + 0.05 ^ 2), 1e-9) AS z_slow,
+       near(z_error, 2 * (asin(sqrt(50.125 / 100.5)) - asin(sqrt(0.125 / 100.5))) / sqrt(0.02 + 0.05 ^ 2), 1e-9) AS z_error,
        near(z_tail, 2 * (asin(sqrt(100.25 / 100.5)) - asin(sqrt(0.25 / 100.5))) / sqrt(2 * 0.02 + 0.05 ^ 2), 1e-9) AS z_tail
 FROM findings WHERE operation = 'slower and failing';
 
--- Sensitivity. From 10 to 12 ms is ln(13 / 11) = 0.167. That is 3.3 standard errors at the default drift, and 11.8 at
--- 0.01, which a noise floor of 100 ms brings down to 1.3.
+-- Sensitivity. From 10 to 12 ms is ln(13 / 11) = 0.167. That is 3.3 standard errors at the default drift, and 16.6 at
+-- 0.01, which a noise floor of 100 ms brings down to 1.8.
 SELECT drift, threshold, noise_floor, verdict, round(z_slow::numeric, 1) AS z_slow
 FROM (VALUES (0.05, 5, NULL), (0.05, 3, NULL), (0.01, 5, NULL), (0.01, 5, 100)) v(drift, threshold, noise_floor),
      gputrace_regressions('today', 'before', drift, threshold, noise_floor)

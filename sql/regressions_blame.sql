@@ -2,7 +2,7 @@
 \i test/regress/setup.sql
 
 -- 200 requests. web's page calls api, whose handler runs two queries, one after the other. Healthy, the own times are:
--- page 10, call 2 (half of the gap), handler 24 (20 and the gap of 4), and each query 15.
+-- page 10, call 4 (the gap), handler 24 (20 and the gap of 4), and each query 15.
 CREATE FUNCTION requests(page float8 = 10, gap float8 = 4, handler float8 = 20, query float8 = 15, failing text[] = '{}')
 RETURNS TABLE (trace_id integer, span_id integer, parent_span_id integer, service text, operation text,
                start_time timestamptz, duration float8, is_error boolean)
@@ -29,7 +29,7 @@ SELECT operation, verdict, measure, current_mean FROM gputrace_regressions('heal
 SELECT * FROM changes('SELECT * FROM requests(query => 115)');
 SELECT operation, cost, measure FROM changes('SELECT * FROM requests(query => 115)', 'duration');
 
--- A slow network is charged to the callee, and half of it to the caller.
+-- A slow network is charged to both ends. It costs the caller half, so that the callee comes first.
 SELECT * FROM changes('SELECT * FROM requests(gap => 104)');
 
 -- Errors that travel up are charged to the deepest span, and its example is a trace in which it failed.

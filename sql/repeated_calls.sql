@@ -32,6 +32,7 @@ SELECT 'gputrace_' || name, replace(arguments, '?', $$ || left('', n)$$)
 FROM (VALUES ('aggregate', $$'spans'?$$), ('aggregate', $$'TABLE baseline'?$$), ('analyze', $$'spans'?, 'baseline'$$),
              ('anomalies', $$'packed'?, threshold => 1$$), ('compare', $$'spans'?, 'packed'$$),
              ('compare_summary', $$'baseline'?, 'baseline'$$), ('devices', ''), ('histogram', $$'spans'?$$),
+             ('calls', $$'spans'?, 'packed'$$), ('entry_points', $$'spans'?, 'packed'$$),
              ('jobs', ''), ('last_run', ''), ('own_time', $$'spans'?$$), ('pack', $$'spans'?$$),
              ('percentile', 'duration_sketch, 0.5'), ('profile', $$'spans'?$$), ('profile_summary', 'profile'),
              ('regressions', $$'spans'?, 'packed'$$), ('score', $$'spans'?$$), ('score_summary', $$'spans'?$$),

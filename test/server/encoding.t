@@ -43,6 +43,22 @@ for my $executor (qw(cpu vulkan))
 	  for map { "$_('%s', 'baseline')" } qw(score anomalies timeline analyze);
 }
 
+# A profile's labels are UTF-8 too. The message is cut, which must happen between characters.
+for my $encoding (qw(LATIN1 UTF8))
+{
+	query($node, q{
+		CREATE TABLE failures AS
+		SELECT n AS trace_id, U&'caf\00E9' AS service, U&'th\00E9' AS operation, 10 AS duration, n > 50 AS is_error,
+			jsonb_build_object('db.statement', U&'\00FF', 'exception.message', repeat(U&'\00E9', 1000)) AS attributes
+		FROM generate_series(1, 100) n}, $encoding);
+	is( query($node, q{
+			SELECT operation = U&'th\00E9', explanation ~ U&'"\00E9+[.]{3}\00E9+"', gputrace_fold_name(U&'/\00E9/7') = U&'/\00E9/{id}'
+			FROM gputrace_regressions('SELECT * FROM failures WHERE is_error', 'SELECT * FROM failures WHERE NOT is_error')}, $encoding),
+		't|t|t', "$encoding: a finding quotes names and attributes in the database's encoding");
+}
+my $profile = q{SELECT profile FROM gputrace_profile('failures')};
+is(query($node, $profile, 'LATIN1'), query($node, $profile, 'UTF8'), 'the same spans make the same profile in both encodings');
+
 my $snowman = query($node, q{SELECT chunk FROM gputrace_pack($$SELECT U&'\2603' AS operation, 1 AS duration, 0 AS is_error$$)}, 'UTF8');
 for my $function (qw(unpack aggregate))
 {

@@ -22,7 +22,7 @@ my %types = (
 		table => 'packed', column => 'chunk', version_offset => 36,
 		readers => [
 			map({ "gputrace_$_('later')" } qw(score anomalies score_summary timeline histogram aggregate analyze pack unpack own_time profile)),
-			map({ ("gputrace_$_('later', 'spans')", "gputrace_$_('spans', 'later')") } qw(score compare compare_summary regressions)),
+			map({ ("gputrace_$_('later', 'spans')", "gputrace_$_('spans', 'later')") } qw(score compare compare_summary regressions calls entry_points)),
 			q{gputrace_aggregate(gputrace_window('later', '2000-01-01', '2000-01-02'))} ] },
 	gputrace_sketch => {
 		table => 'groups', column => 'duration_sketch', version_offset => 0,
@@ -30,7 +30,8 @@ my %types = (
 	gputrace_group_profile => {
 		table => 'profiles', column => 'profile', version_offset => 0,
 		readers => [
-			q{gputrace_profile('later')}, q{gputrace_regressions('later', 'profiles')}, q{gputrace_regressions('spans', 'later')},
+			q{gputrace_profile('later')},
+			map({ ("gputrace_$_('later', 'profiles')", "gputrace_$_('spans', 'later')") } qw(regressions calls entry_points)),
 			'later, gputrace_profile_summary(profile)' ] });
 
 for my $type (sort keys %types)
