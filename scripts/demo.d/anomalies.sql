@@ -9,14 +9,15 @@ ORDER BY span_count * duration_mean DESC NULLS LAST LIMIT 10;
 \set ECHO none
 
 \echo '== Anomalies: the spans that are furthest from the others of their operation\n'
+\echo 'An operation needs 30 spans here, since fewer say little about what is usual.\n'
 \set ECHO queries
 SELECT trace_id, service, operation, duration AS ms, round(baseline_mean::numeric, 2) AS usual_ms, is_error,
        round(score::numeric, 1) AS score
-FROM gputrace_anomalies('spans', top => 10);
-SELECT span_count, anomaly_count, invalid_count, problems FROM gputrace_score_summary('spans');
+FROM gputrace_anomalies('spans', min_baseline_count => 30, top => 10);
+SELECT span_count, anomaly_count, invalid_count, problems FROM gputrace_score_summary('spans', min_baseline_count => 30);
 \set ECHO none
 
-SELECT anomaly_count = 0 AS none FROM gputrace_score_summary('spans') \gset
+SELECT anomaly_count = 0 AS none FROM gputrace_score_summary('spans', min_baseline_count => 30) \gset
 \if :none
-\echo 'No span is 3 deviations slower than its peers. One can be only in an operation with 10 spans or more.\n'
+\echo 'No span of such an operation is 3 deviations slower than its peers.\n'
 \endif

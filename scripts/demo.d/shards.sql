@@ -16,13 +16,14 @@ WHERE is_regression OR verdict = 'new';
 \set ECHO none
 
 \echo '== Anomalies: the coordinator sends its baseline to the shards, and merges their top rows\n'
+\echo 'An operation needs 30 spans in its baseline here: with one or two it has hardly any spread, so a usual span can score thousands.\n'
 SET client_min_messages = error; -- each shard would warn of the new operation, which the summary counts
 \set ECHO queries
 CREATE TABLE baseline AS SELECT * FROM gputrace_cluster_aggregate('traces', :before);
 SELECT shard, trace_id, service, operation, duration AS ms, round(score::numeric, 1) AS score
-FROM gputrace_cluster_anomalies('traces', :after, local_baseline => 'baseline', top => 10);
+FROM gputrace_cluster_anomalies('traces', :after, local_baseline => 'baseline', min_baseline_count => 30, top => 10);
 SELECT span_count, anomaly_count, invalid_count, problems
-FROM gputrace_cluster_score_summary('traces', :after, local_baseline => 'baseline');
+FROM gputrace_cluster_score_summary('traces', :after, local_baseline => 'baseline', min_baseline_count => 30);
 \set ECHO none
 
 \echo '== A report over the cluster\n'

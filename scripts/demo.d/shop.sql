@@ -1,22 +1,22 @@
 -- Two hours of a small shop's traces, the same in every run. The release between them makes one query
--- slow, makes payments fail, and adds a call.
+-- slow, makes payments fail, and with them checkouts, and adds a call.
 
 -- A route's calls in the order that they start. The next "nested" calls are made within this one.
-CREATE TEMP TABLE calls (route int, step int, parent int, nested int, service text, operation text, own_ms float8);
+CREATE TEMP TABLE calls (route int, step int, parent int, nested int, service text, operation text, kind text, own_ms float8);
 INSERT INTO calls VALUES
-    (1, 1, NULL, 3, 'frontend',  'GET /product',     6),
-    (1, 2, 1,    1, 'catalog',   'GetProduct',       2),
-    (1, 3, 2,    0, 'catalog',   'SELECT products',  3),
-    (1, 4, 1,    0, 'recommend', 'ListRelated',      2),
-    (2, 1, NULL, 2, 'frontend',  'POST /cart',       4),
-    (2, 2, 1,    1, 'cart',      'AddItem',          2),
-    (2, 3, 2,    0, 'cart',      'HSET cart',        0.5),
-    (3, 1, NULL, 5, 'frontend',  'POST /checkout',   8),
-    (3, 2, 1,    4, 'checkout',  'PlaceOrder',       5),
-    (3, 3, 2,    1, 'inventory', 'Reserve',          3),
-    (3, 4, 3,    0, 'inventory', 'SELECT stock',     9),
-    (3, 5, 2,    0, 'payment',   'Charge',           60),
-    (3, 6, 2,    0, 'email',     'SendConfirmation', 12);
+    (1, 1, NULL, 3, 'frontend',  'GET /product',     'server', 6),
+    (1, 2, 1,    1, 'catalog',   'GetProduct',       'server', 2),
+    (1, 3, 2,    0, 'catalog',   'SELECT products',  'client', 3),
+    (1, 4, 1,    0, 'recommend', 'ListRelated',      'server', 2),
+    (2, 1, NULL, 2, 'frontend',  'POST /cart',       'server', 4),
+    (2, 2, 1,    1, 'cart',      'AddItem',          'server', 2),
+    (2, 3, 2,    0, 'cart',      'HSET cart',        'client', 0.5),
+    (3, 1, NULL, 5, 'frontend',  'POST /checkout',   'server', 8),
+    (3, 2, 1,    4, 'checkout',  'PlaceOrder',       'server', 5),
+    (3, 3, 2,    1, 'inventory', 'Reserve',          'server', 3),
+    (3, 4, 3,    0, 'inventory', 'SELECT stock',     'client', 9),
+    (3, 5, 2,    0, 'payment',   'Charge',           'server', 60),
+    (3, 6, 2,    0, 'email',     'SendConfirmation', 'server', 12);
 
 -- At least 0 and below 1.
 CREATE FUNCTION pg_temp.draw(n bigint, seed bigint) RETURNS float8 LANGUAGE sql IMMUTABLE
@@ -38,10 +38,12 @@ work AS (
     WHERE (label, service) <> ('before', 'recommend')),
 timed AS (
     SELECT *, sum(own) OVER (PARTITION BY trace ORDER BY step) - own AS began,
-           array_agg(own) OVER (PARTITION BY trace ORDER BY step ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING) AS ahead
+           array_agg(own) OVER (PARTITION BY trace ORDER BY step ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING) AS ahead,
+           bool_or(is_error AND operation = 'Charge') OVER (PARTITION BY trace) AS is_unpaid
     FROM work)
-SELECT left(md5(trace::text), 16) AS trace_id, step::text AS span_id, parent::text AS parent_span_id, service, operation,
+SELECT left(md5(trace::text), 16) AS trace_id, step::text AS span_id, parent::text AS parent_span_id, service, operation, kind,
        arrival + began * interval '1 ms' AS start_time,
-       round((SELECT sum(own) FROM unnest(ahead[:nested + 1]) own)::numeric, 3)::float8 AS duration, is_error, label
+       round((SELECT sum(own) FROM unnest(ahead[:nested + 1]) own)::numeric, 3)::float8 AS duration,
+       is_error OR (is_unpaid AND operation IN ('POST /checkout', 'PlaceOrder')) AS is_error, label
 FROM timed;
 ANALYZE spans;

@@ -104,6 +104,22 @@ my $weighted = 'SELECT trace_id, span_id, parent_span_id, service, operation, st
   . 'CASE WHEN is_error THEN 4 ELSE 1 END AS sample_weight FROM after';
 is(named(json('check', $weighted, 'before')->{groups}, 'charge')->{current_error_rate}, 0.5, 'sampling weights count');
 
+# An internal span whose parent is lost is no entry point, and lies under none.
+my @with_job = map { "SELECT * FROM $_->[0] UNION ALL SELECT 'job' || n, '1', 'lost', 'jobs', 'sweep', 'internal', now(), $_->[1], false, NULL, NULL "
+	  . 'FROM generate_series(1, 50) n' } [ 'after', 90 ], [ 'before', 10 ];
+like(section('Other regressions', text('check', @with_job)), qr{\A  jobs / sweep: slower, cost 80 ms\n.*\n\z}, 'a finding under no entry point follows');
+
+# Each of 20 steps takes 60% longer. One step's times vary too much for that to show, but their sum varies far less.
+sql(q{
+	CREATE TABLE steps AS
+	SELECT h, h || '-' || n AS trace_id, step::text AS span_id, '0' AS parent_span_id, 'step ' || chr(64 + step) AS operation,
+		hour(h) + (sum(ms) OVER (PARTITION BY h, n ORDER BY step) - ms) * interval '1 ms' AS start_time, ms AS duration, false AS is_error
+	FROM generate_series(0, 1) h, generate_series(1, 60) n, generate_series(1, 20) step,
+		LATERAL (SELECT 1.6 ^ h * 10 * exp((hashint4(100 * n + step) & 1023) / 400.0)::float8) t (ms);
+	INSERT INTO steps SELECT h, trace_id, '0', NULL, 'GET /all', hour(h), sum(duration), false FROM steps GROUP BY h, trace_id});
+like(section('Entry points that got worse', text('check', map { "SELECT * FROM steps WHERE h = $_" } 1, 0)),
+	qr{\A  GET /all: slower\n.*by 60%.*\n +No single operation below it passes a test\.\n\z}, 'an entry point is shown with no finding below it');
+
 # Explanations quote only the start of a long text, so each attempt is short.
 my @attempts = ('</p><script>alert(1)</script><img src="x">', '`a``b` @team :smile: [x](y) *z* www.example.com #12 &lt;', "a\e[31m\xC2\x9B2J\n# end");
 for my $attempt (@attempts)
