@@ -163,6 +163,30 @@ write_headline(Document *document)
 				 count == 1 ? "" : "s", document->service_count, document->service_count == 1 ? "" : "s");
 }
 
+/* A muted or accepted finding still says why its entry point is worse, but is told in its own section. */
+static void
+arrange_entry_points(Document *document)
+{
+	bool *is_shown = g_new0(bool, PQntuples(document->groups) + 1);
+	Candidates candidates = {document->sections, SECTION_RESOLVED + 1, is_shown};
+	RowList regressions = document->sections[SECTION_REGRESSIONS];
+	RowList *others = &document->other_regressions;
+
+	for (Row entry = {document->entry_points, 0}; entry.index < PQntuples(entry.result); entry.index++)
+	{
+		if (!row_flag(entry, "is_worse"))
+			continue;
+		if (document->entry_count < MAX_SHOWN)
+			document->entries[document->entry_count] = entry_point_read(entry, candidates, MAX_SHOWN);
+		document->entry_count++;
+	}
+	others->rows = g_new0(Row, regressions.count + 1);
+	for (int i = 0; i < regressions.count; i++)
+		if (!is_shown[regressions.rows[i].index])
+			others->rows[others->count++] = regressions.rows[i];
+	g_free(is_shown);
+}
+
 static guint
 hash_group(const void *row)
 {

@@ -27,12 +27,6 @@ typedef enum Section
 	SECTIONS
 } Section;
 
-typedef struct RowList
-{
-	Row *rows;
-	int count;
-} RowList;
-
 typedef struct Service
 {
 	const char *name; /* may be NULL */

@@ -1,13 +1,12 @@
 #include "cli/render/entry_points.h"
 
-#include "cli/render/document.h"
 #include "ingest/json/json_walk.h"
 
 typedef struct Listing
 {
-	const Document *document;
-	bool *is_shown; /* by the group's row number */
-	GArray *causes; /* of the entry point at hand */
+	Candidates candidates;
+	GArray *causes;
+	guint most_causes;
 } Listing;
 
 static bool
@@ -28,58 +27,40 @@ number_in(const JsonValue *finding, const char *key)
 	return g_ascii_strtod(digits, NULL);
 }
 
-/* A muted or accepted finding still says why its entry point is worse, but has its own section. */
 static bool
 add_cause(void *context, const JsonValue *finding)
 {
 	Listing *listing = context;
+	Candidates candidates = listing->candidates;
 
-	for (Section section = SECTION_REGRESSIONS; section <= SECTION_RESOLVED; section++)
-		for (int i = 0; i < listing->document->sections[section].count && listing->causes->len < MAX_SHOWN;
-			 i++)
+	for (int list = 0; list < candidates.list_count; list++)
+		for (int i = 0; i < candidates.lists[list].count && listing->causes->len < listing->most_causes; i++)
 		{
-			Row group = listing->document->sections[section].rows[i];
+			Row group = candidates.lists[list].rows[i];
 
 			if (!has_name(group, finding, "operation") || !has_name(group, finding, "service"))
 				continue;
 
 			Cause cause = {group, number_in(finding, "added_per_call"),
 						   number_in(finding, "added_error_rate"),
-						   section == SECTION_REGRESSIONS && !listing->is_shown[group.index]};
+						   list == 0 && !candidates.is_shown[group.index]};
 
-			listing->is_shown[group.index] = true;
+			candidates.is_shown[group.index] = true;
 			g_array_append_val(listing->causes, cause);
 			return true;
 		}
 	return true;
 }
 
-static GArray *
-list_causes(Listing *listing, Row entry)
+EntryPoint
+entry_point_read(Row row, Candidates candidates, guint most_causes)
 {
 	static const JsonShape finding_shape = {.finish = add_cause};
+	Listing listing = {candidates, g_array_new(false, false, sizeof(Cause)), most_causes};
 	Failure ignored = {0}; /* the text of a jsonb value is valid */
-	Stream *stream = stream_from_text(text_of(row_text(entry, "findings")), &ignored);
+	Stream *stream = stream_from_text(text_of(row_text(row, "findings")), &ignored);
 
-	listing->causes = g_array_new(false, false, sizeof(Cause));
-	json_walk(&(JsonWalk){.shape = &finding_shape, .context = listing}, stream);
+	json_walk(&(JsonWalk){.shape = &finding_shape, .context = &listing}, stream);
 	stream_close(stream);
-	return listing->causes;
-}
-
-void
-arrange_entry_points(Document *document)
-{
-	g_autofree bool *is_shown = g_new0(bool, PQntuples(document->groups) + 1);
-	Listing listing = {document, is_shown, NULL};
-	RowList regressions = document->sections[SECTION_REGRESSIONS];
-	RowList *others = &document->other_regressions;
-
-	for (Row entry = {document->entry_points, 0}; entry.index < PQntuples(entry.result); entry.index++)
-		if (row_flag(entry, "is_worse") && document->entry_count++ < MAX_SHOWN)
-			document->entries[document->entry_count - 1] = (EntryPoint){entry, list_causes(&listing, entry)};
-	others->rows = g_new0(Row, regressions.count + 1);
-	for (int i = 0; i < regressions.count; i++)
-		if (!is_shown[regressions.rows[i].index])
-			others->rows[others->count++] = regressions.rows[i];
+	return (EntryPoint){row, listing.causes};
 }

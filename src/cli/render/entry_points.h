@@ -21,9 +21,15 @@ typedef struct EntryPoint
 	GArray *causes; /* of Cause, most costly first */
 } EntryPoint;
 
-struct Document;
+/* The groups that an entry point's findings may name. */
+typedef struct Candidates
+{
+	const RowList *lists; /* the first holds the regressions */
+	int list_count;
+	bool *is_shown; /* by the group's row number; set once it is some entry point's cause */
+} Candidates;
 
-/* Fills the document's entries and its other_regressions, once its sections are filled. */
-void arrange_entry_points(struct Document *document);
+/* Joins a row of gputrace_entry_points with its first causes. The caller frees the array of them. */
+EntryPoint entry_point_read(Row row, Candidates candidates, guint most_causes);
 
 #endif

@@ -13,6 +13,12 @@ typedef struct Row
 	int index;
 } Row;
 
+typedef struct RowList
+{
+	Row *rows;
+	int count;
+} RowList;
+
 /* For a NULL, or a column that is not there, these give NULL, NaN and false. */
 const char *row_text(Row row, const char *column);
 double row_number(Row row, const char *column);
