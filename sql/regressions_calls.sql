@@ -5,7 +5,7 @@
 CREATE FUNCTION callees(trace text) RETURNS TABLE (callee text, calls float8[], added float8, verdict text, is_regression boolean)
 LANGUAGE sql AS $$
     SELECT callee_operation, ARRAY[baseline_calls, current_calls], added_per_call, verdict, is_regression
-    FROM gputrace_calls(traces(100, trace, 1), traces(100, trace, 0)) ORDER BY 1
+    FROM gputrace_calls(traces(400, trace, 1), traces(400, trace, 0)) ORDER BY 1
 $$;
 
 -- More calls: 7 more queries of 2 ms add 14 ms. Their statements differ only in a number.
@@ -22,6 +22,13 @@ SELECT * FROM changes(100, $$span(1, NULL, 'web: page', 12 + 78 * now) || calls(
 SELECT $$span(1, NULL, 'web: page', 15 + 30 * now) || calls(4, 2, 1, 'stock: count', 10, every => 10 * now)$$ AS trace \gset
 SELECT * FROM changes(100, :'trace');
 SELECT * FROM callees(:'trace');
+
+-- Two calls that drift apart, but still overlap, are not serial.
+SELECT * FROM changes(100, $$span(1, NULL, 'web: page', 15 + 8 * now) || calls(2, 2, 1, 'stock: count', 10, every => 8 * now)$$);
+
+-- A statement that was rewritten into a loop replaces the old one, and is no new dependency.
+SELECT * FROM changes(100, $$span(1, NULL, 'web: page', 12 + 14 * now) ||
+    calls(1 + 7 * now, 2, 1, 'web: SELECT', 2, attributes => tag('db.statement', CASE now WHEN 1 THEN 'one item' ELSE 'all items' END))$$);
 
 -- A new dependency of 30 ms. The caller, whose only child was remote, keeps its own 20 ms and is not slower.
 SELECT $$span(1, NULL, 'web: page', 30 + 30 * now) || span(2, 1, 'stock: count', 10, 40 * now) ||
@@ -56,6 +63,9 @@ SELECT operation, verdict FROM changes(100, $$
     ARRAY(SELECT unnest(span(2 + i, 1, 'stock: count', 10, 20 * i, fails => true)) FROM generate_series(1, 3 * now * (n % 2)) i)$$);
 
 -- One handler serves two routes. The rare one gains 7 queries, which the other's 200 ms would hide.
-SELECT * FROM changes(400, $$CASE WHEN n % 8 = 0
+SELECT $$CASE WHEN n % 8 = 0
     THEN span(1, NULL, 'web: GET', 12 + 14 * now, attributes => tag('http.route', '/cart'::text)) || calls(1 + 7 * now, 2, 1, 'web: SELECT', 2)
-    ELSE span(1, NULL, 'web: GET', 200, attributes => tag('http.route', '/search'::text)) || calls(1, 2, 1, 'web: SELECT', 2) END$$);
+    ELSE span(1, NULL, 'web: GET', 200, attributes => tag('http.route', '/search'::text)) || calls(1, 2, 1, 'web: SELECT', 2) END$$
+    AS trace \gset
+SELECT * FROM changes(400, :'trace');
+SELECT * FROM callees(:'trace');

@@ -36,3 +36,7 @@ SELECT $$CASE WHEN n % 10 < 2 + 6 * now
     ELSE span(1, NULL, 'web: page', 20) || span(2, 1, 'web: SELECT', 10, attributes => '{"db.statement": "cheap"}') END$$ AS trace \gset
 SELECT operation, verdict FROM changes(200, :'trace');
 SELECT operation, verdict, findings FROM felt(200, :'trace');
+
+-- Quick failures were mended, which doubles the mean and makes nothing worse.
+SELECT operation, verdict FROM felt(200, $$span(1, NULL, 'web: page', CASE WHEN n % 2 > now THEN 1 ELSE 100 END, fails => n % 2 > now) ||
+                                            span(2, 1, 'web: log', 0.5)$$);

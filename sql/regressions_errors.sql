@@ -36,3 +36,8 @@ SELECT * FROM changes(400, $$span(1, NULL, 'web: GET', 10, fails => n % 10 < 1 +
 -- A rare route begins to fail, within a group of which 30% always did.
 SELECT * FROM changes(1000, $$span(1, NULL, 'web: GET', 10, fails => CASE n % 25 WHEN 0 THEN now = 1 AND n % 2 = 0 ELSE n % 10 < 3 END,
                                    attributes => tag('http.route', CASE n % 25 WHEN 0 THEN '/pay' ELSE '/search' END))$$);
+
+-- A baseline with 30 rare kinds of error has probably not met them all, so ten of a new kind are then no alarm.
+SELECT rare_kinds, verdict FROM unnest('{0,30}'::int[]) rare_kinds LEFT JOIN LATERAL changes(500, format($$
+    span(1, NULL, 'web: page', 10, fails => now = 1 AND n %% 50 = 0, attributes => '{"error.type": "NullPointer"}') ||
+    span(2, NULL, 'web: other', 10, fails => n <= %s, attributes => tag('error.type', n))$$, rare_kinds)) ON true;

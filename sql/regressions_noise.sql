@@ -17,12 +17,22 @@ LEFT JOIN LATERAL changes(2000, format($$span(1, NULL, 'a: op', 10, fails => CAS
 -- A dozen spans that agree to the digit do not prove a rise by 40%.
 SELECT * FROM changes(12, $$span(1, NULL, 'a: op', 100 + 40 * now)$$);
 
--- Stalls in 2.5% of the spans are found. In the second case the baseline's own 2% of stalls at 10 s dwarf them.
+-- Stalls in 2.5% of the spans are found. In the second case the baseline's own 0.5% of stalls at 10 s dwarf them.
 SELECT * FROM changes(2000, $$span(1, NULL, 'a: op', CASE WHEN n % 40 < now THEN 100 ELSE 10 END)$$);
-SELECT * FROM changes(2000, $$span(1, NULL, 'a: op', CASE WHEN n % 50 = 1 THEN 10000 WHEN n % 20 < now THEN 30 ELSE 10 END)$$);
+SELECT * FROM changes(2000, $$span(1, NULL, 'a: op', CASE WHEN n % 200 = 1 THEN 10000 WHEN n % 20 < now THEN 30 ELSE 10 END)$$);
 
 -- Nine operations in three services all take twice as long, and one finding says so. If only three do, none says so.
 SELECT slowed, count(*) AS slower, string_agg(explanation, '') FILTER (WHERE explanation LIKE '%busy host%')
 FROM unnest('{9,3}'::int[]) slowed, changes(100, format($$ARRAY(
     SELECT unnest(span(i, NULL, 's' || i %% 3 || ': op' || i, 10 * i * (1 + now * (i <= %s)::int))) FROM generate_series(1, 9) i)$$, slowed))
 GROUP BY 1 ORDER BY 1;
+
+-- One stall lifts the baseline's mean above that of a window in which every call is slower. That still has a cost.
+SELECT verdict, cost > 0, explanation
+FROM gputrace_regressions(traces(100, $$span(1, NULL, 'a: op', 30)$$), traces(100, $$span(1, NULL, 'a: op', CASE n WHEN 1 THEN 10000 ELSE 10 END)$$));
+
+-- One route of 50 spans triples. Among ten times as many routes, the square of its statistic is less by 2 ln 10.
+SELECT near(max(z_slow) ^ 2 - min(z_slow) ^ 2, 2 * ln(10), 1e-6)
+FROM unnest('{2,20}'::int[]) routes,
+     format($$span(1, NULL, 'a: op', 10 + 20 * now * (n %% %1$s = 0)::int, attributes => tag('http.route', n %% %1$s))$$, routes) trace,
+     gputrace_regressions(traces(50 * routes, trace, 1), traces(50 * routes, trace, 0));
