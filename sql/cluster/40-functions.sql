@@ -55,6 +55,37 @@ BEGIN ATOMIC
         drift, threshold, noise_floor, measure);
 END;
 
+CREATE FUNCTION @extschema@.gputrace_cluster_calls(
+    cluster text, current text, baseline text DEFAULT NULL, drift float8 DEFAULT 0.05, threshold float8 DEFAULT 5,
+    noise_floor float8 DEFAULT NULL, measure text DEFAULT 'auto', local_baseline text DEFAULT NULL)
+RETURNS TABLE (
+    service text, operation text, callee_service text, callee_operation text, current_calls float8, baseline_calls float8,
+    current_mean float8, baseline_mean float8, added_per_call float8, verdict text, is_regression boolean)
+LANGUAGE sql
+BEGIN ATOMIC
+    SELECT * FROM @extschema@.gputrace_calls(
+        gputrace_cluster_internal.shard_profiles(cluster, current, measure),
+        gputrace_cluster_internal.choose_baseline(
+            baseline, local_baseline, gputrace_cluster_internal.shard_profiles(cluster, baseline, measure)),
+        drift, threshold, noise_floor, measure);
+END;
+
+CREATE FUNCTION @extschema@.gputrace_cluster_entry_points(
+    cluster text, current text, baseline text DEFAULT NULL, drift float8 DEFAULT 0.05, threshold float8 DEFAULT 5,
+    noise_floor float8 DEFAULT NULL, measure text DEFAULT 'auto', local_baseline text DEFAULT NULL)
+RETURNS TABLE (
+    service text, operation text, verdict text, is_worse boolean, current_count bigint, baseline_count bigint,
+    current_mean float8, baseline_mean float8, current_error_rate float8, baseline_error_rate float8, z_slow float8,
+    z_error float8, findings jsonb, explanation text)
+LANGUAGE sql
+BEGIN ATOMIC
+    SELECT * FROM @extschema@.gputrace_entry_points(
+        gputrace_cluster_internal.shard_profiles(cluster, current, measure),
+        gputrace_cluster_internal.choose_baseline(
+            baseline, local_baseline, gputrace_cluster_internal.shard_profiles(cluster, baseline, measure)),
+        drift, threshold, noise_floor, measure);
+END;
+
 CREATE FUNCTION @extschema@.gputrace_cluster_score_summary(
     cluster text, spans text, baseline text DEFAULT NULL,
     threshold float8 DEFAULT 3, duration_mode text DEFAULT 'slow', duration_weight float8 DEFAULT 1,
@@ -107,5 +138,7 @@ COMMENT ON FUNCTION @extschema@.gputrace_cluster_aggregate IS 'gputrace_aggregat
 COMMENT ON FUNCTION @extschema@.gputrace_cluster_profile IS 'gputrace_profile over every shard';
 COMMENT ON FUNCTION @extschema@.gputrace_cluster_compare IS 'gputrace_compare over every shard';
 COMMENT ON FUNCTION @extschema@.gputrace_cluster_regressions IS 'gputrace_regressions over every shard';
+COMMENT ON FUNCTION @extschema@.gputrace_cluster_calls IS 'gputrace_calls over every shard';
+COMMENT ON FUNCTION @extschema@.gputrace_cluster_entry_points IS 'gputrace_entry_points over every shard';
 COMMENT ON FUNCTION @extschema@.gputrace_cluster_score_summary IS 'gputrace_score_summary over every shard';
 COMMENT ON FUNCTION @extschema@.gputrace_cluster_anomalies IS 'gputrace_anomalies over every shard';

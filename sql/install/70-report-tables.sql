@@ -98,11 +98,14 @@ CREATE TABLE gputrace_internal.findings (
     resolution text,
     muted_until timestamptz,
     -- The baseline that it opened against; once it is accepted, the new level.
-    baseline @extschema@.gputrace_group_profile
+    baseline @extschema@.gputrace_group_profile,
+    judged_apart text[], -- this and the next are as in its first result
+    former_operation text
 );
 CREATE INDEX ON gputrace_internal.findings (report_id);
 
--- The rows of gputrace_regressions that are worth keeping: see store_results. Its columns start at "service".
+-- The rows of gputrace_regressions that are worth keeping: see store_results. Its columns run from "service" to
+-- "explanation".
 CREATE TABLE gputrace_internal.results (
     report_id bigint NOT NULL,
     window_start timestamptz NOT NULL,
@@ -131,7 +134,9 @@ CREATE TABLE gputrace_internal.results (
     added_per_call double precision,
     added_total double precision,
     example_trace_id text,
-    explanation text
+    explanation text,
+    judged_apart text[], -- NULL unless the operation is a folded name: see 73-report-aliases.sql
+    former_operation text -- NULL unless it was judged against the baseline of its old name
 );
 CREATE INDEX ON gputrace_internal.results (report_id, window_start);
 
@@ -146,7 +151,7 @@ GRANT SELECT, DELETE,
     ON gputrace_internal.reports TO PUBLIC;
 GRANT SELECT, DELETE,
     INSERT (report_id, service, operation, first_window, last_window, verdict, cost, example_trace_id, explanation,
-            baseline),
+            baseline, judged_apart, former_operation),
     UPDATE (last_window, verdict, cost, example_trace_id, explanation, resolved_window, resolution, muted_until,
             baseline)
     ON gputrace_internal.findings TO PUBLIC;

@@ -107,6 +107,9 @@ BEGIN
         INSERT INTO gputrace_internal.baselines
         SELECT report.id, s.service, s.operation, s.profile, start
         FROM gputrace_internal.shifted_profiles s WHERE s.report_id = report.id AND s.window_start = start;
+        PERFORM gputrace_internal.fold_baseline(report, start, f)
+        FROM gputrace_internal.findings f
+        WHERE f.report_id = report.id AND f.judged_apart IS NOT NULL AND coalesce(f.resolved_window >= week_earlier - report.window_length, true);
     ELSE
         INSERT INTO gputrace_internal.baselines
         SELECT report.id, p.service, p.operation, p.profile, start
@@ -120,7 +123,7 @@ BEGIN
         FROM @extschema@.gputrace_regressions(
             gputrace_internal.stored_profiles(report.id, start, start), gputrace_internal.stored_baseline(report, start),
             report.drift, report.threshold, report.noise_floor, 'auto'::text) v
-        WHERE v.verdict = 'unchanged'
+        WHERE v.verdict IN ('unchanged', 'mix changed')
     ), substitutes AS (
         SELECT s.key, s.profile FROM gputrace_internal.substitute_profiles(report, start) s
         WHERE s.has_open_finding OR s.key NOT IN (SELECT a.key FROM as_last_week a)

@@ -51,13 +51,18 @@ BEGIN
     FROM gputrace_internal.results g
     WHERE g.report_id = report.id AND g.window_start = start
       AND gputrace_internal.resolution_by(g, report.threshold) IS NOT NULL
-      AND f.report_id = report.id AND f.id = g.finding_id AND f.resolved_window IS NULL;
+      AND f.report_id = report.id AND f.id = g.finding_id AND f.resolved_window IS NULL
+      -- The small changes that made an entry point slower fade into their own baselines, while it stays as slow.
+      AND NOT EXISTS (
+          SELECT FROM gputrace_internal.entry_points e
+          WHERE e.report_id = report.id AND e.window_start = start AND e.findings = '[]' AND f.verdict = 'slower'
+            AND ARRAY[e.service, e.operation] = ARRAY[f.service, f.operation] AND e.z_slow >= report.threshold);
 
     WITH opened AS (
         INSERT INTO gputrace_internal.findings (report_id, service, operation, first_window, last_window, verdict, cost,
-                                                example_trace_id, explanation, baseline)
+                                                example_trace_id, explanation, baseline, judged_apart, former_operation)
         SELECT report.id, g.service, g.operation, start, start, g.verdict, g.cost, g.example_trace_id, g.explanation,
-               g.baseline_profile
+               g.baseline_profile, g.judged_apart, g.former_operation
         FROM gputrace_internal.results g
         WHERE g.report_id = report.id AND g.window_start = start AND g.is_regression AND g.finding_id IS NULL
         ORDER BY g.cost DESC, g.service, g.operation

@@ -34,9 +34,16 @@ BEGIN ATOMIC
                     WHEN bool_or(verdict IN ('unchanged', 'faster', 'fewer calls', 'mix changed')) THEN 'healthy'
                     ELSE 'too few' END AS status
         FROM verdicts
+    ), apart AS (
+        SELECT ARRAY[v.service, folded_name] AS key, array_agg(v.operation) AS names
+        FROM verdicts v, @extschema@.gputrace_fold_name(v.operation) AS folded_name
+        WHERE folded_name <> v.operation
+        GROUP BY 1
     ), stored AS (
         INSERT INTO gputrace_internal.results
-        SELECT report.id, start, f.id, b.profile, v.*
+        SELECT report.id, start, f.id, b.profile, v.*,
+               CASE WHEN strpos(v.operation, '{id}') > 0
+                    THEN coalesce((SELECT a.names FROM apart a WHERE a.key = ARRAY[v.service, v.operation]), '{}') END
         FROM verdicts v
         LEFT JOIN gputrace_internal.findings f
             ON f.report_id = report.id AND ARRAY[f.service, f.operation] = ARRAY[v.service, v.operation]
@@ -74,7 +81,14 @@ BEGIN
         PERFORM gputrace_internal.take_last_week(report, start);
     END IF;
     outcome := gputrace_internal.store_results(report, start);
+    PERFORM gputrace_internal.find_borrowed_baselines(report, start);
     PERFORM gputrace_internal.store_calls(report, start);
+    IF outcome = 'regressed' AND gputrace_internal.clear_callers_of_renamed(report, start) THEN
+        SELECT CASE WHEN bool_or(g.is_regression) THEN 'regressed'
+                    WHEN bool_or(g.verdict IN ('silent', 'lost spans')) THEN 'incomplete'
+                    ELSE 'healthy' END
+        INTO outcome FROM gputrace_internal.results g WHERE g.report_id = report.id AND g.window_start = start;
+    END IF;
     DELETE FROM gputrace_internal.baselines b WHERE b.report_id = report.id AND b.window_start = start;
 
     IF gputrace_internal.may_change_findings(report, start) THEN
@@ -132,6 +146,7 @@ BEGIN
             IF step = start THEN
                 PERFORM gputrace_internal.judge_window(report, step);
             END IF;
+            PERFORM gputrace_internal.fold_withheld(report, step);
             PERFORM gputrace_internal.withhold_from_baseline(report, step);
         EXCEPTION WHEN OTHERS OR query_canceled THEN
             GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;

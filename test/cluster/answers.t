@@ -47,15 +47,29 @@ judges() {
 }
 judges compare "$comparing" groups
 judges regressions "$sensitivity" before
+judges calls 'drift => 0.01, threshold => 2' before
+judges entry_points 'drift => 0.01, threshold => 2' before
 is 'the slow operation is found against stored profiles' "
 	SELECT service, operation, verdict, measure
 	FROM gputrace_cluster_regressions('traces', 'after', local_baseline => 'profiles') LIMIT 1" 'bank|pay|slower|own time'
+
+strict_psql -f test/cluster/described.sql
+cluster_spread described
+same 'profiles of spans with kinds, attributes and weights' \
+	"SELECT * FROM gputrace_cluster_profile('traces', 'described', since => '2024-05-01')" "SELECT * FROM gputrace_profile('described')"
+windows="'traces', 'SELECT * FROM described WHERE is_later', 'SELECT * FROM described WHERE NOT is_later'"
+is 'calls are counted by their weights, and the consumer is none' "
+	SELECT callee_operation, baseline_calls, current_calls, verdict FROM gputrace_cluster_calls($windows)" 'SELECT|1|7|more calls'
+is 'the explanation has the statement' "
+	SELECT operation, explanation LIKE '%FROM items WHERE id = ?%' FROM gputrace_cluster_regressions($windows) WHERE is_regression" 'GET /cart|t'
+is 'the entry point is worse' "
+	SELECT operation, baseline_mean, current_mean FROM gputrace_cluster_entry_points($windows) WHERE is_worse" 'GET /cart|15|75'
 
 is 'each function has the arguments, the defaults and the columns of its namesake' "
 	SELECT count(*) FILTER (WHERE starts_with(pg_get_function_result(c.oid), rtrim(pg_get_function_result(p.oid), ')'))
 		AND starts_with(replace(pg_get_function_arguments(c.oid), 'baseline text DEFAULT NULL::text', 'baseline text'),
 			'cluster text, ' || replace(pg_get_function_arguments(p.oid), 'baseline text DEFAULT NULL::text', 'baseline text')))
-	FROM pg_proc c JOIN pg_proc p ON p.proname = replace(c.proname, '_cluster', '') AND p.oid <> c.oid" 6
+	FROM pg_proc c JOIN pg_proc p ON p.proname = replace(c.proname, '_cluster', '') AND p.oid <> c.oid" 8
 
 # Against this baseline a span scores its duration, and the shards' spans differ in their problems.
 unit="local_baseline => 'SELECT 1 AS operation, 1 AS span_count, 0 AS duration_mean, 1 AS duration_stddev, 0 AS error_rate'"

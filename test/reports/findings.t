@@ -51,9 +51,9 @@ is(notified(run_sql(13)) . findings('state'), '2resolved; resolved', 'corrected 
 sql(q{SELECT plant(13, 13, 'shop', 'pay', 40)});
 is(notified(run_sql(13)) . findings('state'), '2resolved; new', 'and can open it again, under its id');
 
-# Nothing but evidence resolves a finding. At 13 ms z_slow is ln(14 / 11) / sqrt(0.25 / 80 + 0.0025) = 3.2.
+# Nothing but evidence resolves a finding. At 12 ms z_slow is about ln(13 / 11) / 0.05 = 3.3.
 define(qq{$steady, plant(0, 20, 'bank', 'pay', 10), plant(5, 5, 'bank', 'pay', 40), plant(6, 7, 'bank', 'pay', 0, 0),
-	plant(6, 6, 'shop', 'browse', 0, 0), plant(8, 8, 'bank', 'pay', 13), plant(9, 9, 'bank', 'pay', 18, 2),
+	plant(6, 6, 'shop', 'browse', 0, 0), plant(8, 8, 'bank', 'pay', 12), plant(9, 9, 'bank', 'pay', 18, 2),
 	plant(10, 10, 'bank', 'pay', 10, 2)}, $four_hours);
 is(run_hours(5 .. 9), 'regressed, no data, regressed, regressed, regressed', 'no run is healthy while a finding is open');
 is(join(', ', map { result($_, 'verdict') } 6 .. 9), 'silent, silent, unchanged, too few', 'though no verdict is a regression');

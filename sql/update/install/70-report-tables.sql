@@ -8,3 +8,7 @@ WHERE report_id IN (SELECT id FROM gputrace_internal.reports WHERE baseline <> '
 ALTER TABLE gputrace_internal.baselines ADD window_start timestamptz NOT NULL DEFAULT '-infinity';
 DROP INDEX gputrace_internal.baselines_report_id_idx;
 CREATE INDEX ON gputrace_internal.baselines (report_id, window_start);
+
+ALTER TABLE gputrace_internal.results ADD judged_apart text[], ADD former_operation text;
+ALTER TABLE gputrace_internal.findings ADD judged_apart text[], ADD former_operation text;
+GRANT INSERT (judged_apart, former_operation) ON gputrace_internal.findings TO PUBLIC;
