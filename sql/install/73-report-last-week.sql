@@ -109,7 +109,8 @@ BEGIN
         FROM gputrace_internal.shifted_profiles s WHERE s.report_id = report.id AND s.window_start = start;
         PERFORM gputrace_internal.fold_baseline(report, start, f)
         FROM gputrace_internal.findings f
-        WHERE f.report_id = report.id AND f.judged_apart IS NOT NULL AND coalesce(f.resolved_window >= week_earlier - report.window_length, true);
+        WHERE f.report_id = report.id AND f.judged_apart IS NOT NULL
+          AND coalesce(f.resolved_window >= week_earlier - report.window_length, true);
     ELSE
         INSERT INTO gputrace_internal.baselines
         SELECT report.id, p.service, p.operation, p.profile, start
@@ -134,4 +135,14 @@ BEGIN
     )
     INSERT INTO gputrace_internal.baselines
     SELECT report.id, r.service, r.operation, r.profile, start FROM replaced r WHERE r.profile IS NOT NULL;
+
+    -- Last week knew a renamed operation by its old name only, so nothing there is withheld for an accepted level to replace.
+    INSERT INTO gputrace_internal.baselines
+    SELECT report.id, f.service, f.operation, f.baseline, start
+    FROM gputrace_internal.findings f
+    WHERE f.report_id = report.id AND f.former_operation IS NOT NULL AND f.resolution = 'accepted' AND f.baseline IS NOT NULL
+      AND f.first_window <= start AND f.last_window > week_earlier
+      AND NOT EXISTS (SELECT FROM gputrace_internal.baselines b
+                      WHERE b.report_id = report.id AND b.window_start = start
+                        AND ARRAY[b.service, b.operation] = ARRAY[f.service, f.operation]);
 END $$;
