@@ -6,7 +6,7 @@ use lib 'test/reports';
 use Reports;
 use Test::More;
 
-sql(read_file("$checkout/test/reports/traces.sql") . q{
+sql(read_file("$checkout/test/reports/requests.sql") . q{
 	-- Each hour, ten users whom no other hour has get ten spans each. User 7 has enough to be judged alone, and never changes.
 	CREATE FUNCTION plant_users(first int, last int, ms float8) RETURNS void
 	BEGIN ATOMIC

@@ -6,7 +6,7 @@ use lib 'test/reports';
 use Reports;
 use Test::More;
 
-sql(read_file("$checkout/test/reports/traces.sql"));
+sql(read_file("$checkout/test/reports/requests.sql"));
 my $two_hours = q{baseline_length => '2 hours'};
 
 sub stored
