@@ -16,7 +16,8 @@ chunk_sections(const ChunkHeader *header)
 	at.times = at.groups + spans * header->group_width;
 	at.id_offsets = at.times + spans * header->time_width;
 	at.ids = at.id_offsets + (header->id_stride ? 0 : (spans + 1) * sizeof(uint32_t));
-	at.end = at.ids + header->ids_size;
+	at.extras = at.ids + header->ids_size;
+	at.end = at.extras + header->extras_size;
 	return at;
 }
 
@@ -158,7 +159,7 @@ chunk_check_header(const ChunkHeader *header, size_t size)
 	if (header->span_count == 0 || header->span_count > MAX_CHUNK_SPANS || header->group_count == 0 ||
 		header->group_count > header->span_count || header->time_width > sizeof(int64_t) ||
 		(header->group_width != sizeof(uint16_t) && header->group_width != sizeof(uint32_t)) ||
-		(header->flags & ~CHUNK_HAS_NULL_TIMES) != 0 || header->reserved != 0 ||
+		(header->flags & ~CHUNK_HAS_NULL_TIMES) != 0 || header->extras_size != 0 ||
 		(header->id_stride != 0 && (uint64_t) header->id_stride * header->span_count != header->ids_size))
 		return "Its header is malformed.";
 	if (size > MAX_CHUNK_BYTES)

@@ -20,6 +20,11 @@
 
 #define CHUNK_HAS_NULL_TIMES 1
 
+/* From version 2 on: some span has a trace id, a span id and a start time; and some such span names a parent.
+ */
+#define CHUNK_HAS_SPAN_IDS 2
+#define CHUNK_HAS_PARENT_IDS 4
+
 /* A NULL duration is a NaN that the reader never makes otherwise. */
 #define DURATION_NULL 0x7FC00001u
 
@@ -39,8 +44,8 @@ typedef struct ChunkHeader
 	uint32_t group_count;
 	uint32_t keys_size;
 	uint32_t ids_size;
-	uint32_t id_stride; /* the size of every span's ids, or 0 if offsets say where they lie */
-	uint32_t reserved;
+	uint32_t id_stride;   /* the size of every span's ids, or 0 if offsets say where they lie */
+	uint32_t extras_size; /* of the directory and its sections; 0 in version 1 */
 	int64_t time_base;
 	int64_t first_start; /* these two are TIME_NULL if no span has a time */
 	int64_t last_start;
@@ -55,6 +60,7 @@ typedef struct ChunkSections
 	size_t times;
 	size_t id_offsets;
 	size_t ids;
+	size_t extras;
 	size_t end;
 } ChunkSections;
 

@@ -12,6 +12,7 @@
 #define SPAN_IS_ORPHAN 8u /* it names a parent that is not there */
 #define SPAN_IS_REPEAT                                                                                       \
 	16u /* it is an exact copy of the span that stands as its parent, and has no children */
+#define SPAN_IS_UNCOUNTED 32u /* a filter leaves it out; no stored chunk has this */
 
 typedef struct Forest
 {
