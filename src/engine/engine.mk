@@ -6,7 +6,7 @@ ENGINE_SOURCES = $(wildcard src/core/*/*.c src/engine/*/*.c src/engine/*/*/*.c)
 ENGINE_OBJECTS = $(ENGINE_SOURCES:src/%.c=build/obj/engine/%.o)
 ENGINE_LIBS = -pthread -lgmp -ldl -lm
 SHADERS = $(wildcard shaders/*.comp)
-SHARED_WITH_SHADERS = src/core/base/columns.h src/core/analysis/formulas.h $(wildcard src/core/protocol/*.h)
+SHARED_WITH_SHADERS = src/core/base/columns.h src/core/analysis/formulas.h src/core/analysis/terms.h $(wildcard src/core/protocol/*.h)
 SHADER_HEADER = build/obj/shaders/shaders.h
 ENGINE_CFLAGS = $(PROGRAM_CFLAGS) -pthread -I$(dir $(SHADER_HEADER))
 

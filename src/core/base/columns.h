@@ -56,4 +56,25 @@ real_of(uint32_t bits)
 #define SKETCH_SHIFT 17u
 #define SKETCH_BUCKETS (REAL_INFINITY >> SKETCH_SHIFT)
 
+/* A profile divides a group's time into at most so many slices, of at least 2^20 microseconds: about a
+ * second. */
+#define MAX_SLICES 16
+#define MIN_SLICE_SHIFT 20
+
+FORMULA bool
+time_is_finite(int64_t time)
+{
+	return time > TIME_NULL && time < TIME_FUTURE;
+}
+
+FORMULA int
+slices_shift(int64_t first_start, int64_t last_start)
+{
+	int shift = MIN_SLICE_SHIFT;
+
+	while ((last_start >> shift) - (first_start >> shift) >= MAX_SLICES)
+		shift++;
+	return shift;
+}
+
 #endif

@@ -27,12 +27,6 @@ typedef struct Forest
 } Forest;
 
 static inline bool
-time_is_finite(int64_t time)
-{
-	return time > TIME_NULL && time < TIME_FUTURE;
-}
-
-static inline bool
 forest_has_duration(const Forest *forest, uint32_t span)
 {
 	return forest->durations[span] < REAL_INFINITY;

@@ -209,34 +209,38 @@ payload_size(unsigned tag)
 	return tag == TAG_LONG_TEXT ? sizeof(uint32_t) : SIZE_MAX;
 }
 
+const uint8_t *
+id_decode(const uint8_t *at, const uint8_t *end, SpanIds *into, int which)
+{
+	if (at == end)
+		return NULL;
+
+	unsigned tag = *at++;
+	size_t length = payload_size(tag);
+	char *spelt = into->spelt[which];
+
+	if (tag == TAG_LONG_TEXT && length <= (size_t) (end - at))
+	{
+		length = load_u32(at);
+		at += sizeof(uint32_t);
+	}
+	if (length > MAX_TEXT_BYTES || length > (size_t) (end - at))
+		return NULL;
+	if (tag == TAG_NULL)
+		into->ids[which] = (Text){NULL, 0};
+	else if (tag == TAG_LONG_TEXT || tag >= TAG_TEXT)
+		into->ids[which] = (Text){(const char *) at, (uint32_t) length};
+	else
+		into->ids[which] = (Text){spelt, (uint32_t) (spell(spelt, tag, at, length) - spelt)};
+	return at + length;
+}
+
 bool
 ids_decode(const uint8_t *record, size_t size, SpanIds *into)
 {
 	const uint8_t *end = record + size;
 
-	for (int i = 0; i < IDS_PER_SPAN; i++)
-	{
-		if (record == end)
-			return false;
-
-		unsigned tag = *record++;
-		size_t length = payload_size(tag);
-
-		if (tag == TAG_LONG_TEXT && length <= (size_t) (end - record))
-		{
-			length = load_u32(record);
-			record += sizeof(uint32_t);
-		}
-		if (length > MAX_TEXT_BYTES || length > (size_t) (end - record))
-			return false;
-		if (tag == TAG_NULL)
-			into->ids[i] = (Text){NULL, 0};
-		else if (tag == TAG_LONG_TEXT || tag >= TAG_TEXT)
-			into->ids[i] = (Text){(const char *) record, (uint32_t) length};
-		else
-			into->ids[i] = (Text){into->spelt[i],
-								  (uint32_t) (spell(into->spelt[i], tag, record, length) - into->spelt[i])};
-		record += length;
-	}
-	return true;
+	for (int i = 0; record && i < IDS_PER_SPAN; i++)
+		record = id_decode(record, end, into, i);
+	return record != NULL;
 }

@@ -27,6 +27,9 @@ typedef struct SpanIds
 /* Returns the end of what it wrote. */
 uint8_t *id_encode(uint8_t *to, Text id);
 
+/* Decodes one id as a span's ID_TRACE, ID_SPAN or ID_PARENT. Returns its end, or NULL if it is malformed. */
+const uint8_t *id_decode(const uint8_t *at, const uint8_t *end, SpanIds *into, int which);
+
 /* Decodes one span's record, which may be followed by padding. False if it is malformed. */
 bool ids_decode(const uint8_t *record, size_t size, SpanIds *into);
 

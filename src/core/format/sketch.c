@@ -181,10 +181,17 @@ sketch_builder_divide(SketchBuilder *builder, uint32_t divisor)
 }
 
 Sketch
+sketch_writer_finish(const SketchWriter *writer, uint32_t min, uint32_t max)
+{
+	writer->start[0] = SKETCH_VERSION;
+	sketch_set_extremes(writer->start, writer->next_bucket > 0 ? min : 0, writer->next_bucket > 0 ? max : 0);
+	return (Sketch){writer->start, (size_t) (writer->at - writer->start)};
+}
+
+Sketch
 sketch_builder_encode(SketchBuilder *builder, uint32_t min, uint32_t max)
 {
-	uint8_t *at = builder->encoded + SKETCH_HEADER_BYTES;
-	uint32_t next_bucket = 0;
+	SketchWriter writer = sketch_writer(builder->encoded);
 
 	for (uint32_t word = 0; word < SKETCH_BUCKETS / 64; word++)
 	{
@@ -192,17 +199,10 @@ sketch_builder_encode(SketchBuilder *builder, uint32_t min, uint32_t max)
 		{
 			uint32_t bucket = word * 64 + (uint32_t) __builtin_ctzll(used);
 
-			if (builder->counts[bucket] == 0)
-				continue;
-			if (bucket > next_bucket)
-				at = store_varint(store_varint(at, 0), bucket - next_bucket);
-			at = store_varint(at, builder->counts[bucket]);
+			sketch_writer_add(&writer, bucket, builder->counts[bucket]);
 			builder->counts[bucket] = 0;
-			next_bucket = bucket + 1;
 		}
 		builder->used[word] = 0;
 	}
-	builder->encoded[0] = SKETCH_VERSION;
-	sketch_set_extremes(builder->encoded, next_bucket > 0 ? min : 0, next_bucket > 0 ? max : 0);
-	return (Sketch){builder->encoded, (size_t) (at - builder->encoded)};
+	return sketch_writer_finish(&writer, min, max);
 }

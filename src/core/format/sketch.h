@@ -70,6 +70,34 @@ void sketch_percentiles(Sketch sketch, uint64_t count, const double *fractions, 
 #define USUAL_PERCENTILES 3
 void sketch_usual_percentiles(Sketch sketch, uint64_t count, double values[USUAL_PERCENTILES]);
 
+/* Writes a sketch from its buckets, in order. */
+typedef struct SketchWriter
+{
+	uint8_t *start;
+	uint8_t *at;
+	uint32_t next_bucket;
+} SketchWriter;
+
+/* It needs room for MAX_SKETCH_BYTES. */
+static inline SketchWriter
+sketch_writer(uint8_t *to)
+{
+	return (SketchWriter){to, to + SKETCH_HEADER_BYTES, 0};
+}
+
+static inline void
+sketch_writer_add(SketchWriter *writer, uint32_t bucket, uint64_t count)
+{
+	if (count == 0)
+		return;
+	if (bucket > writer->next_bucket)
+		writer->at = store_varint(store_varint(writer->at, 0), bucket - writer->next_bucket);
+	writer->at = store_varint(writer->at, count);
+	writer->next_bucket = bucket + 1;
+}
+
+Sketch sketch_writer_finish(const SketchWriter *writer, uint32_t min, uint32_t max);
+
 /* A negative count takes spans out again. */
 static inline void
 sketch_builder_add(SketchBuilder *builder, uint32_t bucket, int64_t count)

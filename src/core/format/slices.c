@@ -1,16 +1,6 @@
 #include "core/format/slices.h"
 
-int
-slices_shift(int64_t first_start, int64_t last_start)
-{
-	int shift = MIN_SLICE_SHIFT;
-
-	while ((last_start >> shift) - (first_start >> shift) >= MAX_SLICES)
-		shift++;
-	return shift;
-}
-
-static Slices
+Slices
 slices_between(int64_t first_start, int64_t last_start)
 {
 	int shift = slices_shift(first_start, last_start);

@@ -8,13 +8,9 @@
 #ifndef GPUTRACE_SLICES_H
 #define GPUTRACE_SLICES_H
 
+#include "core/base/columns.h"
 #include "core/base/host.h"
 #include "core/format/sums.h"
-
-#define MAX_SLICES 16
-
-/* About a second. */
-#define MIN_SLICE_SHIFT 20
 
 /* All but the first are weighted. */
 typedef enum SliceSum
@@ -39,7 +35,8 @@ typedef struct Slices
 	Sum (*sums)[SLICE_SUMS];
 } Slices;
 
-int slices_shift(int64_t first_start, int64_t last_start);
+/* The slices that hold these times, without their sums. */
+Slices slices_between(int64_t first_start, int64_t last_start);
 
 /* Widens the slices to hold these times. */
 void slices_cover(Slices *slices, int64_t first_start, int64_t last_start, const Host *host);

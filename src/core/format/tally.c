@@ -207,12 +207,18 @@ tally_row(TallyBuilder *builder, const TallyShape *shape, Text label, bool is_hu
 }
 
 void
+tally_keep_fields(TallyBuilder *builder, const TallyShape *shape, int fields, const Workspace *space)
+{
+	while (shape->fields - builder->lost_fields > fields)
+		lose_last_field(builder, shape, space);
+}
+
+void
 tally_add(TallyBuilder *builder, const TallyShape *shape, Tally part, const Workspace *space)
 {
 	TallyRow row;
 
-	while (shape->fields - builder->lost_fields > part.fields)
-		lose_last_field(builder, shape, space);
+	tally_keep_fields(builder, shape, part.fields, space);
 	while (tally_next(&part, shape, &row))
 	{
 		GrowingRow *into = tally_row(builder, shape, row.label, row.is_hurt, space);

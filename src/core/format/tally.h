@@ -67,6 +67,9 @@ typedef struct TallyBuilder
 GrowingRow *tally_row(TallyBuilder *builder, const TallyShape *shape, Text label, bool is_hurt,
 					  const Workspace *space);
 
+/* Makes every label lose the fields after these. */
+void tally_keep_fields(TallyBuilder *builder, const TallyShape *shape, int fields, const Workspace *space);
+
 void tally_add(TallyBuilder *builder, const TallyShape *shape, Tally part, const Workspace *space);
 
 /* The most bytes that tally_write() needs. That returns the end, and frees the builder's memory. */

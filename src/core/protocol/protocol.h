@@ -14,6 +14,7 @@
 #include "core/format/chunk.h"
 #include "core/format/sketch.h"
 #include "core/protocol/encodings.h"
+#include "core/protocol/profile_layout.h"
 #include "core/protocol/stages.h"
 
 /*
@@ -55,6 +56,7 @@ typedef enum MessageType
 	REQUEST_KEYS,     /* keys, which extend the dictionary that blocks refer to; not answered */
 	REQUEST_BLOCK,    /* BlockRequest -> Progress */
 	REQUEST_CHUNKS,   /* ChunkNames -> Progress */
+	REQUEST_TRACES,   /* TracesPart -> Progress */
 	REQUEST_FINISH,   /* -> JobResult, then the key of its example of a problem, if it has one */
 	REQUEST_DEVICES,  /* Settings -> DeviceReports */
 	REQUEST_STATUS,   /* Settings -> StatusReport */
@@ -63,12 +65,14 @@ typedef enum MessageType
 	REPLY_DONE,
 	REPLY_ERROR, /* ErrorReport */
 
-	RESULT_MARKS,       /* uint32_t, for each span of the last block or chunk */
-	RESULT_CANDIDATES,  /* Candidates, by index */
-	RESULT_AGGREGATES,  /* AggregateRows, each followed by its key and its sketch */
-	RESULT_COMPARISONS, /* ComparisonRows, each followed by its key */
-	RESULT_TIMELINE,    /* TimelineRows, each followed by its key */
-	RESULT_HISTOGRAM    /* uint64_t, for each bin */
+	RESULT_MARKS,          /* uint32_t, for each span of the last block or chunk */
+	RESULT_CANDIDATES,     /* Candidates, by index */
+	RESULT_AGGREGATES,     /* AggregateRows, each followed by its key and its sketch */
+	RESULT_COMPARISONS,    /* ComparisonRows, each followed by its key */
+	RESULT_TIMELINE,       /* TimelineRows, each followed by its key */
+	RESULT_HISTOGRAM,      /* uint64_t, for each bin */
+	RESULT_PROFILES,       /* ProfilePieces, each followed by its key in UTF-8 and its bytes */
+	RESULT_INVALID_WEIGHTS /* uint64_t: how many spans have one, followed by the key of some such span */
 } MessageType;
 
 typedef struct Frame
@@ -145,7 +149,7 @@ typedef struct JobRequest
 	StageSet stages;
 	uint32_t executor;
 	uint32_t max_rows_per_pass;
-	uint32_t unused; /* aligns what follows */
+	uint32_t max_upload_spans; /* set by the engine: the most that one upload of traces should have */
 	ScorePolicy scoring;
 	ComparePolicy comparing;
 	uint64_t top; /* UINT64_MAX for all */
@@ -155,7 +159,9 @@ typedef struct JobRequest
 	uint8_t slots_have_times;
 	uint8_t wants_sketches;
 	uint8_t may_reuse;
-	uint8_t padding[3];
+	uint8_t measure;             /* of profiles */
+	uint8_t wants_first_version; /* without that part, a profile may only be compared with one of version 2 */
+	uint8_t padding;
 } JobRequest;
 
 typedef struct AttachRequest
@@ -190,6 +196,26 @@ typedef struct BlockRequest
 	uint8_t time_width;
 	uint8_t padding;
 } BlockRequest;
+
+/*
+ * Describes the next bytes of some whole traces, which a backend has put in a slot. Together they are a chunk
+ * up to its ids, then a directory, and then the sections that profiles need. Those of attributes have the
+ * numbers of traits.h as their keys. They are of the next chunk that was named, if one is outstanding.
+ */
+typedef struct TracesPart
+{
+	uint64_t total_size;
+	uint32_t size;
+	uint32_t slot;
+} TracesPart;
+
+/* A profile's pieces come in order. */
+typedef struct ProfilePiece
+{
+	uint32_t total_size;
+	uint32_t offset;
+	uint32_t size;
+} ProfilePiece;
 
 /* A chunk's spans with earliest <= start_time <= latest, or all of them if earliest is TIME_NULL. */
 typedef struct ChunkName

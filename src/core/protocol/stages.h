@@ -16,7 +16,8 @@
 	X(STAGE_AGGREGATE, aggregate)                                                                            \
 	X(STAGE_AGGREGATE_ROWS, aggregate_rows)                                                                  \
 	X(STAGE_COMPARE, compare)                                                                                \
-	X(STAGE_COMPARE_SUMMARY, compare_summary)
+	X(STAGE_COMPARE_SUMMARY, compare_summary)                                                                \
+	X(STAGE_PROFILE, profile)
 
 #define STAGE_CONSTANT(constant, name) constant,
 
@@ -37,7 +38,7 @@ typedef uint32_t StageSet;
 #define STAGES_RETURNING_SPANS (STAGE(MARKS) | STAGES_PICKING_SPANS)
 
 /* For these, a backend must send start times. */
-#define STAGES_READING_TIMES STAGE(TIMELINE)
+#define STAGES_READING_TIMES (STAGE(TIMELINE) | STAGE(PROFILE))
 
 typedef enum JobKind
 {
@@ -50,6 +51,7 @@ typedef enum JobKind
 	JOB_COMPARE,
 	JOB_COMPARE_SUMMARY,
 	JOB_ANALYZE,
+	JOB_PROFILE,
 	JOB_KIND_COUNT
 } JobKind;
 
@@ -68,6 +70,7 @@ static const struct
 	[JOB_COMPARE] = {"compare", STAGE(COMPARE)},
 	[JOB_COMPARE_SUMMARY] = {"compare_summary", STAGE(COMPARE_SUMMARY)},
 	[JOB_ANALYZE] = {"analyze", STAGE(SCORE) | STAGE(GROUP_SCORES) | STAGE(AGGREGATE) | STAGE(COMPARE)},
+	[JOB_PROFILE] = {"profile", STAGE(PROFILE)},
 };
 
 #endif

@@ -18,7 +18,8 @@
 	X(KERNEL_TIMELINE, timeline)                                                                             \
 	X(KERNEL_PLACE, place)                                                                                   \
 	X(KERNEL_DRAIN, drain)                                                                                   \
-	X(KERNEL_COMPARE, compare)
+	X(KERNEL_COMPARE, compare)                                                                               \
+	X(KERNEL_PROFILE, profile)
 
 #define KERNEL_CONSTANT(constant, name) constant,
 
@@ -37,6 +38,7 @@ typedef union KernelArguments
 	HistogramArguments histogram;
 	CellArguments cells;
 	CompareArguments compare;
+	ProfileArguments profile;
 } KernelArguments;
 
 typedef enum CommandType

@@ -118,7 +118,7 @@ take_resident(Job *job, JobInput *input)
 {
 	for (; next_name(input); input->taken++, input->chunk_number++)
 	{
-		ChunkIdentity identity = {job->executor, job->keys, *next_name(input)};
+		ChunkIdentity identity = {.executor = job->executor, .keys = job->keys, .name = *next_name(input)};
 
 		if (identity.name.span_count == 0 || identity.name.span_count > MAX_CHUNK_SPANS)
 			return MALFORMED("a chunk's name");

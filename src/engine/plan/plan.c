@@ -41,12 +41,13 @@ plan_is_valid(const JobRequest *request)
 		if ((stages >> id & 1) && (stage_types[id]->after & ~stages) != 0)
 			return false;
 	return stages != 0 && stages >> STAGE_COUNT == 0 &&
+		   (!(stages & STAGE(PROFILE)) || stages == STAGE(PROFILE)) &&
 		   __builtin_popcount(stages & STAGES_PICKING_SPANS) <= 1 &&
 		   (request->slots_have_times || !(plan_needs(stages) & NEEDS_TIMES));
 }
 
-static bool
-open_stages(Job *job)
+bool
+plan_open(Job *job)
 {
 	if (job->plan)
 		return true;
@@ -107,7 +108,7 @@ plan_add(Job *job, Block *block, uint32_t chunk, bool is_owned)
 {
 	bool is_empty = block->count == 0;
 	bool is_added =
-		!is_empty && open_stages(job) && add_block(job, (JobBlock){block, job->spans_read, chunk, is_owned});
+		!is_empty && plan_open(job) && add_block(job, (JobBlock){block, job->spans_read, chunk, is_owned});
 
 	if (is_owned && !is_added)
 		block_free(block);
@@ -207,7 +208,7 @@ bool
 plan_finish(Job *job)
 {
 	job->phase = PHASE_COMPUTING;
-	if (!open_stages(job) || !run_batches(job, job->plan) || !consume_blocks(job, true))
+	if (!plan_open(job) || !run_batches(job, job->plan) || !consume_blocks(job, true))
 		return false;
 	job->phase = PHASE_RETURNING;
 	job->spans_done = job->spans_read;

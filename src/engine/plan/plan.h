@@ -12,6 +12,9 @@
 /* Whether the request's stages exist, can run together, and will get what they need. */
 bool plan_is_valid(const JobRequest *request);
 
+/* Opens the stages, unless they are open. */
+bool plan_open(Job *job);
+
 /* The StageNeeds of these stages together. */
 unsigned plan_needs(StageSet stages);
 

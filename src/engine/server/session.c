@@ -6,6 +6,7 @@
 #include "engine/plan/plan.h"
 #include "engine/plan/registry.h"
 #include "engine/plan/input.h"
+#include "engine/plan/trace_input.h"
 #include "engine/stages/saved_totals.h"
 #include "engine/support/pool.h"
 #include "engine/executor/vulkan/vulkan.h"
@@ -16,6 +17,7 @@ typedef struct Session
 	Job *job;
 	bool leads_job;
 	JobInput input;
+	TraceInput traces;
 } Session;
 
 static uint64_t engine_restarts;
@@ -79,6 +81,7 @@ leave_job(Session *session)
 	if (session->leads_job)
 		session->job->is_over = true;
 	input_free(&session->input);
+	trace_input_free(&session->traces);
 	job_release(session->job);
 	session->job = NULL;
 	working_for = NULL;
@@ -181,8 +184,10 @@ work_on_job(Session *session, Progress *progress)
 		return input_keys(job, &session->input);
 	if (type == REQUEST_BLOCK)
 		return input_block(job, &session->input, progress);
+	if (type == REQUEST_TRACES)
+		return trace_input_part(job, &session->traces, progress);
 	if (!session->leads_job)
-		return FAIL(ERROR_PROTOCOL, "a worker may send only keys and blocks");
+		return FAIL(ERROR_PROTOCOL, "a worker may send only keys, blocks and traces");
 	switch (type)
 	{
 		case REQUEST_BASELINE:
@@ -194,9 +199,11 @@ work_on_job(Session *session, Progress *progress)
 		case REQUEST_READY:
 			return true;
 		case REQUEST_CHUNKS:
-			return input_chunks(job, &session->input, progress);
+			return job->request.stages & STAGE(PROFILE) ? trace_input_chunks(job, &session->traces, progress)
+														: input_chunks(job, &session->input, progress);
 		case REQUEST_FINISH:
-			return input_finish(job, &session->input) && plan_finish(job);
+			return input_finish(job, &session->input) && trace_input_finish(&session->traces) &&
+				   plan_finish(job);
 		default:
 			return FAIL(ERROR_PROTOCOL, "request %d is unknown, or has no place in a job", type);
 	}
@@ -227,7 +234,9 @@ serve_within_job(Session *session)
 	Job *job = session->job;
 	MessageType type = session->connection.request.type;
 	Progress progress = {0};
-	bool is_uploaded = type != REQUEST_BLOCK || input_upload(job, &session->connection, &session->input);
+	bool is_uploaded =
+		(type != REQUEST_BLOCK || input_upload(job, &session->connection, &session->input)) &&
+		(type != REQUEST_TRACES || trace_input_receive(job, &session->connection, &session->traces));
 	bool is_done = job_lock(job, &session->connection) && is_uploaded && work_on_job(session, &progress);
 
 	/* A failed step leaves the job half changed, so no other connection may go on with it. */
@@ -238,7 +247,8 @@ serve_within_job(Session *session)
 	job_unlock(job);
 	if (is_done && type == REQUEST_FINISH)
 		return reply_with_result(session);
-	if (is_done && (type == REQUEST_READY || type == REQUEST_BLOCK || type == REQUEST_CHUNKS))
+	if (is_done &&
+		(type == REQUEST_READY || type == REQUEST_BLOCK || type == REQUEST_CHUNKS || type == REQUEST_TRACES))
 		return connection_reply(&session->connection, &progress, sizeof(progress));
 	return is_done;
 }

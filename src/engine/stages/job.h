@@ -46,12 +46,14 @@ typedef struct Job
 	bool has_finished;   /* all of its results are written */
 	ErrorReport failure; /* why it is over, if a step failed */
 
-	Vector baseline;    /* Groups */
-	Vector current;     /* Groups */
-	Vector bounds;      /* a histogram's */
-	Vector blocks;      /* the JobBlocks that some stage has yet to see */
-	bool has_streamed;  /* some block was the job's own, and not a resident chunk's */
-	Vector chunks;      /* the resident Chunks that it has pinned */
+	Vector baseline;   /* Groups */
+	Vector current;    /* Groups */
+	Vector bounds;     /* a histogram's */
+	Vector blocks;     /* the JobBlocks that some stage has yet to see */
+	bool has_streamed; /* some block was the job's own, and not a resident chunk's */
+	Vector chunks;     /* the resident Chunks that it has pinned */
+	Vector masks; /* by the number of a named chunk: a Buffer with a bit for each span that counts, or NULL if
+					 all do */
 	Vector groups_seen; /* a bit for each group, to enforce MAX_GROUPS */
 	size_t group_count;
 
@@ -67,6 +69,15 @@ typedef struct Job
 /* Gives keys their group numbers, and counts them towards the limit on groups. */
 bool job_intern(Job *job, const uint8_t *const *keys, uint32_t count, uint32_t *groups);
 bool job_count_group(Job *job, uint32_t group);
+
+/* The address of a named chunk's mask, or 0 if all its spans count. */
+static inline uint64_t
+job_mask(const Job *job, uint32_t chunk)
+{
+	const Buffer *mask = chunk < job->masks.count ? ((Buffer *const *) job->masks.items)[chunk] : NULL;
+
+	return mask ? mask->address : 0;
+}
 
 /* Runs the commands recorded so far and waits for them, unless the job has been dropped. */
 bool job_run(Job *job);

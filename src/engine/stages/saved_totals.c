@@ -102,7 +102,10 @@ find_difference(const Job *job, const SavedTotals *saved, Difference *difference
 	for (Walk walk = {.job = job, .saved = saved}; walk_next(&walk);)
 	{
 		Chunk *chunk =
-			walk.added ? walk.added : cache_pin(&(ChunkIdentity){job->executor, job->keys, walk.name}, false);
+			walk.added
+				? walk.added
+				: cache_pin(&(ChunkIdentity){.executor = job->executor, .keys = job->keys, .name = walk.name},
+							false);
 
 		if (!chunk)
 			return false;

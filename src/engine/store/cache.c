@@ -96,7 +96,10 @@ destroy(Chunk *chunk)
 	for (uint32_t i = 0; i < chunk->block_count; i++)
 		block_free(chunk->blocks[i]);
 	vector_free(&chunk->extremes);
-	key_space_release(chunk->identity.keys);
+	if (chunk->part)
+		chunk->free_part(chunk->part);
+	if (chunk->identity.keys)
+		key_space_release(chunk->identity.keys);
 	memory_free(chunk);
 }
 
@@ -120,7 +123,7 @@ count_resident_spans(Executor *executor, KeySpace *keys, const ChunkName *names,
 
 	pthread_mutex_lock(&lock);
 	for (size_t i = 0; i < count; i++)
-		if (find(&(ChunkIdentity){executor, keys, names[i]}, false))
+		if (find(&(ChunkIdentity){.executor = executor, .keys = keys, .name = names[i]}, false))
 			spans += names[i].span_count;
 	pthread_mutex_unlock(&lock);
 	return spans;
@@ -239,11 +242,10 @@ host_has_room(void)
 	return true;
 }
 
-Chunk *
-cache_admit(const ChunkIdentity *identity, bool has_times)
+static Chunk *
+admit(const ChunkIdentity *identity, size_t bytes)
 {
 	Budget *budget = budget_of(identity);
-	size_t bytes = sizeof(Chunk) + block_bytes(identity->name.span_count, has_times);
 
 	if ((budget != &host_budget && !host_has_room()) || !set_aside(budget, bytes))
 		return NULL;
@@ -255,8 +257,48 @@ cache_admit(const ChunkIdentity *identity, bool has_times)
 		budget->cached -= bytes;
 		return NULL;
 	}
-	*chunk = (Chunk){.identity = *identity, .has_times = has_times, .bytes = bytes, .pins = 1};
+	*chunk = (Chunk){.identity = *identity, .bytes = bytes, .pins = 1};
+	return chunk;
+}
+
+Chunk *
+cache_admit(const ChunkIdentity *identity, bool has_times)
+{
+	Chunk *chunk = admit(identity, sizeof(Chunk) + block_bytes(identity->name.span_count, has_times));
+
+	if (!chunk)
+		return NULL;
+	chunk->has_times = has_times;
 	key_space_retain(identity->keys);
+	return chunk;
+}
+
+ChunkIdentity
+cache_part_identity(Executor *executor, const Owner *owner, const uint8_t digest[CHUNK_DIGEST_BYTES],
+					PartKind kind, uint64_t variant)
+{
+	ChunkIdentity identity = {.executor = executor,
+							  .database = owner->database,
+							  .role = owner->role,
+							  .kind = kind,
+							  .variant = variant};
+
+	memcpy(identity.name.digest, digest, CHUNK_DIGEST_BYTES);
+	return identity;
+}
+
+Chunk *
+cache_keep_part(const ChunkIdentity *identity, void *part, size_t device_bytes, size_t host_bytes,
+				void (*free_part)(void *part))
+{
+	Chunk *chunk = admit(identity, sizeof(Chunk) + device_bytes +
+									   (budget_of(identity) == &host_budget ? host_bytes : 0));
+
+	if (!chunk)
+		return NULL;
+	chunk->part = part;
+	chunk->free_part = free_part;
+	cache_publish(chunk);
 	return chunk;
 }
 

@@ -16,11 +16,26 @@
 #include "engine/store/block.h"
 #include "engine/store/key_space.h"
 
+/* What a cache entry holds of its chunk. */
+typedef enum PartKind
+{
+	PART_BLOCKS, /* durations and groups, for scoring and aggregating */
+	PART_TRACES  /* a Derived; its variant is the measure */
+} PartKind;
+
+/* Identities are compared as bytes, so this has no padding. */
 typedef struct ChunkIdentity
 {
 	Executor *executor;
 	KeySpace *keys;
 	ChunkName name;
+
+	/* All zeroes for blocks, whose key space has an owner. Other parts have no key space, and only a digest
+	 * for a name. */
+	uint32_t database;
+	uint32_t role;
+	uint64_t kind;
+	uint64_t variant;
 } ChunkIdentity;
 
 typedef struct Chunk
@@ -31,6 +46,8 @@ typedef struct Chunk
 	Block *blocks[MAX_CHUNK_SPANS / BLOCK_SPANS];
 	uint32_t block_count;
 	Vector extremes; /* for each group that has spans or a key in it */
+	void *part;      /* in place of all that, for any other kind than PART_BLOCKS */
+	void (*free_part)(void *part);
 
 	/* The cache's own. */
 	size_t bytes;
@@ -55,6 +72,14 @@ Chunk *cache_admit(const ChunkIdentity *identity, bool has_times);
 
 /* Lets other jobs find an admitted chunk, now that it is whole. */
 void cache_publish(Chunk *chunk);
+
+ChunkIdentity cache_part_identity(Executor *executor, const Owner *owner,
+								  const uint8_t digest[CHUNK_DIGEST_BYTES], PartKind kind, uint64_t variant);
+
+/* Makes a part resident, and returns it pinned. If there is no room it returns NULL, and the part stays the
+ * caller's. */
+Chunk *cache_keep_part(const ChunkIdentity *identity, void *part, size_t device_bytes, size_t host_bytes,
+					   void (*free_part)(void *part));
 
 void cache_unpin(Chunk *chunk);
 

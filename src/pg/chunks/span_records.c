@@ -7,7 +7,7 @@
 
 #define WORKER_MESSAGE_BYTES (64 * 1024)
 
-typedef struct SpanRecord
+typedef struct DealtSpan
 {
 	Record record;
 	int64 start;
@@ -18,7 +18,7 @@ typedef struct SpanRecord
 	uint16 traits_length;
 	uint8 kind;
 	char ids[]; /* and then the traits */
-} SpanRecord;
+} DealtSpan;
 
 /* What a worker sends: one key, or records whose keys it has sent. Each worker numbers its keys itself. */
 typedef struct WorkerMessage
@@ -50,7 +50,7 @@ typedef struct RecordWriter
 static inline Record
 record_header(RecordWriter *writer, const Text *ids, Text traits)
 {
-	size_t size = offsetof(SpanRecord, ids) + ids[ID_TRACE].length + ids[ID_SPAN].length +
+	size_t size = offsetof(DealtSpan, ids) + ids[ID_TRACE].length + ids[ID_SPAN].length +
 				  ids[ID_PARENT].length + traits.length;
 	uint64 hash = ids[ID_TRACE].data
 					  ? XXH3_64bits_withSeed(ids[ID_TRACE].data, ids[ID_TRACE].length, writer->seed)
@@ -60,7 +60,7 @@ record_header(RecordWriter *writer, const Text *ids, Text traits)
 }
 
 static inline void
-write_record(SpanRecord *record, Record header, const Span *span, uint32 group, Text traits)
+write_record(DealtSpan *record, Record header, const Span *span, uint32 group, Text traits)
 {
 	char *end = record->ids;
 
@@ -85,7 +85,7 @@ write_record(SpanRecord *record, Record header, const Span *span, uint32 group, 
 void
 span_record_load(const Record *record, TraceSpan *span)
 {
-	const SpanRecord *stored = (const SpanRecord *) record;
+	const DealtSpan *stored = (const DealtSpan *) record;
 	const char *id = stored->ids;
 
 	span->start = stored->start;
@@ -103,7 +103,7 @@ span_record_load(const Record *record, TraceSpan *span)
 }
 
 static inline void
-count_record(SpanRecords *records, const SpanRecord *record)
+count_record(SpanRecords *records, const DealtSpan *record)
 {
 	TraceSpan span;
 
@@ -122,7 +122,7 @@ keep_span(SpanSink *sink, const Span *span)
 	uint32 group = keys_intern(writer->keys, span->service, span->operation);
 	Text traits = attributes_traits(span->attributes, writer->traits);
 	Record header = record_header(writer, span->ids, traits);
-	SpanRecord *record = partitions_add(writer->records.partitions, header);
+	DealtSpan *record = partitions_add(writer->records.partitions, header);
 
 	write_record(record, header, span, group, traits);
 	count_record(&writer->records, record);
@@ -149,7 +149,7 @@ keep_message(RecordSink *from_workers, const void *bytes, size_t size)
 	}
 	for (const Record *sent = (const Record *) message->content; sent < end; sent = record_next(sent))
 	{
-		SpanRecord *record = memcpy(partitions_add(writer->records.partitions, *sent), sent, sent->size);
+		DealtSpan *record = memcpy(partitions_add(writer->records.partitions, *sent), sent, sent->size);
 		const uint32 *group = group_array_at(&writer->own_groups, record->group & GROUP_MASK, sizeof(uint32));
 
 		record->group = *group | (record->group & GROUP_ERROR);
@@ -206,7 +206,7 @@ send_span(SpanSink *sink, const Span *span)
 	if (group == known_groups)
 		send_key(writer, group);
 	enlargeStringInfo(message, (int) header.size);
-	write_record((SpanRecord *) (message->data + message->len), header, span, group, traits);
+	write_record((DealtSpan *) (message->data + message->len), header, span, group, traits);
 	message->len += (int) header.size;
 	if (message->len >= WORKER_MESSAGE_BYTES)
 		send_records(sink);

@@ -60,8 +60,10 @@ fill_slot(const Uploader *uploader, const StoredChunk *chunk, size_t first_row)
 
 /* Each block is fetched while the engine takes the one before. Returns how many named chunks it then has. */
 static uint32
-upload_chunk(const Uploader *uploader, const StoredChunk *chunk)
+upload_chunk(void *context, ChunkStore *store, const StoredChunk *chunk)
 {
+	const Uploader *uploader = context;
+
 	send_keys(uploader, chunk);
 	for (size_t row = 0; row < chunk->header.span_count; row += BLOCK_SPANS)
 	{
@@ -86,9 +88,10 @@ name_chunks(const Uploader *uploader, size_t first, size_t count)
 }
 
 void
-upload_chunks(Connection *connection, const JobRequest *request, ChunkStore *store, Listener listener)
+offer_chunks(Connection *connection, ChunkStore *store, Listener listener, UploadChunk upload,
+			 void *upload_context)
 {
-	Uploader uploader = {connection, request, store, listener};
+	Uploader uploader = {connection, NULL, store, listener};
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "gputrace upload", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
@@ -99,7 +102,7 @@ upload_chunks(Connection *connection, const JobRequest *request, ChunkStore *sto
 
 		for (uint32 taken = name_chunks(&uploader, first, count); taken < count;)
 		{
-			uint32 now_taken = upload_chunk(&uploader, chunk_store_at(store, first + taken));
+			uint32 now_taken = upload(upload_context, store, chunk_store_at(store, first + taken));
 
 			EXPECT_OF_ENGINE(now_taken > taken);
 			taken = now_taken;
@@ -108,4 +111,11 @@ upload_chunks(Connection *connection, const JobRequest *request, ChunkStore *sto
 	}
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);
+}
+
+void
+upload_chunks(Connection *connection, const JobRequest *request, ChunkStore *store, Listener listener)
+{
+	offer_chunks(connection, store, listener, upload_chunk,
+				 &(Uploader){connection, request, store, listener});
 }

@@ -8,4 +8,11 @@
 /* The listener may get results before this returns, if the chunks are too many to stay resident. */
 void upload_chunks(Connection *connection, const JobRequest *request, ChunkStore *store, Listener listener);
 
+/* Uploads one chunk, and returns how many of those last named the engine then has. */
+typedef uint32 (*UploadChunk)(void *context, ChunkStore *store, const StoredChunk *chunk);
+
+/* Names the store's chunks to the engine, and uploads each that it lacks. */
+void offer_chunks(Connection *connection, ChunkStore *store, Listener listener, UploadChunk upload,
+				  void *upload_context);
+
 #endif

@@ -12,6 +12,7 @@
 
 #include "engine/executor/commands.h"
 #include "engine/executor/cpu/cpu.h"
+#include "engine/executor/vulkan/profile_test.h"
 
 /* There are two tiles, so that workgroups meet at the atomics. */
 #define TILES 2u
@@ -49,6 +50,7 @@ typedef struct Inputs
 	uint32_t scoring_groups[SPANS];
 	uint32_t marks[SPANS];
 	uint32_t bounds[BOUNDS];
+	ProfileTestInputs profile;
 } Inputs;
 
 typedef struct FilledTable
@@ -92,6 +94,7 @@ typedef struct Results
 		_Alignas(16) Comparison comparisons[PAIRS];
 		Summary summary;
 	} compare;
+	uint64_t profile[PROFILE_TEST_WORDS];
 } Results;
 
 typedef struct TestData
@@ -358,6 +361,20 @@ compare_test(uint64_t base)
 	return (KernelTest){{.compare = arguments}, 1, NULL};
 }
 
+static void
+carry_profile_sums(Results *results)
+{
+	profile_test_carry(results->profile);
+}
+
+static KernelTest
+profile_test(uint64_t base)
+{
+	ProfileArguments arguments = {INPUT(profile.tasks), INPUT(profile.parts), RESULT(profile)};
+
+	return (KernelTest){{.profile = arguments}, PROFILE_TEST_TASKS, carry_profile_sums};
+}
+
 #define KERNEL_ROW(constant, name)                                                                           \
 	[constant] = {#name, name##_test, offsetof(Results, name), sizeof(((Results *) NULL)->name)},
 
@@ -381,6 +398,7 @@ run_kernels(Executor *executor, Mirror *mirror)
 	KernelTest tests[KERNEL_COUNT];
 
 	make_data(data, mirror->device->address);
+	profile_test_fill(&data->inputs.profile, mirror->device->address + offsetof(TestData, inputs.profile));
 	commands_upload(&commands, mirror, sizeof(TestData));
 	for (Kernel kernel = 0; kernel < KERNEL_COUNT; kernel++)
 	{

@@ -1,0 +1,150 @@
+/*
+ * What the profile kernel reads and writes. This file is both C and GLSL, like layout.h.
+ *
+ * When a chunk's traces become resident, the engine derives a record for each span and each call, and sorts
+ * the records so that those of one row of a profile's tally lie together, in a segment. A task names the
+ * segments of one such row, across chunks. One workgroup or thread adds up a task, so that no two share a
+ * sum.
+ */
+#ifndef GPUTRACE_PROFILE_LAYOUT_H
+#define GPUTRACE_PROFILE_LAYOUT_H
+
+#include "core/analysis/terms.h"
+
+/* A thread of a workgroup gets at most 128 records of a task, so 56-bit terms add up within 64 bits. */
+#define MAX_TASK_RECORDS 32768u
+
+/* A record's place: the row of the chunk whose bit in a mask decides whether it counts, and these. */
+#define PLACE_ROW_MASK 0x003FFFFFu
+#define PLACE_ERROR 0x01000000u
+#define PLACE_DEEPEST_ERROR 0x02000000u
+#define PLACE_ORPHAN 0x04000000u
+#define PLACE_REMOTE_CALL 0x08000000u
+
+/* A span's counts share a word: its children, then its steps, then its items. */
+#define COUNT_BITS 22u
+#define COUNT_MASK 0x003FFFFFu
+
+SHARED_STRUCT(SpanRecord)
+{
+	int64_t start;
+	uint64_t counts;
+	uint32_t own; /* this and the next four are the bits of a real that is not negative */
+	uint32_t earlier_own;
+	uint32_t whole;
+	uint32_t total;
+	uint32_t covered;
+	uint32_t weight;
+	uint32_t place;
+	uint32_t trace; /* its id's place among the chunk's, in order, from 1; or 0 */
+};
+
+/* For the tallies that have no sketch. */
+SHARED_STRUCT(TallyRecord)
+{
+	uint32_t time;
+	uint32_t weight;
+	uint32_t place;
+	uint32_t count;
+};
+
+/* Some records of one segment. */
+SHARED_STRUCT(TaskPart)
+{
+	uint64_t records; /* address */
+	uint64_t mask;    /* address of a bit for each row of the chunk, or 0 if all count */
+	uint32_t count;
+	uint32_t before; /* the records of the task's earlier parts */
+};
+
+#define TASK_SPANS 1u         /* its records are SpanRecords */
+#define TASK_FIRST_VERSION 2u /* which count once each, with their earlier_own */
+#define TASK_MASKED 4u /* some part has a mask, so the times that its slices span must first be found */
+
+SHARED_STRUCT(ProfileTask)
+{
+	uint64_t output_start; /* the place of its first word */
+	int64_t first_start;   /* of its records; greater than the last if none has a start */
+	int64_t last_start;
+	uint32_t first_part;
+	uint32_t part_count;
+	uint32_t record_count;
+	uint32_t flags;
+	uint32_t first_bucket; /* the least that a time falls in, but for that of zero */
+	uint32_t
+		bucket_count; /* with that of zero, which comes first; or 0 to list each record's time and weight */
+	uint32_t slice_count;
+	uint32_t padding;
+};
+
+/*
+ * A task's output is words of 64 bits, all zero at first. A sum takes four, each the total of 32 of its
+ * terms' bits, so that threads can add to it without carrying.
+ */
+#define SUM_WORDS 4u
+
+/* For TallyRecords. */
+#define TALLIED_SEEN 0u
+#define TALLIED_DEEPEST_SEEN 1u
+#define TALLIED_WEIGHT 2u
+#define TALLIED_DEEPEST 3u
+#define TALLIED_COUNTS 4u
+#define TALLIED_TIME 5u
+#define TALLIED_SUMS 6u
+
+/* For SpanRecords: a ContextSum each, in that order, and then these, which know no weights. */
+#define SPANS_SEEN_ERRORS 17u
+#define SPANS_SEEN_DEEPEST 18u
+#define SPANS_SEEN_ORPHANS 19u
+#define SPANS_SUMS 20u
+
+/* Then come greatest values. The least own time and the first start are inverted. */
+#define OUTPUT_MIN_OWN (SPANS_SUMS * SUM_WORDS)
+#define OUTPUT_MAX_OWN (OUTPUT_MIN_OWN + 1u)
+#define OUTPUT_FIRST_START (OUTPUT_MIN_OWN + 2u)
+#define OUTPUT_LAST_START (OUTPUT_MIN_OWN + 3u)
+
+/* Then each part's best examples, by example_word(); then the slices' sums; and last the buckets. */
+#define OUTPUT_EXAMPLES (OUTPUT_MIN_OWN + 4u)
+#define SLICE_WORDS (5u * SUM_WORDS)
+
+FORMULA uint32_t
+output_slices(ProfileTask task)
+{
+	return OUTPUT_EXAMPLES + 2u * task.part_count;
+}
+
+FORMULA uint32_t
+output_buckets(ProfileTask task)
+{
+	return output_slices(task) + task.slice_count * SLICE_WORDS;
+}
+
+/* The greater is the better: of equal ranks, that with the lesser id. It is never 0. */
+FORMULA uint64_t
+example_word(uint32_t rank, uint32_t trace)
+{
+	return AS(uint64_t, rank) << 32 | AS(uint64_t, ~trace);
+}
+
+/* A start as an unsigned number in the same order. No finite start gives 0 or its inverse. */
+FORMULA uint64_t
+ordered_start(int64_t start)
+{
+	return AS(uint64_t, start) ^ (AS(uint64_t, 1) << 63);
+}
+
+FORMULA int64_t
+start_of_ordered(uint64_t ordered)
+{
+	return AS(int64_t, ordered ^ (AS(uint64_t, 1) << 63));
+}
+
+SHARED_STRUCT(ProfileArguments)
+{
+	uint64_t tasks;
+	uint64_t parts;
+	uint64_t outputs;
+};
+
+#endif

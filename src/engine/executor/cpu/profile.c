@@ -1,0 +1,241 @@
+/* The profile kernel. A thread has a task to itself, and so needs no atomics. */
+#include "engine/executor/cpu/kernels.h"
+
+#include "core/format/profile.h"
+
+_Static_assert(SPANS_SEEN_ERRORS == CONTEXT_SUMS && SLICE_WORDS == SLICE_SUMS * SUM_WORDS,
+			   "the kernel's sums are those of a profile");
+
+/* A task's parts lie in different chunks, which the processor cannot foresee. */
+#define PREFETCH_BYTES 512
+#define CACHE_LINE_BYTES 64
+
+typedef struct Work
+{
+	ProfileTask task;
+	const TaskPart *parts;
+	uint64_t *output;
+	int shift; /* of its slices */
+	Sum sums[SPANS_SUMS];
+	Sum slices[MAX_SLICES][SLICE_SUMS];
+} Work;
+
+static inline bool
+counts(const uint32_t *mask, uint32_t place)
+{
+	uint32_t row = place & PLACE_ROW_MASK;
+
+	return !mask || (mask[row / 32] >> (row % 32) & 1);
+}
+
+/* Adds floor(time * 2^40) * weight. A task's terms below 2^95 cannot take a sum anywhere near its greatest
+ * value. */
+static inline void
+add_time(Sum *sum, uint32_t time, uint64_t weight)
+{
+	double scaled = real_of(time) * TIME_SCALE;
+
+	/* The first conversion is one instruction, and serves up to two hours. */
+	if (__builtin_expect(scaled < 0x1p63, true))
+		*sum += (Sum) (uint64_t) (int64_t) scaled * weight;
+	else
+		sum_add(sum, scaled < (double) SUM_LARGEST && (Sum) scaled <= SUM_LARGEST / weight
+						 ? (Sum) scaled * weight
+						 : SUM_LARGEST);
+}
+
+static void
+put_sums(uint64_t *words, const Sum *sums, size_t count)
+{
+	for (size_t i = 0; i < count * SUM_WORDS; i++)
+		words[i] = (uint32_t) (sums[i / SUM_WORDS] >> (i % SUM_WORDS * 32));
+}
+
+static void
+add_tally_records(Work *work, const TaskPart *part)
+{
+	const TallyRecord *records = pointer_at(part->records);
+	const uint32_t *mask = pointer_at(part->mask);
+	uint64_t narrow[TALLIED_COUNTS] = {0};
+	Sum counted = 0;
+	Sum time = work->sums[TALLIED_TIME];
+
+	for (const TallyRecord *record = records; record < records + part->count; record++)
+	{
+		uint64_t is_deepest = (record->place & PLACE_DEEPEST_ERROR) != 0;
+
+		if (!counts(mask, record->place))
+			continue;
+		narrow[TALLIED_SEEN]++;
+		narrow[TALLIED_DEEPEST_SEEN] += is_deepest;
+		narrow[TALLIED_WEIGHT] += record->weight;
+		narrow[TALLIED_DEEPEST] += is_deepest * record->weight;
+		counted += (uint64_t) record->weight * record->count;
+		add_time(&time, record->time, record->weight);
+	}
+	for (uint32_t i = 0; i < TALLIED_COUNTS; i++)
+		work->sums[i] += narrow[i];
+	work->sums[TALLIED_COUNTS] += counted;
+	work->sums[TALLIED_TIME] = time;
+}
+
+static void
+find_starts(Work *work)
+{
+	int64_t first = TIME_FUTURE;
+	int64_t last = TIME_PAST;
+
+	for (const TaskPart *part = work->parts; part < work->parts + work->task.part_count; part++)
+	{
+		const SpanRecord *records = pointer_at(part->records);
+
+		for (const SpanRecord *record = records; record < records + part->count; record++)
+		{
+			bool is_wanted = counts(pointer_at(part->mask), record->place) & time_is_finite(record->start);
+
+			first = MIN(first, is_wanted ? record->start : TIME_FUTURE);
+			last = MAX(last, is_wanted ? record->start : TIME_PAST);
+		}
+	}
+	work->task.first_start = first;
+	work->task.last_start = last;
+	work->output[OUTPUT_FIRST_START] = ~ordered_start(first);
+	work->output[OUTPUT_LAST_START] = ordered_start(last);
+}
+
+/* Few spans have any of these. */
+static void
+add_rare_terms(Sum *sums, uint32_t place, uint64_t weight)
+{
+	sums[CONTEXT_ERRORS] += place & PLACE_ERROR ? weight : 0;
+	sums[CONTEXT_DEEPEST_ERRORS] += place & PLACE_DEEPEST_ERROR ? weight : 0;
+	sums[CONTEXT_ORPHANS] += place & PLACE_ORPHAN ? weight : 0;
+	sums[SPANS_SEEN_ERRORS] += (place & PLACE_ERROR) != 0;
+	sums[SPANS_SEEN_DEEPEST] += (place & PLACE_DEEPEST_ERROR) != 0;
+	sums[SPANS_SEEN_ORPHANS] += (place & PLACE_ORPHAN) != 0;
+}
+
+static inline void
+add_to_sums(Sum *sums, const SpanRecord *record, uint32_t own, uint64_t weight)
+{
+	uint64_t logarithm = fixed_log(real_of(record->whole), LOG_WHOLE_OFFSET_BITS);
+	uint64_t children = record->counts & COUNT_MASK;
+	uint64_t steps = record->counts >> COUNT_BITS & COUNT_MASK;
+
+	sums[CONTEXT_SEEN]++;
+	sums[CONTEXT_WEIGHT] += weight;
+	sums[CONTEXT_WEIGHT_SQUARES] += weight * weight;
+	sums[CONTEXT_ITEMS] += weight * (record->counts >> (2 * COUNT_BITS));
+	sums[CONTEXT_LOG_WHOLE] += weight * logarithm;
+	sums[CONTEXT_LOG_WHOLE_SQUARES] += (Sum) (weight * logarithm) * logarithm;
+	add_time(&sums[CONTEXT_OWN], own, weight);
+	add_time(&sums[CONTEXT_WHOLE], record->whole, weight);
+	if (record->place & (PLACE_ERROR | PLACE_ORPHAN))
+		add_rare_terms(sums, record->place, weight);
+	if (children == 0)
+		return;
+	sums[CONTEXT_REMOTE_CALLS] += record->place & PLACE_REMOTE_CALL ? weight : 0;
+	sums[CONTEXT_CHILDREN] += weight * children;
+	sums[CONTEXT_STEPS] += weight * steps;
+	sums[CONTEXT_STEP_SQUARES] += (Sum) (weight * steps) * steps;
+	add_time(&sums[CONTEXT_TOTAL], record->total, weight);
+	add_time(&sums[CONTEXT_COVERED], record->covered, weight);
+}
+
+static inline void
+add_to_slice(Work *work, const SpanRecord *record)
+{
+	Sum *sums = work->slices[(record->start >> work->shift) - (work->task.first_start >> work->shift)];
+	uint64_t logarithm = fixed_log(real_of(record->own), LOG_OWN_OFFSET_BITS);
+
+	sums[SLICE_SPANS]++;
+	sums[SLICE_WEIGHT] += record->weight;
+	sums[SLICE_LOG_OWN] += record->weight * logarithm;
+	sums[SLICE_LOG_OWN_SQUARES] += (Sum) (record->weight * logarithm) * logarithm;
+	if (record->place & PLACE_ERROR)
+		sums[SLICE_ERRORS] += record->weight;
+}
+
+static inline void
+offer_examples(uint64_t examples[PROFILE_EXAMPLES], const SpanRecord *record)
+{
+	uint32_t deepest = record->place & PLACE_DEEPEST_ERROR ? RANK_DEEPEST : 0;
+
+	examples[EXAMPLE_SLOWEST] = MAX(examples[EXAMPLE_SLOWEST], example_word(record->own, record->trace));
+	if (record->place & PLACE_ERROR)
+		examples[EXAMPLE_FAILED] =
+			MAX(examples[EXAMPLE_FAILED], example_word(record->own | deepest, record->trace));
+}
+
+static inline __attribute__((always_inline)) void
+add_span_records(Work *restrict work, const TaskPart *part, bool is_first_version)
+{
+	const SpanRecord *records = pointer_at(part->records);
+	const uint32_t *mask = pointer_at(part->mask);
+	uint64_t *restrict buckets = work->output + output_buckets(work->task);
+	uint64_t examples[PROFILE_EXAMPLES] = {0};
+	uint32_t inverted_min = (uint32_t) work->output[OUTPUT_MIN_OWN];
+	uint32_t max = (uint32_t) work->output[OUTPUT_MAX_OWN];
+
+	for (uint32_t i = 0; i < part->count; i++)
+	{
+		const SpanRecord *record = &records[i];
+		uint32_t own = is_first_version ? record->earlier_own : record->own;
+		uint32_t weight = is_first_version ? 1 : record->weight;
+		uint32_t bucket = own >> SKETCH_SHIFT;
+
+		if (!counts(mask, record->place))
+			continue;
+		add_to_sums(work->sums, record, own, weight);
+		if (work->task.bucket_count == 0)
+			buckets[part->before + i] = (uint64_t) own << 32 | weight;
+		else
+			buckets[bucket == 0 ? 0 : bucket - work->task.first_bucket + 1] += weight;
+		inverted_min = MAX(inverted_min, ~own);
+		max = MAX(max, own);
+		if (!is_first_version && record->trace != 0)
+			offer_examples(examples, record);
+		if (!is_first_version && time_is_finite(record->start))
+			add_to_slice(work, record);
+	}
+	work->output[OUTPUT_MIN_OWN] = inverted_min;
+	work->output[OUTPUT_MAX_OWN] = max;
+	memcpy(work->output + OUTPUT_EXAMPLES + 2 * (part - work->parts), examples, sizeof(examples));
+}
+
+static bool
+add_task(void *context, size_t number)
+{
+	const ProfileArguments *arguments = context;
+	Work work = {.task = ((const ProfileTask *) pointer_at(arguments->tasks))[number]};
+
+	work.parts = (const TaskPart *) pointer_at(arguments->parts) + work.task.first_part;
+	work.output = (uint64_t *) pointer_at(arguments->outputs) + work.task.output_start;
+	if (work.task.flags == (TASK_SPANS | TASK_MASKED))
+		find_starts(&work);
+	if (work.task.first_start <= work.task.last_start)
+		work.shift = slices_shift(work.task.first_start, work.task.last_start);
+	for (uint32_t i = 0; i < work.task.part_count; i++)
+	{
+		for (size_t ahead = 0; i + 1 < work.task.part_count && ahead < PREFETCH_BYTES;
+			 ahead += CACHE_LINE_BYTES)
+			__builtin_prefetch(pointer_at(work.parts[i + 1].records + ahead));
+		if (!(work.task.flags & TASK_SPANS))
+			add_tally_records(&work, &work.parts[i]);
+		else if (work.task.flags & TASK_FIRST_VERSION)
+			add_span_records(&work, &work.parts[i], true);
+		else
+			add_span_records(&work, &work.parts[i], false);
+	}
+	put_sums(work.output, work.sums, work.task.flags & TASK_SPANS ? SPANS_SUMS : TALLIED_SUMS);
+	for (uint32_t i = 0; i < work.task.slice_count; i++)
+		put_sums(work.output + output_slices(work.task) + (size_t) i * SLICE_WORDS, work.slices[i],
+				 SLICE_SUMS);
+	return true;
+}
+
+bool
+cpu_profile(const Command *pass)
+{
+	return pool_run(add_task, (void *) &pass->arguments.profile, pass->workgroups);
+}

@@ -1,0 +1,55 @@
+/* Gathers the segments of many chunks into the profile kernel's tasks, for one share of the groups. */
+#ifndef GPUTRACE_PROFILE_TASKS_H
+#define GPUTRACE_PROFILE_TASKS_H
+
+#include "engine/store/derived.h"
+
+/* A chunk's traces, as one job uses them. */
+typedef struct JobTraces
+{
+	const Derived *derived;
+	uint64_t mask; /* the address of a bit for each span that counts, or 0 if all do */
+} JobTraces;
+
+/* The row that a task adds to. */
+typedef struct TaskRow
+{
+	const Segment *segment; /* any of that row's */
+	const Derived *derived; /* which that one is of */
+} TaskRow;
+
+/* A task's first_part counts from the share's first, and its output_start is not set. */
+typedef struct ShareTasks
+{
+	ProfileTask *tasks;
+	TaskRow *rows; /* by task */
+	uint32_t count;
+	uint32_t capacity;
+	TaskPart *parts;
+	const Derived **part_chunks; /* by part */
+	uint32_t part_count;
+} ShareTasks;
+
+typedef struct TaskOrder
+{
+	const JobTraces *traces;
+	size_t trace_count;
+	uint32_t max_records; /* of one task */
+	bool wants_first_version;
+} TaskOrder;
+
+/* Runs within scratch_run(). */
+ShareTasks share_tasks_plan(const TaskOrder *order, uint32_t share, const Host *host);
+
+void share_tasks_release(ShareTasks *tasks, const Host *host);
+
+static inline size_t
+task_output_words(const ProfileTask *task)
+{
+	if (!(task->flags & TASK_SPANS))
+		return (size_t) TALLIED_SUMS * SUM_WORDS;
+	return (size_t) output_buckets(*task) +
+		   (task->bucket_count > 0 ? task->bucket_count : task->record_count);
+}
+
+#endif

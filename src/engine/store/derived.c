@@ -1,0 +1,293 @@
+#include "engine/store/derived.h"
+
+typedef struct Deriving
+{
+	Executor *executor;
+	const uint8_t *bytes;
+	size_t size;
+	Measure measure;
+	const Host *host;
+
+	TraceColumns columns;
+	const SpanFacts *facts;
+	Segments found;
+	uint32_t *batch_sizes; /* by the number of a span's traits */
+	Mirror records;
+	size_t record_bytes;
+	Derived *result;
+} Deriving;
+
+static SpanFacts *
+measure_by_duration(const Forest *forest, uint8_t *flags, const Host *host)
+{
+	SpanFacts *facts = host_allocate(host, forest->count * sizeof(*facts));
+
+	for (uint32_t span = 0; span < forest->count; span++)
+	{
+		facts[span] = span_facts_alone(forest->durations[span]);
+		flags[span] = forest->flags[span] & (SPAN_KIND_MASK | SPAN_IS_UNCOUNTED);
+	}
+	return facts;
+}
+
+static void
+measure_spans(Deriving *work)
+{
+	Forest *forest = &work->columns.forest;
+
+	if (work->measure == MEASURE_OWN_TIME)
+	{
+		work->facts = span_facts_derive(forest, work->host);
+		return;
+	}
+
+	uint8_t *flags = host_allocate(work->host, forest->count);
+
+	work->facts = measure_by_duration(forest, flags, work->host);
+	forest->flags = flags;
+}
+
+/* Gives each segment its place among the records, and sets its count back to 0 for them to be filled in. */
+static size_t
+place_segments(Deriving *work)
+{
+	uint32_t records[2] = {0};
+
+	for (Segment *segment = work->found.segments; segment < work->found.segments + work->found.count;
+		 segment++)
+	{
+		segment->first = records[segment->kind != TALLY_CONTEXTS];
+		records[segment->kind != TALLY_CONTEXTS] += segment->count;
+		segment->count = 0;
+		segment->first_start = TIME_FUTURE;
+		segment->last_start = TIME_PAST;
+		segment->buckets[0] = segment->buckets[1] = (BucketRange){UINT16_MAX, 0};
+	}
+	work->record_bytes = records[0] * sizeof(SpanRecord) + records[1] * sizeof(TallyRecord);
+	return records[0] * sizeof(SpanRecord);
+}
+
+static inline void
+cover_bucket(BucketRange *range, uint32_t time)
+{
+	uint16_t bucket = (uint16_t) (time >> SKETCH_SHIFT);
+
+	range->first = bucket > 0 ? MIN(range->first, bucket) : range->first;
+	range->last = MAX(range->last, bucket);
+}
+
+static inline uint32_t
+weight_of(const Deriving *work, uint32_t span)
+{
+	return work->columns.weights ? fixed_weight(work->columns.weights[span]) : WEIGHT_SCALE;
+}
+
+/* A span that names no batch of its own works on that of its handler. */
+static inline uint64_t
+batch_size(const Deriving *work, uint32_t span)
+{
+	uint32_t size = work->batch_sizes[work->columns.trait_numbers[span]];
+
+	if (size == 0 && work->facts[span].handler != NO_SPAN)
+		size = work->batch_sizes[work->columns.trait_numbers[work->facts[span].handler]];
+	return MAX(size, 1);
+}
+
+static inline uint32_t
+place_of(const Deriving *work, uint32_t span)
+{
+	const Forest *forest = &work->columns.forest;
+	const SpanFacts *facts = &work->facts[span];
+	bool is_error = forest_is_error(forest, span);
+
+	return span | (is_error ? PLACE_ERROR : 0) |
+		   (is_error && !facts->has_failure_below ? PLACE_DEEPEST_ERROR : 0) |
+		   (forest->flags[span] & SPAN_IS_ORPHAN ? PLACE_ORPHAN : 0) |
+		   (facts->callee != NO_SPAN ? PLACE_REMOTE_CALL : 0);
+}
+
+/* Kernels index by a time's bits, so even those of forged repeats must be finite and not negative. */
+static inline uint32_t
+finite_bits(uint32_t time)
+{
+	return MIN(time & ~REAL_SIGN, REAL_LARGEST);
+}
+
+static inline void
+write_span_record(const Deriving *work, SpanRecord *records, uint32_t span)
+{
+	const SpanFacts *facts = &work->facts[span];
+	Segment *segment = &work->found.segments[work->found.of_span[TALLY_CONTEXTS][span]];
+	SpanRecord record = {.start = work->columns.forest.starts[span],
+						 .counts = (batch_size(work, span) << COUNT_BITS | facts->steps) << COUNT_BITS |
+								   facts->children,
+						 .own = facts->own,
+						 .earlier_own = finite_bits(facts->earlier_own),
+						 .whole = finite_bits(bits_of(facts->whole)),
+						 .total = finite_bits(bits_of(facts->total)),
+						 .covered = finite_bits(bits_of(facts->covered)),
+						 .weight = weight_of(work, span),
+						 .place = place_of(work, span),
+						 .trace = work->columns.trace_numbers[span]};
+
+	records[segment->first + segment->count++] = record;
+	cover_bucket(&segment->buckets[0], record.own);
+	cover_bucket(&segment->buckets[1], record.earlier_own);
+	if (time_is_finite(record.start))
+	{
+		segment->first_start = MIN(segment->first_start, record.start);
+		segment->last_start = MAX(segment->last_start, record.start);
+	}
+}
+
+/* A call counts where its caller does, and with the caller's weight. */
+static inline void
+write_tally_record(const Deriving *work, TallyRecord *records, int kind, uint32_t span)
+{
+	const SpanFacts *facts = &work->facts[span];
+	Segment *segment = &work->found.segments[work->found.of_span[kind][span]];
+
+	records[segment->first + segment->count++] =
+		kind == TALLY_CALLS ? (TallyRecord){finite_bits(bits_of(facts->inside)),
+											weight_of(work, facts->caller), facts->caller, facts->siblings}
+							: (TallyRecord){kind == TALLY_ENTRIES ? facts->own : 0, weight_of(work, span),
+											place_of(work, span), 0};
+}
+
+static void
+write_records(Deriving *work, size_t tally_records)
+{
+	if (!mirror_reserve(work->executor, &work->records, work->record_bytes))
+		scratch_fail();
+	work->batch_sizes = host_allocate(work->host, work->columns.trait_count * sizeof(uint32_t));
+	for (uint32_t i = 0; i < work->columns.trait_count; i++)
+		work->batch_sizes[i] = traits_batch_size(work->columns.traits[i]);
+	for (uint32_t span = 0; span < work->columns.forest.count; span++)
+	{
+		host_step(work->host, span);
+		if (work->found.of_span[TALLY_CONTEXTS][span] != NO_SEGMENT)
+			write_span_record(work, work->records.host, span);
+		for (int kind = TALLY_CONTEXTS + 1; kind < SEGMENT_KINDS; kind++)
+			if (work->found.of_span[kind][span] != NO_SEGMENT)
+				write_tally_record(work, (TallyRecord *) ((uint8_t *) work->records.host + tally_records),
+								   kind, span);
+	}
+}
+
+static void
+sort_by_share(const Segments *found, Derived *derived, Segment *sorted)
+{
+	uint32_t next[GROUP_SHARES];
+
+	for (uint32_t i = 0; i < found->count; i++)
+		derived->share_starts[found->segments[i].share + 1]++;
+	for (uint32_t share = 0; share < GROUP_SHARES; share++)
+	{
+		next[share] = derived->share_starts[share];
+		derived->share_starts[share + 1] += derived->share_starts[share];
+	}
+	for (uint32_t i = 0; i < found->count; i++)
+		sorted[next[found->segments[i].share]++] = found->segments[i];
+}
+
+static void
+count_spans(const Deriving *work, Derived *derived)
+{
+	const TraceColumns *columns = &work->columns;
+
+	for (uint32_t span = 0; span < columns->forest.count; span++)
+	{
+		uint32_t segment = work->found.of_span[TALLY_CONTEXTS][span];
+
+		derived->counted_spans += !(columns->forest.flags[span] & SPAN_IS_UNCOUNTED);
+		if (columns->weights && columns->weights[span] >= REAL_INFINITY && segment != NO_SEGMENT &&
+			derived->invalid_weights++ == 0)
+			derived->invalid_weight_key = work->found.segments[segment].key;
+	}
+}
+
+/* Copies what must outlast the scratch memory. */
+static void
+keep_result(Deriving *work, size_t tally_records)
+{
+	const Segments *found = &work->found;
+	size_t size =
+		sizeof(Derived) + found->count * sizeof(Segment) + found->text_size + work->columns.trace_ids_size;
+	Derived *derived = work->result = memory_allocate(size);
+
+	if (!derived)
+		scratch_fail();
+
+	Segment *segments = (Segment *) (derived + 1);
+	uint8_t *text = memcpy(segments + found->count, found->text, found->text_size);
+
+	*derived = (Derived){.span_count = work->columns.forest.count,
+						 .tally_records = tally_records,
+						 .segments = segments,
+						 .text = text,
+						 .trace_ids = {text + found->text_size, work->columns.trace_ids.count},
+						 .host_bytes = size};
+	if (work->columns.trace_ids_size > 0)
+		memcpy(text + found->text_size, work->columns.trace_ids.bytes, work->columns.trace_ids_size);
+	sort_by_share(found, derived, segments);
+	count_spans(work, derived);
+}
+
+static void
+derive(void *context)
+{
+	Deriving *work = context;
+
+	work->columns = trace_columns_decode(work->bytes, work->size, work->host);
+	measure_spans(work);
+	work->found = segments_find(&work->columns, work->facts, work->host);
+
+	size_t tally_records = place_segments(work);
+
+	write_records(work, tally_records);
+	keep_result(work, tally_records);
+}
+
+static bool
+upload_records(const Deriving *work)
+{
+	Commands commands = {.executor = work->executor};
+
+	commands_upload(&commands, &work->records, work->record_bytes);
+
+	bool is_done = commands_run(&commands);
+
+	commands_free(&commands);
+	return is_done;
+}
+
+Derived *
+derived_create(Executor *executor, const uint8_t *bytes, size_t size, Measure measure,
+			   const atomic_bool *is_dropped)
+{
+	Scratch scratch;
+	Deriving work = {
+		.executor = executor, .bytes = bytes, .size = size, .measure = measure, .host = &scratch.host};
+
+	scratch_init(&scratch);
+
+	bool is_derived = scratch_run(derive, &work, is_dropped);
+
+	scratch_free(&scratch);
+	if (!is_derived || !upload_records(&work))
+	{
+		mirror_free(&work.records);
+		memory_free(work.result);
+		return NULL;
+	}
+	work.result->records = work.records.device;
+	buffer_free(&work.records.staging);
+	return work.result;
+}
+
+void
+derived_free(void *derived)
+{
+	buffer_free(&((Derived *) derived)->records);
+	memory_free(derived);
+}

@@ -1,0 +1,23 @@
+/* Decodes and checks the whole traces that a backend uploads. TracesPart in protocol.h says what it sends. */
+#ifndef GPUTRACE_TRACE_COLUMNS_H
+#define GPUTRACE_TRACE_COLUMNS_H
+
+#include "core/format/chunk_extras.h"
+#include "engine/support/scratch.h"
+
+typedef struct TraceColumns
+{
+	Forest forest;
+	const uint32_t *weights;       /* a real's bits; NULL if no span has one */
+	const uint32_t *trace_numbers; /* a place in trace_ids plus one, or 0 */
+	TextList trace_ids;            /* encoded */
+	size_t trace_ids_size;
+	const uint32_t *trait_numbers; /* a place in traits */
+	const Text *traits;
+	uint32_t trait_count;
+} TraceColumns;
+
+/* Runs within scratch_run(), which it fails if the bytes are malformed. The result may point into them. */
+TraceColumns trace_columns_decode(const uint8_t *bytes, size_t size, const Host *host);
+
+#endif

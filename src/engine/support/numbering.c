@@ -1,0 +1,36 @@
+#include "engine/support/numbering.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#define FIRST_SLOT_COUNT 64
+
+WordPair
+text_digest(Text text, uint64_t seed)
+{
+	XXH128_hash_t hash = XXH3_128bits_withSeed(text.data, text.length, seed);
+
+	return (WordPair){hash.low64, hash.high64};
+}
+
+void
+numbering_grow(Numbering *numbering)
+{
+	const Host *host = numbering->host;
+
+	numbering->slot_count = numbering->slot_count == 0 ? FIRST_SLOT_COUNT : 2 * numbering->slot_count;
+	numbering->pairs = host_grow(host, numbering->pairs, numbering->count * sizeof(WordPair),
+								 numbering->slot_count / 2 * sizeof(WordPair));
+	host_release(host, numbering->slots);
+	numbering->slots = host_allocate_zeroed(host, numbering->slot_count * sizeof(uint32_t));
+	for (uint32_t i = 0; i < numbering->count; i++)
+		*numbering_slot(numbering, numbering->pairs[i]) = i + 1;
+}
+
+void
+numbering_clear(Numbering *numbering)
+{
+	host_release(numbering->host, numbering->pairs);
+	host_release(numbering->host, numbering->slots);
+	*numbering = (Numbering){.host = numbering->host};
+}

@@ -1,0 +1,95 @@
+#include "engine/support/scratch.h"
+
+#include <setjmp.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+
+static _Thread_local jmp_buf *escape;
+static _Thread_local const atomic_bool *dropped;
+
+void
+scratch_fail(void)
+{
+	longjmp(*escape, 1);
+}
+
+static void *
+allocate(void *context, size_t size)
+{
+	ScratchLink *head = context;
+	ScratchLink *link = memory_allocate(MIN(size, SIZE_MAX / 2) + sizeof(*link));
+
+	if (!link)
+		scratch_fail();
+	*link = (ScratchLink){head, head->after};
+	head->after = link->after->before = link;
+	return link + 1;
+}
+
+static void
+release(void *memory)
+{
+	ScratchLink *link = (ScratchLink *) memory - 1;
+
+	link->before->after = link->after;
+	link->after->before = link->before;
+	memory_free(link);
+}
+
+static void
+check_for_cancel(void)
+{
+	if (*dropped)
+	{
+		failure_record(ERROR_CANCELLED, "The job was dropped.");
+		scratch_fail();
+	}
+}
+
+/* The kernel gives each process random bytes, so the seed is the same for as long as anything is resident. */
+static uint64_t
+process_seed(void)
+{
+	unsigned long address = getauxval(AT_RANDOM);
+	const uint8_t *bytes;
+
+	memcpy((void *) &bytes, &address, sizeof(bytes));
+	return load_u64(bytes + sizeof(uint64_t));
+}
+
+void
+scratch_init(Scratch *scratch)
+{
+	*scratch =
+		(Scratch){{{allocate, release, &scratch->allocations}, qsort_r, check_for_cancel, process_seed()},
+				  {&scratch->allocations, &scratch->allocations}};
+}
+
+bool
+scratch_run(void (*work)(void *context), void *context, const atomic_bool *is_dropped)
+{
+	jmp_buf here;
+
+	if (setjmp(here) != 0)
+	{
+		escape = NULL;
+		return false;
+	}
+	escape = &here;
+	dropped = is_dropped;
+	work(context);
+	escape = NULL;
+	return true;
+}
+
+void
+scratch_free(Scratch *scratch)
+{
+	for (ScratchLink *link = scratch->allocations.after, *next; link && link != &scratch->allocations;
+		 link = next)
+	{
+		next = link->after;
+		memory_free(link);
+	}
+	scratch->allocations = (ScratchLink){0};
+}

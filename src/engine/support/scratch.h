@@ -1,0 +1,36 @@
+/*
+ * Lets the engine run the computations in core, which never return a failure. Their memory is charged to the
+ * host's budget; when that runs out, or the job is dropped, they are left by longjmp and scratch_run()
+ * returns false.
+ */
+#ifndef GPUTRACE_SCRATCH_H
+#define GPUTRACE_SCRATCH_H
+
+#include "core/base/host.h"
+#include "engine/support/memory.h"
+
+typedef struct ScratchLink
+{
+	struct ScratchLink *before;
+	struct ScratchLink *after;
+} ScratchLink;
+
+/* One thread uses it at a time, and it must not move. */
+typedef struct Scratch
+{
+	Host host; /* which may be used only within scratch_run() */
+	ScratchLink allocations;
+} Scratch;
+
+void scratch_init(Scratch *scratch);
+
+/* Stops early once *is_dropped. After a failure, what the work was changing is half changed. */
+bool scratch_run(void (*work)(void *context), void *context, const atomic_bool *is_dropped);
+
+/* Ends the work with the thread's last failure. */
+void __attribute__((noreturn)) scratch_fail(void);
+
+/* Frees all that its host has allocated. It accepts a Scratch of all zeroes. */
+void scratch_free(Scratch *scratch);
+
+#endif
