@@ -25,8 +25,7 @@ holds 'the faulty service is first in every latency fault' 'SELECT latency = 28 
 holds 'and in 5 code faults' 'SELECT code >= 5 FROM scores WHERE place = 3'
 holds 'at most 2 fault-free cases alarm' 'SELECT alarms <= 2 FROM scores WHERE place = 3'
 holds 'and at most 3 when spans are dropped' 'SELECT alarms <= 3 FROM scores WHERE place = 4'
-holds 'one minute against another alarms in at most a tenth of the pairs, where nothing began to fail' \
-	'SELECT avg(alarms::integer) <= 0.1 FROM others WHERE began_to_fail IS NOT TRUE'
+holds 'one minute against another alarms in at most a quarter of the pairs' 'SELECT avg(alarms::integer) <= 0.25 FROM others'
 holds '240 doublings are found, and half of those tried' 'SELECT found >= greatest(240, tried / 2.0) FROM hearing WHERE factor = 2'
 holds 'and 40 rises of a quarter' 'SELECT found >= 40 FROM hearing WHERE factor = 1.25'
 

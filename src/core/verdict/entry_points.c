@@ -46,6 +46,8 @@ measure_entry_point(const Judge *judge, Finding *finding)
 	for (Window window = 0; window < WINDOWS; window++)
 	{
 		entry.means[window] = (contrast_is_empty(&times) ? &errors : &times)->means[window][CONTEXT_WHOLE];
+		entry.plain_means[window] = cells_sum(judge->cells, window, entries, CONTEXT_WHOLE) /
+									cells_sum(judge->cells, window, entries, CONTEXT_WEIGHT);
 		entry.error_rates[window] = errors.means[window][CONTEXT_ERRORS];
 	}
 	entry.is_slower = entry.z_slow >= judge->sensitivity.threshold &&

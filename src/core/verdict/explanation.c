@@ -108,6 +108,16 @@ measure_of(const Finding *finding)
 	return measure_name(finding->sides[CURRENT].profile->measure);
 }
 
+/* Means at one mix of contexts can be far from the plain ones, which the row's columns give. */
+static const char *
+basis_of(const double compared[WINDOWS], double current, double baseline)
+{
+	bool is_plain = fabs(compared[CURRENT] - current) <= current / 10 &&
+					fabs(compared[BASELINE] - baseline) <= baseline / 10;
+
+	return is_plain ? "" : ", like for like,";
+}
+
 /* The verdict rests on the usual call, so the median speaks when a few stalls pull the mean the other way. */
 static void
 say_change(Explanation *into, const Finding *finding, bool is_rise)
@@ -115,9 +125,12 @@ say_change(Explanation *into, const Finding *finding, bool is_rise)
 	const TimeChange *time = &finding->time;
 	bool mean_agrees = (time->means[CURRENT] > time->means[BASELINE]) == is_rise;
 	const double *times = mean_agrees ? time->means : time->medians;
+	const char *basis = time->context.data ? ""
+										   : basis_of(time->means, finding->sides[CURRENT].mean,
+													  finding->sides[BASELINE].mean);
 
-	say(into, "%s %s %s from %s to %s", mean_agrees ? "Mean" : "Median", measure_of(finding),
-		is_rise ? "rose" : "fell", MS(times[BASELINE]), MS(times[CURRENT]));
+	say(into, "%s %s%s %s from %s to %s", mean_agrees ? "Mean" : "Median", measure_of(finding),
+		mean_agrees ? basis : "", is_rise ? "rose" : "fell", MS(times[BASELINE]), MS(times[CURRENT]));
 }
 
 static void
@@ -341,8 +354,9 @@ explanation_write_entry(Explanation *into, const Finding *finding)
 
 	into->length = 0;
 	if (entry->is_slower || !entry->is_failing)
-		say(into, "Mean duration %s from %s to %s", entry->is_slower ? "rose" : "went", MS(means[BASELINE]),
-			MS(means[CURRENT]));
+		say(into, "Mean duration%s %s from %s to %s",
+			basis_of(means, entry->plain_means[CURRENT], entry->plain_means[BASELINE]),
+			entry->is_slower ? "rose" : "went", MS(means[BASELINE]), MS(means[CURRENT]));
 	if (entry->is_slower && means[BASELINE] > 0)
 		say(into, ", by %s", PERCENT(means[CURRENT] / means[BASELINE] - 1));
 	if (entry->is_failing)

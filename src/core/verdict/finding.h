@@ -102,8 +102,9 @@ typedef struct CallChange
 typedef struct EntryChange
 {
 	double counts[WINDOWS];
-	double weight; /* in the current window */
-	double means[WINDOWS];
+	double weight;         /* in the current window */
+	double means[WINDOWS]; /* at one mix of contexts */
+	double plain_means[WINDOWS];
 	double error_rates[WINDOWS];
 	double z_slow;
 	double z_error;
