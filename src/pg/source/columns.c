@@ -26,6 +26,7 @@ const ColumnRule column_rules[COLUMN_COUNT] = {
 	[COLUMN_KIND] = {"kind", KIND_TEXT, NULL, "span_kind"},
 	[COLUMN_ATTRIBUTES] = {"attributes", KIND_JSON, "jsonb or json", "tags"},
 	[COLUMN_SAMPLE_WEIGHT] = {"sample_weight", KIND_NUMBER, NUMBER_TYPES, "1 / sampling_rate"},
+	[COLUMN_COUNTED] = {"gputrace_counted", KIND_TRUTH, "boolean", "true"},
 	[COLUMN_SPAN_COUNT] = {"span_count", KIND_NUMBER, NUMBER_TYPES, "calls"},
 	[COLUMN_INVALID_COUNT] = {"invalid_count", KIND_NUMBER, NUMBER_TYPES, "0"},
 	[COLUMN_DURATION_MEAN] = {"duration_mean", KIND_DURATION, DURATION_TYPES, "mean"},
@@ -36,6 +37,7 @@ const ColumnRule column_rules[COLUMN_COUNT] = {
 	[COLUMN_DURATION_SKETCH] = {"duration_sketch", KIND_OWN_TYPE, "gputrace_sketch", "sketch"},
 	[COLUMN_CHUNK] = {"chunk", KIND_OWN_TYPE, "gputrace_chunk", "packed"},
 	[COLUMN_DURING] = {"during", KIND_RANGE, "tstzrange", "tstzrange(since, until)"},
+	[COLUMN_FILTER] = {"gputrace_filter", KIND_JSON, "jsonb", "NULL::jsonb"},
 	[COLUMN_PROFILE] = {"profile", KIND_OWN_TYPE, "gputrace_group_profile", "stored"},
 };
 
@@ -316,6 +318,8 @@ row_span(Row *row, Span *span)
 		row_is_null(row, COLUMN_ATTRIBUTES)
 			? NULL
 			: attributes_from_datum(row_datum(row, COLUMN_ATTRIBUTES), row->types[COLUMN_ATTRIBUTES]);
+	span->is_uncounted = row->places[COLUMN_COUNTED] >= 0 &&
+						 (row_is_null(row, COLUMN_COUNTED) || !DatumGetBool(row_datum(row, COLUMN_COUNTED)));
 	if (row_is_null(row, COLUMN_IS_ERROR))
 		span->is_error = false;
 	else if (row->types[COLUMN_IS_ERROR] == BOOLOID)

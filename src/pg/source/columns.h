@@ -21,6 +21,7 @@ typedef enum Column
 	COLUMN_KIND,
 	COLUMN_ATTRIBUTES,
 	COLUMN_SAMPLE_WEIGHT,
+	COLUMN_COUNTED,
 
 	COLUMN_SPAN_COUNT,
 	COLUMN_INVALID_COUNT,
@@ -33,6 +34,7 @@ typedef enum Column
 
 	COLUMN_CHUNK,
 	COLUMN_DURING,
+	COLUMN_FILTER,
 
 	COLUMN_PROFILE,
 	COLUMN_COUNT
@@ -135,6 +137,7 @@ typedef struct Span
 	int64 start_time; /* or TIME_NULL */
 	uint32 duration;  /* a real's bits, or DURATION_NULL; never those of -0 */
 	bool is_error;
+	bool is_uncounted; /* a filter or a window leaves it out; see source_choose_spans() */
 	SpanKind kind;
 	uint32 weight;                    /* a real's bits, or 0 if it has none */
 	const JsonbContainer *attributes; /* or NULL */

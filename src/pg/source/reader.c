@@ -139,7 +139,7 @@ read_rows(const Source *source, ColumnSet columns, SpanSink *sink, SinkSpec spec
 	own->plan.columns = columns;
 	own->number = ++last_reading;
 	own->query = psprintf("SELECT gputrace_internal.read_spans(%s, " STAY_LOCAL_ARGUMENT ") FROM %s",
-						  source_select_list(source, columns), source->from);
+						  source_select_list(source, columns), source_rows(source, columns));
 	own->sink = sink;
 	own->spills = spills_begin(&own->plan.files);
 	own->outer = reading;

@@ -134,7 +134,7 @@ source_scan(const Source *source, ColumnSet columns, RowVisitor visit, void *con
 	};
 
 	/* Spans are slower through a Gather than without, and lose their order. Groups may take work to make. */
-	execute(psprintf("SELECT %s FROM %s", source_select_list(source, columns), source->from),
+	execute(psprintf("SELECT %s FROM %s", source_select_list(source, columns), source_rows(source, columns)),
 			source->kind == SOURCE_GROUPS ? CURSOR_OPT_PARALLEL_OK : 0, &receiver.base);
 	MemoryContextDelete(receiver.row_context);
 }

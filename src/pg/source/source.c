@@ -388,7 +388,7 @@ source_choose_spans(const Source *source, ColumnSet required, ColumnSet optional
 				errmsg("%s holds profiles, where spans are needed", source_label(source)),
 				errhint("Only gputrace_profile and gputrace_regressions take profiles."));
 	if (source->kind == SOURCE_PACKED)
-		return source_choose(source, WITH(CHUNK), WITH(DURING));
+		return source_choose(source, WITH(CHUNK), WITH(DURING) | WITH(FILTER)) | (optional & WITH(COUNTED));
 	required |= has_times && !source_has(source, COLUMN_DURATION) ? WITH(START_TIME) | WITH(END_TIME)
 																  : WITH(DURATION);
 	return source_choose(source, required | WITH(OPERATION) | WITH(IS_ERROR), optional | WITH(SERVICE));
@@ -406,10 +406,25 @@ source_select_list(const Source *source, ColumnSet columns)
 
 		if (!(columns & COLUMN_BIT(column)))
 			continue;
+
+		/* Chunks can say which spans count without such a column. */
+		if (column == COLUMN_COUNTED && source->kind == SOURCE_PACKED)
+		{
+			appendStringInfoString(&list, "true");
+			continue;
+		}
 		appendStringInfo(&list, "%s%s", list.len > 0 ? ", " : "", source->known[column]->reference);
 		if (kind != KIND_OWN_TYPE && !kind_reads(kind, source->known[column]->type))
 			appendStringInfoString(&list,
 								   kind == KIND_TIME ? "::pg_catalog.timestamptz" : "::pg_catalog.text");
 	}
 	return list.data;
+}
+
+const char *
+source_rows(const Source *source, ColumnSet columns)
+{
+	if (!source->known[COLUMN_COUNTED] || (columns & WITH(COUNTED) && source->kind != SOURCE_PACKED))
+		return source->from;
+	return psprintf("%s WHERE %s", source->from, source->known[COLUMN_COUNTED]->reference);
 }

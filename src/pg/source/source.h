@@ -56,11 +56,18 @@ bool source_has_usable(const Source *source, Column column);
 /* Checks the columns, and returns those that there are. */
 ColumnSet source_choose(const Source *source, ColumnSet required, ColumnSet optional);
 
-/* The same, for all that a span needs as well. Raises an error if the source is not one of spans. */
+/*
+ * The same, for all that a span needs as well. Raises an error if the source is not one of spans. A reader
+ * that needs whole traces adds COUNTED to the optional columns. It then also gets the spans that a filter
+ * leaves out, marked is_uncounted.
+ */
 ColumnSet source_choose_spans(const Source *source, ColumnSet required, ColumnSet optional);
 
 /* The columns as a list for a query, with the casts that columns.h needs. */
 char *source_select_list(const Source *source, ColumnSet columns);
+
+/* What follows FROM. Unless the columns say which rows a filter counts, it gives only those rows. */
+const char *source_rows(const Source *source, ColumnSet columns);
 
 /* The visitor runs in a context that is reset for each row. */
 typedef void (*RowVisitor)(void *context, Row *row);
