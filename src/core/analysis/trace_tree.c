@@ -417,5 +417,24 @@ trace_tree_build(const Traces *traces)
 		untangle_namesakes(&linker);
 	link_parents(&linker);
 	break_cycles(&linker);
-	return forest_of(traces, linker.nodes);
+	host_release(host, linker.slots);
+	host_release(host, linker.trace_hashes);
+	host_release(host, linker.next_namesake);
+	host_release(host, linker.namesakes);
+	host_release(host, linker.sorted);
+
+	Forest forest = forest_of(traces, linker.nodes);
+
+	host_release(host, linker.nodes);
+	return forest;
+}
+
+void
+trace_tree_release(const Forest *forest, const Host *host)
+{
+	host_release(host, forest->parents);
+	host_release(host, forest->flags);
+	host_release(host, forest->durations);
+	host_release(host, forest->groups);
+	host_release(host, forest->starts);
 }

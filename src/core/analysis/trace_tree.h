@@ -35,5 +35,6 @@ typedef struct Traces
 
 /* The spans keep their order. */
 Forest trace_tree_build(const Traces *traces);
+void trace_tree_release(const Forest *forest, const Host *host);
 
 #endif

@@ -59,6 +59,10 @@ plan_ids(ChunkHeader *header, const ChunkContent *content)
 	size_t spans = content->span_count;
 	size_t longest = 0;
 
+	/* Any stride leaves the offsets out. */
+	header->id_stride = !content->ids;
+	if (!content->ids)
+		return;
 	for (size_t row = 0; row < spans; row++)
 		if (content->id_offsets[row + 1] - content->id_offsets[row] > longest)
 			longest = content->id_offsets[row + 1] - content->id_offsets[row];
@@ -131,7 +135,8 @@ chunk_write(uint8_t *to, const ChunkHeader *header, const ChunkContent *content)
 				   time == TIME_NULL ? 0 : (uint64_t) time - (uint64_t) header->time_base,
 				   header->time_width);
 	}
-	write_ids(to, header, content);
+	if (content->ids)
+		write_ids(to, header, content);
 }
 
 bool
@@ -149,17 +154,26 @@ chunk_ids(const uint8_t *bytes, const ChunkHeader *header, uint32_t row, SpanIds
 	return start <= end && end <= header->ids_size && ids_decode(bytes + at.ids + start, end - start, into);
 }
 
+static bool
+suits_version(const ChunkHeader *header)
+{
+	if (header->version == 1)
+		return (header->flags & ~CHUNK_HAS_NULL_TIMES) == 0 && header->extras_size == 0;
+	return (header->flags & ~(CHUNK_HAS_NULL_TIMES | CHUNK_HAS_SPAN_IDS | CHUNK_HAS_PARENT_IDS)) == 0 &&
+		   header->extras_size >= sizeof(uint32_t);
+}
+
 const char *
 chunk_check_header(const ChunkHeader *header, size_t size)
 {
 	if (header->magic != CHUNK_MAGIC)
 		return "It does not start as a chunk does.";
-	if (header->version != CHUNK_VERSION)
+	if (header->version < 1 || header->version > CHUNK_VERSION)
 		return "Its format version is not one that this release reads.";
 	if (header->span_count == 0 || header->span_count > MAX_CHUNK_SPANS || header->group_count == 0 ||
 		header->group_count > header->span_count || header->time_width > sizeof(int64_t) ||
 		(header->group_width != sizeof(uint16_t) && header->group_width != sizeof(uint32_t)) ||
-		(header->flags & ~CHUNK_HAS_NULL_TIMES) != 0 || header->extras_size != 0 ||
+		!suits_version(header) ||
 		(header->id_stride != 0 && (uint64_t) header->id_stride * header->span_count != header->ids_size))
 		return "Its header is malformed.";
 	if (size > MAX_CHUNK_BYTES)
@@ -207,7 +221,11 @@ check_spans(const uint8_t *bytes, const ChunkHeader *header, bool (*is_valid_tex
 		for (int i = 0; i < IDS_PER_SPAN; i++)
 			if (span.ids[i].data != span.spelt[i] && !is_valid_text(span.ids[i]))
 				return "One of its ids is not valid text.";
+		if (header->version > 1)
+			found.flags |= chunk_id_flags(span.ids, time);
 	}
+	if ((found.flags ^ header->flags) & ~CHUNK_HAS_NULL_TIMES)
+		return "Its ids are not those that its header gives.";
 	if (found.flags != header->flags || found.first_start != header->first_start ||
 		found.last_start != header->last_start)
 		return "Its start times are not those that its header gives.";

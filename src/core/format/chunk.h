@@ -11,7 +11,7 @@
 #include "core/format/ids.h"
 
 #define CHUNK_MAGIC 0x4B435447u /* "GTCK" */
-#define CHUNK_VERSION 1
+#define CHUNK_VERSION 2
 #define CHUNK_DIGEST_BYTES 32
 #define MAX_CHUNK_SPANS 1048576u
 
@@ -74,7 +74,7 @@ typedef struct ChunkContent
 	const uint32_t *groups; /* with GROUP_ERROR */
 	const int64_t *times;
 	const uint32_t *id_offsets; /* span_count + 1 of them */
-	const uint8_t *ids;         /* encoded */
+	const uint8_t *ids;         /* encoded; NULL for a transient chunk, which has none */
 } ChunkContent;
 
 /* The header, but for its digest, of the smallest chunk that holds the content. */
@@ -88,6 +88,15 @@ ChunkSections chunk_sections(const ChunkHeader *header);
 /* These return NULL, or what is wrong. The second checks all but the digest. */
 const char *chunk_check_header(const ChunkHeader *header, size_t size);
 const char *chunk_check(const uint8_t *bytes, size_t size, bool (*is_valid_text)(Text text));
+
+/* What a span adds to the flags of a version 2 header. */
+static inline uint8_t
+chunk_id_flags(const Text ids[IDS_PER_SPAN], int64_t start)
+{
+	if (!ids[ID_TRACE].data || !ids[ID_SPAN].data || start == TIME_NULL)
+		return 0;
+	return CHUNK_HAS_SPAN_IDS | (ids[ID_PARENT].length > 0 ? CHUNK_HAS_PARENT_IDS : 0);
+}
 
 /* A group as a column of the given width stores it, widened to have GROUP_ERROR in its place. */
 static inline uint32_t

@@ -24,9 +24,11 @@ typedef enum ExtraType
 	EXTRA_TRACE_NUMBERS, /* column: 0 for no trace id, else its place in the next, plus one */
 	EXTRA_TRACE_IDS,     /* list of encoded ids, in the bytewise order of their text */
 	EXTRA_KEPT_KEYS,     /* list: the attributes' keys, which this numbers from 0 */
-	EXTRA_LEFT_OUT_KEYS, /* list: keys that spans had and the chunk lacks */
+	EXTRA_LEFT_OUT_KEYS, /* list: keys of which it lacks some values or all; one may be kept too */
 	EXTRA_VALUES,        /* list, for each kept key */
-	EXTRA_CODES /* column, for each kept key: 0 if the span lacks it, else its value's place plus one */
+	EXTRA_CODES, /* column, for each kept key: 0 if the span lacks it, else its value's place plus one */
+	EXTRA_UNNAMED_KEYS, /* empty; if it is there, spans may have had any key that is not kept */
+	EXTRA_TYPE_END
 } ExtraType;
 
 /* The directory is a count of four bytes, and that many of these. */

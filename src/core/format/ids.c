@@ -114,22 +114,13 @@ encode_decimal(uint8_t *to, Text id)
 }
 
 uint8_t *
-id_encode(uint8_t *to, Text id)
+id_encode_verbatim(uint8_t *to, Text id)
 {
 	if (!id.data)
 	{
 		*to = TAG_NULL;
 		return to + 1;
 	}
-
-	uint8_t *end = encode_hex(to, id);
-
-	if (!end)
-		end = encode_uuid(to, id);
-	if (!end)
-		end = encode_decimal(to, id);
-	if (end)
-		return end;
 	if (id.length <= UINT8_MAX - TAG_TEXT)
 		*to++ = (uint8_t) (TAG_TEXT + id.length);
 	else
@@ -138,8 +129,20 @@ id_encode(uint8_t *to, Text id)
 		store_u32(to + 1, id.length);
 		to += ID_OVERHEAD_BYTES;
 	}
-	memcpy(to, id.data, id.length);
+	text_copy(to, id);
 	return to + id.length;
+}
+
+uint8_t *
+id_encode(uint8_t *to, Text id)
+{
+	uint8_t *end = encode_hex(to, id);
+
+	if (!end)
+		end = encode_uuid(to, id);
+	if (!end)
+		end = encode_decimal(to, id);
+	return end ? end : id_encode_verbatim(to, id);
 }
 
 static char *
@@ -210,29 +213,43 @@ payload_size(unsigned tag)
 }
 
 const uint8_t *
-id_decode(const uint8_t *at, const uint8_t *end, SpanIds *into, int which)
+id_skip(const uint8_t *at, const uint8_t *end)
 {
 	if (at == end)
 		return NULL;
 
 	unsigned tag = *at++;
 	size_t length = payload_size(tag);
-	char *spelt = into->spelt[which];
 
 	if (tag == TAG_LONG_TEXT && length <= (size_t) (end - at))
 	{
 		length = load_u32(at);
 		at += sizeof(uint32_t);
 	}
-	if (length > MAX_TEXT_BYTES || length > (size_t) (end - at))
+	return length > MAX_TEXT_BYTES || length > (size_t) (end - at) ? NULL : at + length;
+}
+
+const uint8_t *
+id_decode(const uint8_t *at, const uint8_t *end, SpanIds *into, int which)
+{
+	end = id_skip(at, end);
+	if (!end)
 		return NULL;
+
+	unsigned tag = *at;
+	char *spelt = into->spelt[which];
+
+	at += tag == TAG_LONG_TEXT ? ID_OVERHEAD_BYTES : 1;
+
+	size_t length = (size_t) (end - at);
+
 	if (tag == TAG_NULL)
 		into->ids[which] = (Text){NULL, 0};
 	else if (tag == TAG_LONG_TEXT || tag >= TAG_TEXT)
 		into->ids[which] = (Text){(const char *) at, (uint32_t) length};
 	else
 		into->ids[which] = (Text){spelt, (uint32_t) (spell(spelt, tag, at, length) - spelt)};
-	return at + length;
+	return end;
 }
 
 bool

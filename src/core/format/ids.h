@@ -18,14 +18,23 @@ enum
 /* An encoded id is at most this much longer than its text. */
 #define ID_OVERHEAD_BYTES 5
 
+/* The longest id that is not stored as text is \x and 32 bytes in hex. */
+#define MAX_SPELT_ID_BYTES (2 + 64)
+
 typedef struct SpanIds
 {
-	Text ids[IDS_PER_SPAN];           /* in the record that was decoded, or in spelt */
-	char spelt[IDS_PER_SPAN][2 + 64]; /* the longest is \x and 32 bytes in hex */
+	Text ids[IDS_PER_SPAN]; /* in the record that was decoded, or in spelt */
+	char spelt[IDS_PER_SPAN][MAX_SPELT_ID_BYTES];
 } SpanIds;
 
 /* Returns the end of what it wrote. */
 uint8_t *id_encode(uint8_t *to, Text id);
+
+/* The same, but always as text, which is quicker to write and to read. */
+uint8_t *id_encode_verbatim(uint8_t *to, Text id);
+
+/* The end of an encoded id, or NULL if it is malformed. */
+const uint8_t *id_skip(const uint8_t *at, const uint8_t *end);
 
 /* Decodes one id as a span's ID_TRACE, ID_SPAN or ID_PARENT. Returns its end, or NULL if it is malformed. */
 const uint8_t *id_decode(const uint8_t *at, const uint8_t *end, SpanIds *into, int which);

@@ -27,8 +27,8 @@ SET_FUNCTION(gputrace_pack, 1)
 	const Source *source = source_open(call, 0);
 	ChunkRows rows = {{put_chunk}, call};
 
-	read_spans(source, source_choose_spans(source, 0, TRACE_COLUMNS), packer_create(&rows.output),
-			   (SinkSpec){.kind = SINK_PACKER}, &rows.output);
+	read_spans(source, source_choose_spans(source, 0, TRACE_COLUMNS | DETAIL_COLUMNS),
+			   packer_create(&rows.output), (SinkSpec){.kind = SINK_PACKER}, &rows.output);
 }
 
 SET_FUNCTION(gputrace_unpack, 1)

@@ -82,6 +82,39 @@ attribute_value(const AttributeCursor *cursor)
 	return (Text){digits, (uint32) strlen(digits)};
 }
 
+/* Unlike a name, an attribute may have any length. */
+static Text
+in_utf8(Text text)
+{
+	const char *result = text.data ? pg_server_to_any(text.data, (int) text.length, PG_UTF8) : NULL;
+
+	return result == text.data ? text : (Text){result, (uint32) strlen(result)};
+}
+
+void
+attribute_list_read(AttributeList *list, const JsonbContainer *object)
+{
+	AttributeCursor cursor = attribute_cursor(object);
+	bool is_native = stored_text_is_native();
+
+	if (cursor.count > list->capacity)
+	{
+		if (list->items)
+			pfree(list->items);
+		list->capacity = 2 * cursor.count;
+		list->items = MemoryContextAllocHuge(list->context, list->capacity * sizeof(Attribute));
+	}
+	for (list->count = 0; attribute_next(&cursor);)
+	{
+		Text value = attribute_value(&cursor);
+
+		if (JBE_ISNULL(object->children[cursor.count + cursor.next - 1]))
+			continue;
+		list->items[list->count++] =
+			is_native ? (Attribute){cursor.key, value} : (Attribute){in_utf8(cursor.key), in_utf8(value)};
+	}
+}
+
 Text
 attributes_traits(const JsonbContainer *object, uint8 to[MAX_TRAITS_BYTES])
 {
