@@ -139,28 +139,90 @@ sketch_usual_percentiles(Sketch sketch, uint64_t count, double values[USUAL_PERC
 		values[0] = values[1] = values[2] = NAN;
 }
 
-/* Pooling spends its time here. Gaps come at random, so they are taken without a branch, as counts of 0. */
+/* Gaps come at random, so the two loops below take them without a branch, as counts of 0. */
+typedef struct Numbers
+{
+	const uint8_t *at;
+	const uint8_t *end;
+	uint64_t gap_mask;
+	uint64_t next_bucket; /* wide enough that no gap can wrap it round */
+} Numbers;
+
+/* Returns the count of the bucket that was next. */
+static inline uint64_t
+take_number(Numbers *numbers)
+{
+	const uint8_t *at = numbers->at;
+	uint64_t number = *at;
+
+	if (number < 0x80)
+		at++;
+	else if (at + 1 < numbers->end && at[1] < 0x80)
+	{
+		number = (number & 0x7F) | (uint64_t) at[1] << 7;
+		at += 2;
+	}
+	else
+	{
+		uint64_t long_number;
+
+		at = load_varint(at, numbers->end, &long_number);
+		at = at ? at : numbers->end;
+		number = long_number;
+	}
+
+	uint64_t count = number & ~numbers->gap_mask;
+
+	numbers->at = at;
+	numbers->next_bucket += (number & numbers->gap_mask) + (count != 0);
+	numbers->gap_mask = -(uint64_t) (number == 0);
+	return count;
+}
+
+size_t
+sketch_steps(Sketch sketch, uint32_t end_bucket, SketchStep *steps)
+{
+	Numbers numbers = {sketch.bytes + SKETCH_HEADER_BYTES, sketch.bytes + sketch.size, 0, 0};
+	uint64_t reached = 0;
+	size_t step = 0;
+
+	while (numbers.at < numbers.end && numbers.next_bucket < end_bucket)
+	{
+		uint32_t bucket = (uint32_t) numbers.next_bucket;
+		uint64_t count = take_number(&numbers);
+
+		reached += count;
+		steps[step] = (SketchStep){reached, bucket};
+		step += count != 0;
+	}
+	return step;
+}
+
+/* Pooling spends its time here. Marking each bucket as used would make every step wait for the one before. */
 uint64_t
 sketch_builder_merge(SketchBuilder *builder, Sketch sketch, uint32_t times)
 {
-	const uint8_t *end = sketch.bytes + sketch.size;
+	Numbers numbers = {sketch.bytes + SKETCH_HEADER_BYTES, sketch.bytes + sketch.size, 0, 0};
 	uint64_t total = 0;
-	uint64_t gap_mask = 0;
-	uint32_t bucket = 0;
+	uint64_t used = 0;
+	uint32_t word = 0;
 
-	for (const uint8_t *at = sketch.bytes + SKETCH_HEADER_BYTES; at && at < end;)
+	while (numbers.at < numbers.end && numbers.next_bucket < SKETCH_BUCKETS)
 	{
-		uint64_t number = *at;
+		uint32_t bucket = (uint32_t) numbers.next_bucket;
+		uint64_t count = take_number(&numbers);
 
-		at = number < 0x80 ? at + 1 : load_varint(at, end, &number);
-
-		uint64_t count = number & ~gap_mask;
-
-		sketch_builder_add(builder, bucket < SKETCH_BUCKETS ? bucket : 0, (int64_t) (count * times));
+		if (bucket / 64 != word)
+		{
+			builder->used[word] |= used;
+			word = bucket / 64;
+			used = 0;
+		}
+		builder->counts[bucket] += count * times;
+		used |= (uint64_t) (count != 0) << (bucket % 64);
 		total += count;
-		bucket += (uint32_t) (number & gap_mask) + (count != 0);
-		gap_mask = -(uint64_t) (number == 0);
 	}
+	builder->used[word] |= used;
 	return total;
 }
 

@@ -52,6 +52,17 @@ uint64_t sketch_count(Sketch sketch);
 SketchCursor sketch_cursor(Sketch sketch);
 bool sketch_next(SketchCursor *cursor);
 
+/* A bucket in use, with the count of it and all before it. */
+typedef struct SketchStep
+{
+	uint64_t reached;
+	uint32_t bucket;
+} SketchStep;
+
+/* Several times as fast as a cursor. It stops before a bucket, needs room for a step a byte, and returns how
+ * many. */
+size_t sketch_steps(Sketch sketch, uint32_t end_bucket, SketchStep *steps);
+
 /* A real's bits. The first bucket stands for zero. */
 static inline uint32_t
 sketch_bucket_middle(uint32_t bucket)

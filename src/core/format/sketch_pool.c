@@ -20,12 +20,31 @@ workspace_create(const Host *host)
 	return (Workspace){host, host_allocate_zeroed(host, sizeof(SketchBuilder))};
 }
 
-ScaledSketch
-sketch_pool_merge(SketchPool *pool, uint32_t unit, const Workspace *space)
+/* Whether the pool holds just one sketch, which merging would only write again. */
+static bool
+is_merged(const SketchPool *pool, uint32_t unit, ScaledSketch *only)
+{
+	Held held = {0};
+
+	if (pool->size > 0)
+		memcpy(&held, pool->held, sizeof(held));
+	*only = (ScaledSketch){{pool->held, held.time_or_size & ~HELD_SKETCH}, held.unit};
+	if (!(held.time_or_size & HELD_SKETCH) || held.unit != unit ||
+		sizeof(held) + only->sketch.size != pool->size)
+		return false;
+	only->sketch.bytes += sizeof(held);
+	return true;
+}
+
+static ScaledSketch
+merge_held(SketchPool *pool, uint32_t unit, const Workspace *space)
 {
 	uint32_t min = UINT32_MAX;
 	uint32_t max = 0;
 	Sum total = 0;
+
+	/* Where no weight has a fraction, the counts need not be multiplied only to be divided again. */
+	int shift = unit > 1 && pool->units % unit == 0 ? __builtin_ctz(unit) : 0;
 
 	for (size_t at = 0; at < pool->size;)
 	{
@@ -41,23 +60,31 @@ sketch_pool_merge(SketchPool *pool, uint32_t unit, const Workspace *space)
 		{
 			Sketch sketch = {pool->held + at, held.time_or_size & ~HELD_SKETCH};
 
-			total += (Sum) sketch_builder_merge(space->builder, sketch, held.unit) * held.unit;
+			total += (Sum) sketch_builder_merge(space->builder, sketch, held.unit >> shift) * held.unit;
 			least = sketch_min(sketch);
 			greatest = sketch_max(sketch);
 			at += sketch.size;
 		}
 		else
 		{
-			sketch_builder_add(space->builder, held.time_or_size >> SKETCH_SHIFT, held.unit);
+			sketch_builder_add(space->builder, held.time_or_size >> SKETCH_SHIFT, held.unit >> shift);
 			total += held.unit;
 		}
 		min = least < min ? least : min;
 		max = greatest > max ? greatest : max;
 	}
 	pool->is_overfull |= total > MAX_SKETCH_COUNT;
-	if (unit > 1 && !sketch_builder_divide(space->builder, unit))
+	if (unit > 1 && shift == 0 && !sketch_builder_divide(space->builder, unit))
 		unit = 1;
 	return (ScaledSketch){sketch_builder_encode(space->builder, min, max), unit};
+}
+
+ScaledSketch
+sketch_pool_merge(SketchPool *pool, uint32_t unit, const Workspace *space)
+{
+	ScaledSketch only;
+
+	return is_merged(pool, unit, &only) ? only : merge_held(pool, unit, space);
 }
 
 /* Each byte that is held can at worst become a bucket of its own, with a gap before it and the longest count.
@@ -77,6 +104,7 @@ hold(SketchPool *pool, Held held, const uint8_t *bytes, size_t size)
 	if (size > 0)
 		memcpy(pool->held + pool->size + sizeof(held), bytes, size);
 	pool->size += (uint32_t) (sizeof(held) + size);
+	pool->units |= held.unit;
 }
 
 static void
@@ -96,7 +124,7 @@ make_room(SketchPool *pool, size_t size, const Workspace *space)
 		return;
 	}
 
-	ScaledSketch merged = sketch_pool_merge(pool, WEIGHT_SCALE, space);
+	ScaledSketch merged = merge_held(pool, pool->units % WEIGHT_SCALE == 0 ? WEIGHT_SCALE : 1, space);
 	size_t merged_size = sizeof(Held) + merged.sketch.size;
 	size_t capacity = SKETCHES_PER_MERGE * (merged_size > size ? merged_size : size);
 

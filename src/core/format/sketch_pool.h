@@ -26,6 +26,7 @@ typedef struct SketchPool
 	uint8_t *held; /* sketches and single times, each after a header */
 	uint32_t size;
 	uint32_t capacity;
+	uint32_t units;   /* the bits of all that it has held */
 	bool is_overfull; /* it counts more than MAX_SKETCH_COUNT, and so merges to nonsense */
 } SketchPool;
 
@@ -36,7 +37,8 @@ void sketch_pool_add(SketchPool *pool, ScaledSketch part, const Workspace *space
 /* The time is a valid duration's bits, and the count is not 0. */
 void sketch_pool_add_time(SketchPool *pool, uint32_t time, uint32_t count, const Workspace *space);
 
-/* The result has the given unit if that divides all counts, else 1. It lies in the workspace's builder. */
+/* The result has the given unit if that divides all counts, else 1. It lasts until the pool or the workspace
+ * is next used. */
 ScaledSketch sketch_pool_merge(SketchPool *pool, uint32_t unit, const Workspace *space);
 
 /* The most bytes that merging can give. */

@@ -20,6 +20,13 @@ load_sum(const uint8_t *from, const uint8_t *end, Sum *sum)
 {
 	uint64_t low;
 	uint64_t high;
+
+	if (from < end && *from < 0x80)
+	{
+		*sum = *from;
+		return from + 1;
+	}
+
 	const uint8_t *after = load_varint(from, end, &low);
 
 	*sum = low;

@@ -14,17 +14,6 @@ cells_create(double noise_floor, const Host *host)
 	return cells;
 }
 
-/* The first and last buckets stand for times that depend on the sketch. */
-static inline double
-logarithm_of(GroupCells *cells, const GroupCell *cell, Bin bin)
-{
-	if (bin.time <= cell->min || bin.time >= cell->max)
-		return log(bin.time + cells->noise_floor);
-	if (cells->logarithms[bin.bucket] == 0)
-		cells->logarithms[bin.bucket] = log(bin.time + cells->noise_floor);
-	return cells->logarithms[bin.bucket];
-}
-
 static inline float
 bucket_time(uint32_t bucket, float min, float max)
 {
@@ -33,36 +22,105 @@ bucket_time(uint32_t bucket, float min, float max)
 	return middle < min ? min : middle > max ? max : middle;
 }
 
-/* Returns the sum of the times, by their buckets. */
-static double
-load_bins(GroupCells *cells, GroupCell *cell, Sketch sketch, double unit)
+static void
+know_logarithms(GroupCells *cells, uint32_t first, uint32_t end)
 {
-	double sums[3] = {0};
-
-	if (cells->bin_count + sketch.size > cells->bin_capacity)
+	if (cells->end_known == 0)
+		cells->first_known = cells->end_known = first;
+	while (cells->first_known > first || cells->end_known < end)
 	{
-		cells->bin_capacity = 2 * (cells->bin_count + sketch.size);
-		cells->bins = host_grow(cells->host, cells->bins, cells->bin_count * sizeof(Bin),
-								cells->bin_capacity * sizeof(Bin));
+		uint32_t bucket = cells->first_known > first ? --cells->first_known : cells->end_known++;
+
+		cells->logarithms[bucket] = log(real_of(sketch_bucket_middle(bucket)) + cells->noise_floor);
+	}
+}
+
+static inline double
+count_at(const GroupCells *cells, const GroupCell *cell, size_t step)
+{
+	return (double) (int64_t) (cells->steps[step].reached -
+							   (step > cell->first_step ? cells->steps[step - 1].reached : 0));
+}
+
+static inline double
+time_at(const GroupCells *cells, const GroupCell *cell, size_t step)
+{
+	return bucket_time(cells->steps[step].bucket, cell->min, cell->max);
+}
+
+/* The first and the last bucket stand for times that depend on the sketch, and all the others for their
+ * middles. */
+static void
+sum_logarithms(GroupCells *cells, GroupCell *cell)
+{
+	const SketchStep *steps = cells->steps;
+	size_t last = cell->end_step - 1;
+	double sum = 0;
+	double squares = 0;
+
+	if (last > cell->first_step + 1)
+		know_logarithms(cells, steps[cell->first_step + 1].bucket, steps[last].bucket);
+	for (size_t step = cell->first_step + 1; step < last; step++)
+	{
+		double logarithm = cells->logarithms[steps[step].bucket];
+		double term = (double) (int64_t) (steps[step].reached - steps[step - 1].reached) * logarithm;
+
+		sum += term;
+		squares += term * logarithm;
+	}
+	for (size_t step = cell->first_step; step <= last; step = step < last ? last : last + 1)
+	{
+		double logarithm = log(time_at(cells, cell, step) + cells->noise_floor);
+
+		sum += count_at(cells, cell, step) * logarithm;
+		squares += count_at(cells, cell, step) * logarithm * logarithm;
+	}
+	cell->sums[CELL_LOG_OWN] = sum * cell->unit;
+	cell->sums[CELL_LOG_OWN_SQUARES] = squares * cell->unit;
+}
+
+static void
+load_sketch(GroupCells *cells, GroupCell *cell, Sketch sketch, double unit)
+{
+	if (cells->step_count + sketch.size > cells->step_capacity)
+	{
+		cells->step_capacity = 2 * (cells->step_count + sketch.size);
+		cells->steps = host_grow(cells->host, cells->steps, cells->step_count * sizeof(SketchStep),
+								 cells->step_capacity * sizeof(SketchStep));
 	}
 	cell->min = real_of(sketch_min(sketch));
 	cell->max = real_of(sketch_max(sketch));
-	cell->first_bin = cell->end_bin = cells->bin_count;
-	for (SketchCursor cursor = sketch_cursor(sketch); sketch_next(&cursor);)
-	{
-		Bin bin = {cursor.bucket, bucket_time(cursor.bucket, cell->min, cell->max),
-				   (double) (int64_t) cursor.count * unit};
-		double logarithm = logarithm_of(cells, cell, bin);
+	cell->unit = unit;
+	cell->first_step = cells->step_count;
+	cell->end_step = cells->step_count +=
+		sketch_steps(sketch, SKETCH_BUCKETS, cells->steps + cells->step_count);
+	if (cell->end_step > cell->first_step)
+		sum_logarithms(cells, cell);
+}
 
-		cells->bins[cell->end_bin++] = bin;
-		sums[0] += bin.weight * bin.time;
-		sums[1] += bin.weight * logarithm;
-		sums[2] += bin.weight * logarithm * logarithm;
+/* Sums the weights and the times of the buckets above a time. */
+static void
+sum_above(const GroupCells *cells, const GroupCell *cell, double start, double *weight, double *time)
+{
+	double count = 0;
+	double sum = 0;
+
+	for (size_t step = cell->end_step; step-- > cell->first_step && time_at(cells, cell, step) > start;)
+	{
+		count += count_at(cells, cell, step);
+		sum += count_at(cells, cell, step) * time_at(cells, cell, step);
 	}
-	cells->bin_count = cell->end_bin;
-	cell->sums[CELL_LOG_OWN] = sums[1];
-	cell->sums[CELL_LOG_OWN_SQUARES] = sums[2];
-	return sums[0];
+	*weight = count * cell->unit;
+	*time = sum * cell->unit;
+}
+
+/* For a sum of times that has reached its greatest value. */
+static void
+estimate_own_time(const GroupCells *cells, GroupCell *cell)
+{
+	double weight;
+
+	sum_above(cells, cell, -1, &weight, &cell->sums[CONTEXT_OWN]);
 }
 
 static void
@@ -85,10 +143,10 @@ load_first_version(GroupCells *cells, Window window, const Profile *profile)
 								 [CONTEXT_LOG_WHOLE_SQUARES] = profile_count(profile, SUM_LOG_WHOLE_SQUARES) /
 															   (LOG_SCALE * LOG_SCALE)}};
 
-	double by_buckets = load_bins(cells, cell, profile->sketch, 1);
-
-	cell->sums[CONTEXT_OWN] =
-		profile->sums[SUM_TIME] == SUM_LARGEST ? by_buckets : profile_count(profile, SUM_TIME) / TIME_SCALE;
+	cell->sums[CONTEXT_OWN] = profile_count(profile, SUM_TIME) / TIME_SCALE;
+	load_sketch(cells, cell, profile->sketch, 1);
+	if (profile->sums[SUM_TIME] == SUM_LARGEST)
+		estimate_own_time(cells, cell);
 }
 
 static double
@@ -129,11 +187,9 @@ load_contexts(GroupCells *cells, Window window, const Profile *profile)
 		for (ContextSum sum = 0; sum < CONTEXT_SUMS; sum++)
 			cell->sums[sum] = sum_value(row.sums[sum]) * unit_of(sum);
 		cell->sums[CELL_HURT] = row.is_hurt ? cell->sums[CONTEXT_WEIGHT] : 0;
-
-		double by_buckets = load_bins(cells, cell, row.times.sketch, (double) row.times.unit / WEIGHT_SCALE);
-
+		load_sketch(cells, cell, row.times.sketch, (double) row.times.unit / WEIGHT_SCALE);
 		if (row.sums[CONTEXT_OWN] == SUM_LARGEST)
-			cell->sums[CONTEXT_OWN] = by_buckets;
+			estimate_own_time(cells, cell);
 	}
 }
 
@@ -141,7 +197,7 @@ void
 cells_load(GroupCells *cells, const Finding *finding)
 {
 	cells->fields = CONTEXT_FIELDS;
-	cells->bin_count = 0;
+	cells->step_count = 0;
 	cells->is_first_version = false;
 	for (Window window = 0; window < WINDOWS; window++)
 	{
@@ -192,60 +248,56 @@ cells_sum(const GroupCells *cells, Window window, CellChoice choice, int sum)
 	return total;
 }
 
-void
-cells_percentiles(GroupCells *cells, Window window, CellChoice choice, const double *fractions, int count,
-				  double *values)
+/* The weight of a cell's spans up to and with a bucket. */
+static double
+weight_up_to(const GroupCells *cells, const GroupCell *cell, uint32_t bucket)
 {
-	double total = cells_sum(cells, window, choice, CONTEXT_WEIGHT);
-	uint32_t first =
-		SKETCH_BUCKETS - 1; /* but for that of zero, which lies thousands of buckets below the rest */
-	uint32_t last = 0;
+	const SketchStep *step = cells->steps + cell->first_step;
+
+	if (cell->end_step == cell->first_step || step->bucket > bucket)
+		return 0;
+	for (size_t left = cell->end_step - cell->first_step; left > 1; left -= left / 2)
+		step += step[left / 2].bucket <= bucket ? left / 2 : 0;
+	return (double) (int64_t) step->reached * cell->unit;
+}
+
+void
+cells_percentiles(const GroupCells *cells, Window window, CellChoice choice, const double *fractions,
+				  int count, double *values)
+{
+	const GroupCell *chosen[MAX_CONTEXT_ROWS];
+	uint32_t chosen_count = 0;
+	double total = 0;
 	float min = INFINITY;
 	float max = 0;
 
-	for (uint32_t i = 0; i < cells->counts[window]; i++)
-	{
-		const GroupCell *cell = &cells->cells[window][i];
-
-		if (!cell_is_chosen(cell, choice))
-			continue;
-		min = fminf(min, cell->min);
-		max = fmaxf(max, cell->max);
-		for (const Bin *bin = cells->bins + cell->first_bin; bin < cells->bins + cell->end_bin; bin++)
+	for (const GroupCell *cell = cells->cells[window]; cell < cells->cells[window] + cells->counts[window];
+		 cell++)
+		if (cell_is_chosen(cell, choice))
 		{
-			cells->weights[bin->bucket] += bin->weight;
-			first = bin->bucket > 0 && bin->bucket < first ? bin->bucket : first;
-			last = bin->bucket > last ? bin->bucket : last;
+			chosen[chosen_count++] = cell;
+			total += cell->sums[CONTEXT_WEIGHT];
+			min = cell->min < min ? cell->min : min;
+			max = cell->max > max ? cell->max : max;
 		}
-	}
 
-	uint32_t bucket = 0;
-	double seen = cells->weights[0];
+	uint32_t low = bits_of(min) >> SKETCH_SHIFT;
 
 	for (int i = 0; i < count; i++)
 	{
 		double position = fractions[i] * total;
 
-		while (seen < position && bucket < last)
+		for (uint32_t high = bits_of(max) >> SKETCH_SHIFT; low < high;)
 		{
-			bucket = bucket == 0 ? first : bucket + 1;
-			seen += cells->weights[bucket];
-		}
-		values[i] = position <= 1 ? min : position > total - 1 ? max : bucket_time(bucket, min, max);
-	}
-	cells->weights[0] = 0;
-	if (first <= last)
-		memset(cells->weights + first, 0, (last - first + 1) * sizeof(double));
-}
+			uint32_t middle = (low + high) / 2;
+			double seen = 0;
 
-static void
-measure_tail(const GroupCells *cells, GroupCell *cell, int tail, double start)
-{
-	cell->sums[CELL_TAIL + tail] = cell->sums[CELL_TAIL_TIME + tail] = 0;
-	for (size_t bin = cell->end_bin; bin-- > cell->first_bin && cells->bins[bin].time > start;)
-	{
-		cell->sums[CELL_TAIL + tail] += cells->bins[bin].weight;
-		cell->sums[CELL_TAIL_TIME + tail] += cells->bins[bin].weight * cells->bins[bin].time;
+			for (uint32_t cell = 0; cell < chosen_count; cell++)
+				seen += weight_up_to(cells, chosen[cell], middle);
+			low = seen < position ? middle + 1 : low;
+			high = seen < position ? high : middle;
+		}
+		values[i] = position <= 1 ? min : position > total - 1 ? max : bucket_time(low, min, max);
 	}
 }
 
@@ -253,26 +305,9 @@ void
 cells_measure_tails(GroupCells *cells, CellChoice choice, const double starts[TAILS])
 {
 	for (Window window = 0; window < WINDOWS; window++)
-		for (uint32_t i = 0; i < cells->counts[window]; i++)
-			for (int tail = 0; tail < TAILS && cell_is_chosen(&cells->cells[window][i], choice); tail++)
-				measure_tail(cells, &cells->cells[window][i], tail, starts[tail]);
-}
-
-static void
-add_buckets(Sketch sketch, double unit, double *weights)
-{
-	for (SketchCursor cursor = sketch_cursor(sketch); sketch_next(&cursor);)
-		weights[cursor.bucket] += (double) (int64_t) cursor.count * unit;
-}
-
-void
-profile_add_buckets(const Profile *profile, double *weights)
-{
-	TallyRow row;
-
-	if (profile->version == 1)
-		add_buckets(profile->sketch, 1, weights);
-	for (Tally tally = profile->tallies[TALLY_CONTEXTS];
-		 tally_next(&tally, &tally_shapes[TALLY_CONTEXTS], &row);)
-		add_buckets(row.times.sketch, (double) row.times.unit / WEIGHT_SCALE, weights);
+		for (GroupCell *cell = cells->cells[window]; cell < cells->cells[window] + cells->counts[window];
+			 cell++)
+			for (int tail = 0; tail < TAILS && cell_is_chosen(cell, choice); tail++)
+				sum_above(cells, cell, starts[tail], &cell->sums[CELL_TAIL + tail],
+						  &cell->sums[CELL_TAIL_TIME + tail]);
 }

@@ -21,13 +21,6 @@ enum
 	CELL_SUMS = CELL_TAIL_TIME + TAILS
 };
 
-typedef struct Bin
-{
-	uint32_t bucket;
-	float time;
-	double weight;
-} Bin;
-
 typedef struct GroupCell
 {
 	Text context;
@@ -35,8 +28,9 @@ typedef struct GroupCell
 	double sums[CELL_SUMS]; /* in spans, ms and natural logarithms */
 	float min;
 	float max;
-	size_t first_bin;
-	size_t end_bin;
+	double unit; /* the weight that a count of its sketch stands for */
+	size_t first_step;
+	size_t end_step;
 } GroupCell;
 
 /* It serves one group after another. */
@@ -49,11 +43,13 @@ typedef struct GroupCells
 
 	const Host *host;
 	double noise_floor;
-	Bin *bins;
-	size_t bin_count;
-	size_t bin_capacity;
-	double logarithms[SKETCH_BUCKETS]; /* of each bucket's time plus the noise floor; 0 until it is needed */
-	double weights[SKETCH_BUCKETS];    /* all zeroes between calls */
+	SketchStep *steps;
+	size_t step_count;
+	size_t step_capacity;
+	double logarithms[SKETCH_BUCKETS]; /* of each bucket's time plus the noise floor, from first_known to
+										  end_known */
+	uint32_t first_known;
+	uint32_t end_known;
 } GroupCells;
 
 /* Which cells a test looks at. All zeroes chooses all. */
@@ -74,13 +70,10 @@ bool cell_is_chosen(const GroupCell *cell, CellChoice choice);
 double cells_sum(const GroupCells *cells, Window window, CellChoice choice, int sum);
 
 /* As sketch_percentiles(). Some cell must be chosen. */
-void cells_percentiles(GroupCells *cells, Window window, CellChoice choice, const double *fractions,
+void cells_percentiles(const GroupCells *cells, Window window, CellChoice choice, const double *fractions,
 					   int count, double *values);
 
 /* Sets the chosen cells' sums for the spans whose own time is above each start. */
 void cells_measure_tails(GroupCells *cells, CellChoice choice, const double starts[TAILS]);
-
-/* Adds the weight in each bucket of a profile's own times. */
-void profile_add_buckets(const Profile *profile, double *weights);
 
 #endif

@@ -19,6 +19,58 @@
 /* Unless this share of its slices have spans, a window has holes and its range is not its length. */
 #define MIN_SLICES_IN_USE 0.75
 
+/* In ms. */
+#define MAX_NOISE_FLOOR 1.0F
+
+/* The weights of all times, and those of each bucket below twice the greatest floor. Only those need be
+ * decoded. */
+typedef struct QuickTimes
+{
+	double total;
+	double buckets[SKETCH_BUCKETS];
+	SketchStep steps[SKETCH_BUCKETS + 1];
+} QuickTimes;
+
+static void
+add_quick_times(QuickTimes *times, Sketch sketch, double unit, double weight)
+{
+	size_t count = sketch_steps(sketch, bits_of(2 * MAX_NOISE_FLOOR) >> SKETCH_SHIFT, times->steps);
+
+	times->total += weight;
+	for (size_t i = 0; i < count; i++)
+		times->buckets[times->steps[i].bucket] +=
+			(double) (int64_t) (times->steps[i].reached - (i > 0 ? times->steps[i - 1].reached : 0)) * unit;
+}
+
+double
+usual_noise_floor(Finding *const *findings, uint32_t count, const Host *host)
+{
+	QuickTimes *times = host_allocate(host, sizeof(*times));
+	double seen = 0;
+	TallyRow row;
+
+	memset(times, 0, offsetof(QuickTimes, steps));
+	for (uint32_t i = 0; i < count; i++)
+	{
+		const Profile *profile = findings[i]->sides[BASELINE].profile;
+
+		host->check_for_cancel();
+		if (profile && profile->version == 1)
+			add_quick_times(times, profile->sketch, 1, profile_count(profile, SUM_SPANS));
+		for (Tally tally = profile ? profile->tallies[TALLY_CONTEXTS] : (Tally){0};
+			 tally_next(&tally, &tally_shapes[TALLY_CONTEXTS], &row);)
+			add_quick_times(times, row.times.sketch, (double) row.times.unit / WEIGHT_SCALE,
+							sum_value(row.sums[CONTEXT_WEIGHT]) / WEIGHT_SCALE);
+	}
+	for (uint32_t bucket = 1; bucket < SKETCH_BUCKETS; bucket++)
+	{
+		seen += times->buckets[bucket];
+		if (seen > 0 && seen >= (times->total - times->buckets[0]) / 2)
+			return real_of(bucket << SKETCH_SHIFT) / 2.0;
+	}
+	return MAX_NOISE_FLOOR;
+}
+
 /* One-way analysis of variance, with the slices as classes. */
 typedef struct Variation
 {

@@ -10,6 +10,10 @@ typedef struct Noise
 	double errors; /* a variance of the error rate's angle */
 } Noise;
 
+/* In ms: half the median of all the baseline's times, up to 1. Zeroes, which a coarse clock gives in plenty,
+ * are left out. */
+double usual_noise_floor(Finding *const *findings, uint32_t count, const Host *host);
+
 /* Without slices, the drift is the one given. */
 Noise noise_of(const Profile *baseline, double drift);
 

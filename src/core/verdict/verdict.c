@@ -9,9 +9,6 @@
 #include "core/verdict/presence.h"
 #include "core/verdict/renaming.h"
 
-/* In ms. */
-#define MAX_NOISE_FLOOR 1
-
 /* A rise is common if so many groups, in so many services, are large enough to show one, and this share do.
  */
 #define MIN_COMMON_GROUPS 8
@@ -42,31 +39,6 @@ create_findings(Judge *judge, const Windows *windows)
 	}
 	for (Window window = 0; window < WINDOWS; window++)
 		judge->orphan_shares[window] /= fmax(judge->spans[window], 1);
-}
-
-/* Half the median of all the baseline's times. Zeroes, which a coarse clock gives in plenty, are left out. */
-static double
-usual_noise_floor(const Judge *judge)
-{
-	double *buckets = host_allocate_zeroed(judge->host, SKETCH_BUCKETS * sizeof(double));
-	double total = 0;
-	double seen = 0;
-
-	for (uint32_t i = 0; i < judge->count; i++)
-	{
-		judge->host->check_for_cancel();
-		if (judge->findings[i]->sides[BASELINE].profile)
-			profile_add_buckets(judge->findings[i]->sides[BASELINE].profile, buckets);
-	}
-	for (uint32_t bucket = 1; bucket < SKETCH_BUCKETS; bucket++)
-		total += buckets[bucket];
-	for (uint32_t bucket = 1; total > 0 && bucket < SKETCH_BUCKETS; bucket++)
-	{
-		seen += buckets[bucket];
-		if (seen >= total / 2)
-			return fmin(real_of(bucket << SKETCH_SHIFT) / 2.0, MAX_NOISE_FLOOR);
-	}
-	return MAX_NOISE_FLOOR;
 }
 
 static void
@@ -174,7 +146,7 @@ verdicts_reach(const Windows *windows, Sensitivity sensitivity, CalleeVisitor vi
 	create_findings(&judge, windows);
 	fold_small_groups(&judge);
 	if (sensitivity.noise_floor == 0)
-		judge.sensitivity.noise_floor = usual_noise_floor(&judge);
+		judge.sensitivity.noise_floor = usual_noise_floor(judge.findings, judge.count, host);
 	judge.cells = cells_create(judge.sensitivity.noise_floor, host);
 	count_rare_error_kinds(&judge);
 	match_renamed_groups(&judge);
