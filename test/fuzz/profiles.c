@@ -100,7 +100,7 @@ judge(const Profile *current, const Profile *baseline)
 			&keys, key,
 			key_write(key, (Text){"shop", 4}, (Text){operations[i], (uint32_t) strlen(operations[i])}));
 
-	Windows windows = {&keys, {profiles[CURRENT], profiles[BASELINE]}};
+	Windows windows = {&keys, {profiles[CURRENT], profiles[BASELINE]}, NULL};
 	Verdicts verdicts =
 		verdicts_reach(&windows, (Sensitivity){.drift = 0.05, .threshold = 5}, (CalleeVisitor){0}, &host);
 

@@ -16,6 +16,7 @@
 #include "core/protocol/encodings.h"
 #include "core/protocol/profile_layout.h"
 #include "core/protocol/stages.h"
+#include "core/verdict/sensitivity.h"
 
 /*
  * Raise it in each release that changes what the two sides exchange, so that they can tell which is older.
@@ -72,6 +73,8 @@ typedef enum MessageType
 	RESULT_TIMELINE,       /* TimelineRows, each followed by its key */
 	RESULT_HISTOGRAM,      /* uint64_t, for each bin */
 	RESULT_PROFILES,       /* ProfilePieces, each followed by its key in UTF-8 and its bytes */
+	RESULT_CENSUS,         /* CensusCounts and the key of its first invalid span, for each Window in turn */
+	RESULT_VERDICTS,       /* VerdictRows, in order */
 	RESULT_INVALID_WEIGHTS /* uint64_t: how many spans have one, followed by the key of some such span */
 } MessageType;
 
@@ -154,6 +157,8 @@ typedef struct JobRequest
 	ComparePolicy comparing;
 	uint64_t top; /* UINT64_MAX for all */
 	int64_t bucket_width;
+	Sensitivity sensitivity;
+	uint64_t held_generation; /* of the job whose profiles are the verdicts' baseline */
 	uint8_t is_packed;
 	uint8_t is_parallel;
 	uint8_t slots_have_times;

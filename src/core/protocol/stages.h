@@ -2,6 +2,7 @@
 #ifndef GPUTRACE_PROTOCOL_STAGES_H
 #define GPUTRACE_PROTOCOL_STAGES_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Stages run in this order, so each comes after those that it reads. They are in src/engine/stages. */
@@ -17,7 +18,9 @@
 	X(STAGE_AGGREGATE_ROWS, aggregate_rows)                                                                  \
 	X(STAGE_COMPARE, compare)                                                                                \
 	X(STAGE_COMPARE_SUMMARY, compare_summary)                                                                \
-	X(STAGE_PROFILE, profile)
+	X(STAGE_PROFILE, profile)                                                                                \
+	X(STAGE_PROFILE_ROWS, profile_rows)                                                                      \
+	X(STAGE_VERDICTS, verdicts)
 
 #define STAGE_CONSTANT(constant, name) constant,
 
@@ -40,6 +43,17 @@ typedef uint32_t StageSet;
 /* For these, a backend must send start times. */
 #define STAGES_READING_TIMES (STAGE(TIMELINE) | STAGE(PROFILE))
 
+/* Those that work on whole traces, and mix with no others. */
+#define STAGES_OF_TRACES (STAGE(PROFILE) | STAGE(PROFILE_ROWS) | STAGE(VERDICTS))
+
+/* A job that makes profiles and nothing of them is held when it finishes, for a later job to name, until its
+ * connection closes. */
+static inline bool
+stages_are_held(StageSet stages)
+{
+	return stages == STAGE(PROFILE);
+}
+
 typedef enum JobKind
 {
 	JOB_SCORE,
@@ -52,6 +66,8 @@ typedef enum JobKind
 	JOB_COMPARE_SUMMARY,
 	JOB_ANALYZE,
 	JOB_PROFILE,
+	JOB_BASELINE_PROFILE,
+	JOB_REGRESSIONS,
 	JOB_KIND_COUNT
 } JobKind;
 
@@ -70,7 +86,9 @@ static const struct
 	[JOB_COMPARE] = {"compare", STAGE(COMPARE)},
 	[JOB_COMPARE_SUMMARY] = {"compare_summary", STAGE(COMPARE_SUMMARY)},
 	[JOB_ANALYZE] = {"analyze", STAGE(SCORE) | STAGE(GROUP_SCORES) | STAGE(AGGREGATE) | STAGE(COMPARE)},
-	[JOB_PROFILE] = {"profile", STAGE(PROFILE)},
+	[JOB_PROFILE] = {"profile", STAGE(PROFILE) | STAGE(PROFILE_ROWS)},
+	[JOB_BASELINE_PROFILE] = {"profile", STAGE(PROFILE)},
+	[JOB_REGRESSIONS] = {"regressions", STAGE(PROFILE) | STAGE(VERDICTS)},
 };
 
 #endif

@@ -63,9 +63,10 @@ callee_key(const Caller *caller, Text label)
 	if (callee)
 		return callee->key;
 
-	uint32_t number = judge_key_number(judge, label_field(label, GROUP_SERVICE), label_operation(label));
+	uint32_t number =
+		judge_key_number(judge, judge->other_keys, label_field(label, GROUP_SERVICE), label_operation(label));
 
-	return judge->keys->keys[number];
+	return judge->other_keys->keys[number];
 }
 
 static Callee *

@@ -7,11 +7,22 @@
 GroupCells *
 cells_create(double noise_floor, const Host *host)
 {
-	GroupCells *cells = host_allocate_zeroed(host, sizeof(*cells));
+	GroupCells *cells = host_allocate(host, sizeof(*cells));
 
+	/* Its arrays are large, and written before they are read. */
 	cells->host = host;
 	cells->noise_floor = noise_floor;
+	cells->steps = NULL;
+	cells->step_capacity = 0;
+	cells->end_known = 0;
 	return cells;
+}
+
+void
+cells_release(GroupCells *cells)
+{
+	host_release(cells->host, cells->steps);
+	host_release(cells->host, cells);
 }
 
 static inline float

@@ -61,6 +61,7 @@ typedef struct CellChoice
 } CellChoice;
 
 GroupCells *cells_create(double noise_floor, const Host *host);
+void cells_release(GroupCells *cells);
 void cells_load(GroupCells *cells, const Finding *finding);
 
 /* The current window has some cell. */

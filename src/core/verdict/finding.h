@@ -3,6 +3,7 @@
 #define GPUTRACE_FINDING_H
 
 #include "core/format/profile.h"
+#include "core/verdict/sensitivity.h"
 
 typedef enum Window
 {

@@ -32,7 +32,7 @@ folded_keys(const Judge *judge)
 		host_step(judge->host, i);
 		folded[i] = folded_name.data == name.data
 						? NO_GROUP
-						: judge_key_number(judge, key_service(finding->key), folded_name);
+						: judge_key_number(judge, judge->keys, key_service(finding->key), folded_name);
 	}
 	return folded;
 }
@@ -111,6 +111,8 @@ fold_small_groups(Judge *judge)
 		if (folded[i] == NO_GROUP || (families[folded[i]].size == 1 && folded[i] >= groups))
 			continue;
 		judge->host->check_for_cancel();
+		if (!judge->space.builder)
+			judge->space = workspace_create(judge->host);
 		if (!judge->by_key[folded[i]])
 		{
 			judge->by_key[folded[i]] = host_allocate_zeroed(judge->host, sizeof(Finding));

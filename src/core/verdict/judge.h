@@ -15,13 +15,6 @@
 /* In ms: what a failed call costs, beside a slow one. */
 #define ERROR_COST 100
 
-typedef struct Sensitivity
-{
-	double drift;
-	double threshold;
-	double noise_floor; /* 0 to follow the baseline */
-} Sensitivity;
-
 typedef struct Judge
 {
 	Sensitivity sensitivity;
@@ -44,15 +37,16 @@ typedef struct Judge
 		new_error_bar; /* added to what a new kind of error must score, for the rare kinds that are about */
 
 	/* For the group that is being judged. */
+	KeyTable *other_keys; /* of callees that are no group */
 	GroupCells *cells;
 	Noise noise;
 } Judge;
 
-/* The number of a group's key, which is a new one if no window has the group. */
+/* A key's number in a table, a new one if need be. */
 static inline uint32_t
-judge_key_number(const Judge *judge, Text service, Text operation)
+judge_key_number(const Judge *judge, KeyTable *keys, Text service, Text operation)
 {
-	return key_table_intern(judge->keys, judge->key_room, key_write(judge->key_room, service, operation));
+	return key_table_intern(keys, judge->key_room, key_write(judge->key_room, service, operation));
 }
 
 /* The finding that a group is judged as, or NULL. */

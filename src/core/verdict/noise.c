@@ -20,49 +20,80 @@
 #define MIN_SLICES_IN_USE 0.75
 
 /* In ms. */
-#define MAX_NOISE_FLOOR 1.0F
+#define MAX_NOISE_FLOOR 1
 
-/* The weights of all times, and those of each bucket below twice the greatest floor. Only those need be
+/* The bucket of twice the greatest floor. No median from there on matters, so no later bucket need be
  * decoded. */
+#define QUICK_BUCKETS (0x40000000u >> SKETCH_SHIFT)
+
 typedef struct QuickTimes
 {
-	double total;
-	double buckets[SKETCH_BUCKETS];
-	SketchStep steps[SKETCH_BUCKETS + 1];
+	double total; /* the weight of all times, quick or not */
+	double buckets[QUICK_BUCKETS];
 } QuickTimes;
 
-static void
-add_quick_times(QuickTimes *times, Sketch sketch, double unit, double weight)
+typedef struct FloorSearch
 {
-	size_t count = sketch_steps(sketch, bits_of(2 * MAX_NOISE_FLOOR) >> SKETCH_SHIFT, times->steps);
+	Finding *const *findings;
+	uint32_t count;
+	Crew *crew;
+	QuickTimes **parts;
+} FloorSearch;
+
+static void
+add_quick_times(QuickTimes *times, Sketch sketch, double unit, double weight, SketchStep *steps)
+{
+	size_t count = sketch_steps(sketch, QUICK_BUCKETS, steps);
 
 	times->total += weight;
 	for (size_t i = 0; i < count; i++)
-		times->buckets[times->steps[i].bucket] +=
-			(double) (int64_t) (times->steps[i].reached - (i > 0 ? times->steps[i - 1].reached : 0)) * unit;
+		times->buckets[steps[i].bucket] +=
+			(double) (int64_t) (steps[i].reached - (i > 0 ? steps[i - 1].reached : 0)) * unit;
 }
 
-double
-usual_noise_floor(Finding *const *findings, uint32_t count, const Host *host)
+static void
+gather_quick_times(void *context, uint32_t part, const Host *host)
 {
-	QuickTimes *times = host_allocate(host, sizeof(*times));
-	double seen = 0;
+	const FloorSearch *search = context;
+	QuickTimes *times = search->parts[part] = host_allocate_zeroed(host, sizeof(*times));
+	SketchStep *steps = host_allocate(host, (QUICK_BUCKETS + 1) * sizeof(*steps));
 	TallyRow row;
 
-	memset(times, 0, offsetof(QuickTimes, steps));
-	for (uint32_t i = 0; i < count; i++)
+	for (uint32_t i = crew_share(search->crew, part, search->count);
+		 i < crew_share(search->crew, part + 1, search->count); i++)
 	{
-		const Profile *profile = findings[i]->sides[BASELINE].profile;
+		const Profile *profile = search->findings[i]->sides[BASELINE].profile;
 
 		host->check_for_cancel();
 		if (profile && profile->version == 1)
-			add_quick_times(times, profile->sketch, 1, profile_count(profile, SUM_SPANS));
+			add_quick_times(times, profile->sketch, 1, profile_count(profile, SUM_SPANS), steps);
 		for (Tally tally = profile ? profile->tallies[TALLY_CONTEXTS] : (Tally){0};
 			 tally_next(&tally, &tally_shapes[TALLY_CONTEXTS], &row);)
 			add_quick_times(times, row.times.sketch, (double) row.times.unit / WEIGHT_SCALE,
-							sum_value(row.sums[CONTEXT_WEIGHT]) / WEIGHT_SCALE);
+							sum_value(row.sums[CONTEXT_WEIGHT]) / WEIGHT_SCALE, steps);
 	}
-	for (uint32_t bucket = 1; bucket < SKETCH_BUCKETS; bucket++)
+	host_release(host, steps);
+}
+
+/* Weights are multiples of 2^-8, so their sums are exact, and the same however the groups are shared out. */
+double
+usual_noise_floor(Finding *const *findings, uint32_t count, Crew *crew, const Host *host)
+{
+	FloorSearch search = {findings, count, crew,
+						  host_allocate(host, crew_parts(crew) * sizeof(QuickTimes *))};
+	double seen = 0;
+
+	crew_run(crew, gather_quick_times, &search, host);
+
+	QuickTimes *times = search.parts[0];
+
+	for (uint32_t part = 1; part < crew_parts(crew); part++)
+	{
+		times->total += search.parts[part]->total;
+		for (uint32_t bucket = 0; bucket < QUICK_BUCKETS; bucket++)
+			times->buckets[bucket] += search.parts[part]->buckets[bucket];
+	}
+	for (uint32_t bucket = 1; bucket < QUICK_BUCKETS; bucket++)
 	{
 		seen += times->buckets[bucket];
 		if (seen > 0 && seen >= (times->total - times->buckets[0]) / 2)

@@ -2,6 +2,7 @@
 #ifndef GPUTRACE_NOISE_H
 #define GPUTRACE_NOISE_H
 
+#include "core/base/crew.h"
 #include "core/verdict/finding.h"
 
 typedef struct Noise
@@ -12,7 +13,7 @@ typedef struct Noise
 
 /* In ms: half the median of all the baseline's times, up to 1. Zeroes, which a coarse clock gives in plenty,
  * are left out. */
-double usual_noise_floor(Finding *const *findings, uint32_t count, const Host *host);
+double usual_noise_floor(Finding *const *findings, uint32_t count, Crew *crew, const Host *host);
 
 /* Without slices, the drift is the one given. */
 Noise noise_of(const Profile *baseline, double drift);

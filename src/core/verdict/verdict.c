@@ -33,12 +33,8 @@ create_findings(Judge *judge, const Windows *windows)
 
 			findings[i].sides[window] =
 				(Side){.profile = profile, .count = profile_count(profile, SUM_SPANS)};
-			judge->spans[window] += profile_count(profile, SUM_SPANS);
-			judge->orphan_shares[window] += profile_count(profile, SUM_ORPHANS);
 		}
 	}
-	for (Window window = 0; window < WINDOWS; window++)
-		judge->orphan_shares[window] /= fmax(judge->spans[window], 1);
 }
 
 static void
@@ -131,39 +127,72 @@ note_common_rise(const Judge *judge)
 		costliest->common_rise = exp(logarithms / risen);
 }
 
+typedef struct Session
+{
+	const Judge *judge;
+	Crew *crew;
+	CalleeVisitor visitor;
+} Session;
+
+/* A group's verdict depends on no other's, so each part has a judge of its own that shares only what is
+ * settled. */
+static void
+judge_groups(void *context, uint32_t part, const Host *host)
+{
+	const Session *session = context;
+	Callees *callees = host_allocate(host, sizeof(Callees));
+	Judge judge = *session->judge;
+
+	judge.host = host;
+	judge.key_room = host_allocate(host, MAX_KEY_BYTES);
+	judge.other_keys = host_allocate(host, sizeof(KeyTable));
+	judge.cells = cells_create(judge.sensitivity.noise_floor, host);
+	key_table_init(judge.other_keys, host->memory, host->seed);
+	for (uint32_t i = crew_share(session->crew, part, judge.count);
+		 i < crew_share(session->crew, part + 1, judge.count); i++)
+	{
+		host->check_for_cancel();
+		judge_group(&judge, judge.findings[i], callees);
+		if (session->visitor.visit && !judge.findings[i]->judged_as)
+			session->visitor.visit(session->visitor.context, judge.findings[i], callees);
+	}
+	cells_release(judge.cells);
+	host_release(host, judge.key_room);
+	host_release(host, callees);
+}
+
 Verdicts
 verdicts_reach(const Windows *windows, Sensitivity sensitivity, CalleeVisitor visitor, const Host *host)
 {
-	Callees *callees = host_allocate(host, sizeof(Callees));
+	Verdicts verdicts = {0};
 	Judge judge = {.sensitivity = sensitivity,
 				   .host = host,
-				   .space = workspace_create(host),
 				   .room = host_allocate(host, sizeof(LabelRoom)),
 				   .key_room = host_allocate(host, MAX_KEY_BYTES),
 				   .keys = windows->keys,
 				   .key_count = windows->keys->count};
 
+	for (Window window = 0; window < WINDOWS; window++)
+	{
+		verdicts.census[window] = census_take(windows->keys, windows->profiles[window]);
+		judge.spans[window] = verdicts.census[window].counts.spans;
+		judge.orphan_shares[window] = verdicts.census[window].counts.orphan_share;
+	}
 	create_findings(&judge, windows);
 	fold_small_groups(&judge);
 	if (sensitivity.noise_floor == 0)
-		judge.sensitivity.noise_floor = usual_noise_floor(judge.findings, judge.count, host);
-	judge.cells = cells_create(judge.sensitivity.noise_floor, host);
+		judge.sensitivity.noise_floor = usual_noise_floor(judge.findings, judge.count, windows->crew, host);
 	count_rare_error_kinds(&judge);
 	match_renamed_groups(&judge);
 	judge_presence(&judge);
-	for (uint32_t i = 0; i < judge.count; i++)
-	{
-		host->check_for_cancel();
-		judge_group(&judge, judge.findings[i], callees);
-		if (visitor.visit && !judge.findings[i]->judged_as)
-			visitor.visit(visitor.context, judge.findings[i], callees);
-	}
+	crew_run(windows->crew, judge_groups, &(Session){&judge, windows->crew, visitor}, host);
 	blame_callers_if_need_be(&judge);
 	account_for_entry_points(&judge);
 	judge_each_service(&judge, total_costs);
 	note_common_rise(&judge);
-	return (Verdicts){
-		judge.findings, judge.count, {judge.orphan_shares[CURRENT], judge.orphan_shares[BASELINE]}};
+	verdicts.findings = judge.findings;
+	verdicts.count = judge.count;
+	return verdicts;
 }
 
 const char *

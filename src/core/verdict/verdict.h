@@ -3,6 +3,7 @@
 #define GPUTRACE_VERDICT_H
 
 #include "core/verdict/calls.h"
+#include "core/verdict/census.h"
 
 /* It is told of each group's callees, which last only for the visit. */
 typedef struct CalleeVisitor
@@ -15,13 +16,14 @@ typedef struct Windows
 {
 	KeyTable *keys;                          /* in UTF-8; more are added to it */
 	const Profile *const *profiles[WINDOWS]; /* by the key's number, NULL where the window lacks the group */
+	Crew *crew;                              /* or NULL, as it must be if there is a visitor */
 } Windows;
 
 typedef struct Verdicts
 {
 	Finding **findings; /* in key order */
 	uint32_t count;
-	double orphan_shares[WINDOWS];
+	Census census[WINDOWS];
 } Verdicts;
 
 /* All the profiles have one measure, and each key has one in some window. */

@@ -18,13 +18,15 @@ is_valid(const JobRequest *request)
 {
 	return request->kind < JOB_KIND_COUNT && request->executor <= EXECUTOR_CPU &&
 		   request->max_rows_per_pass > 0 && plan_is_valid(request) &&
-		   (!(request->is_parallel && request->is_packed) || request->stages == STAGE(PROFILE));
+		   (!(request->is_parallel && request->is_packed) || (request->stages & STAGE(PROFILE)));
 }
 
 static void
 destroy(Job *job)
 {
 	plan_free(job);
+	if (job->held_job)
+		job_release(job->held_job);
 	for (size_t i = 0; i < job->chunks.count; i++)
 		cache_unpin(((Chunk **) job->chunks.items)[i]);
 	vector_free(&job->chunks);
@@ -36,6 +38,25 @@ destroy(Job *job)
 	key_space_release(job->keys);
 	pthread_mutex_destroy(&job->lock);
 	memory_free(job);
+}
+
+static bool
+find_held_job(Job *job)
+{
+	pthread_mutex_lock(&registry_lock);
+
+	Job *held = jobs;
+
+	while (held && held->generation != job->request.held_generation)
+		held = held->next;
+	if (held && held->is_held && memcmp(&held->request.owner, &job->request.owner, sizeof(Owner)) == 0 &&
+		held->request.measure == job->request.measure)
+	{
+		held->references++;
+		job->held_job = held;
+	}
+	pthread_mutex_unlock(&registry_lock);
+	return job->held_job || FAIL(ERROR_NO_JOB, "The engine no longer has the baseline's profiles.");
 }
 
 static bool
@@ -87,7 +108,7 @@ job_begin(const JobRequest *request)
 	job->result.executor = executor->kind;
 	(void) snprintf(job->result.device, sizeof(job->result.device), "%s", executor->name);
 	job->keys = key_space_private();
-	if (!job->keys || !register_job(job))
+	if (!job->keys || ((request->stages & STAGE(VERDICTS)) && !find_held_job(job)) || !register_job(job))
 	{
 		destroy(job);
 		return NULL;

@@ -61,6 +61,9 @@ typedef struct Job
 	void *stages[STAGE_COUNT]; /* each stage's state; NULL where it has none, or the job lacks the stage */
 	struct Plan *plan;         /* NULL until the stages are opened */
 
+	struct Job *held_job; /* the earlier job that this one's request names */
+	atomic_bool is_held;  /* it has finished, and no longer changes */
+
 	/* Under the registry's lock. */
 	unsigned references;
 	struct Job *next;

@@ -2,7 +2,6 @@
  * on. */
 #include "engine/stages/profile.h"
 
-#include "engine/stages/profile_sums.h"
 #include "engine/support/pool.h"
 
 /* Host memory that deriving takes for each span, with ordinary numbers of labels. */
@@ -61,6 +60,12 @@ profile_max_upload_spans(void)
 {
 	return (uint32_t) MIN(budget_limit(&host_budget) / DERIVING_SHARE / DERIVING_BYTES_PER_SPAN,
 						  MAX_CHUNK_SPANS);
+}
+
+const ProfileSums *
+profile_sums_of(const Job *job)
+{
+	return &((const ProfileStage *) job->stages[STAGE_PROFILE])->sums;
 }
 
 static ChunkIdentity
@@ -294,7 +299,7 @@ profile_finish(Job *job, void *state)
 {
 	ProfileStage *stage = state;
 
-	return profile_sums_send(job, &stage->sums) &&
+	return profile_sums_finish(job, &stage->sums) &&
 		   (stage->invalid_weights == 0 ||
 			connection_keyed_result(job->connection, RESULT_INVALID_WEIGHTS, &stage->invalid_weights,
 									sizeof(stage->invalid_weights), stage->invalid_weight_key));

@@ -5,7 +5,11 @@
 #ifndef GPUTRACE_STAGE_PROFILE_H
 #define GPUTRACE_STAGE_PROFILE_H
 
+#include "engine/stages/profile_sums.h"
 #include "engine/stages/stage.h"
+
+/* For later stages, once this one has finished. */
+const ProfileSums *profile_sums_of(const Job *job);
 
 /* The most spans that one upload may have, for deriving them to fit the memory limit. One trace may have
  * more. */

@@ -303,48 +303,33 @@ static void
 finish_share(const Round *round, Share *share, const Workspace *space)
 {
 	share_tasks_release(&share->tasks, space->host);
-	share->finished =
-		share->keys.count > 0 ? host_allocate(space->host, share->keys.count * sizeof(ProfileBytes)) : NULL;
+	share->finished = share->keys.count > 0
+						  ? host_allocate(space->host, share->keys.count * sizeof(FinishedProfile))
+						  : NULL;
 	for (uint32_t i = 0; i < share->keys.count; i++)
 	{
+		FinishedProfile *finished = &share->finished[i];
+
 		host_step(space->host, i);
-		share->finished[i] = profile_builder_finish(&share->builders[i], round->job->request.measure, space);
+		finished->stored = profile_builder_finish(&share->builders[i], round->job->request.measure, space);
+		profile_read(finished->stored.bytes, finished->stored.size, &finished->profile);
 	}
 }
 
-/* A profile can be longer than a message, so it goes in pieces. */
-static bool
-send_profile(Connection *connection, const uint8_t *key, ProfileBytes profile)
+static void
+free_buffers(ProfileSums *sums)
 {
-	for (size_t sent = 0; sent < profile.size; sent += PAGE_BYTES)
-	{
-		ProfilePiece piece = {(uint32_t) profile.size, (uint32_t) sent,
-							  (uint32_t) MIN(profile.size - sent, PAGE_BYTES)};
-		uint8_t *room =
-			connection_result(connection, RESULT_PROFILES, sizeof(piece) + key_size(key) + piece.size);
-
-		if (!room)
-			return false;
-		memcpy(room, &piece, sizeof(piece));
-		memcpy(room + sizeof(piece), key, key_size(key));
-		memcpy(room + sizeof(piece) + key_size(key), profile.bytes + sent, piece.size);
-		if (!connection_drain(connection))
-			return false;
-	}
-	return true;
+	mirror_free(&sums->tasks);
+	mirror_free(&sums->parts);
+	mirror_free(&sums->outputs);
 }
 
 bool
-profile_sums_send(Job *job, ProfileSums *sums)
+profile_sums_finish(Job *job, ProfileSums *sums)
 {
-	if (!for_each_share(&(Round){.job = job, .sums = sums, .is_small = job->spans_done < MIN_SHARED_RECORDS},
-						finish_share))
-		return false;
-	for (const Share *share = sums->shares; share < sums->shares + GROUP_SHARES; share++)
-		for (uint32_t i = 0; i < share->keys.count; i++)
-			if (!send_profile(job->connection, share->keys.keys[i], share->finished[i]))
-				return false;
-	return true;
+	free_buffers(sums);
+	return for_each_share(
+		&(Round){.job = job, .sums = sums, .is_small = job->spans_done < MIN_SHARED_RECORDS}, finish_share);
 }
 
 void
@@ -352,7 +337,5 @@ profile_sums_free(ProfileSums *sums)
 {
 	for (Share *share = sums->shares; share < sums->shares + GROUP_SHARES; share++)
 		scratch_free(&share->scratch);
-	mirror_free(&sums->tasks);
-	mirror_free(&sums->parts);
-	mirror_free(&sums->outputs);
+	free_buffers(sums);
 }

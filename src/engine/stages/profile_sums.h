@@ -5,13 +5,19 @@
 #include "engine/stages/job.h"
 #include "engine/stages/profile_fold.h"
 
+typedef struct FinishedProfile
+{
+	ProfileBytes stored;
+	Profile profile;
+} FinishedProfile;
+
 /* The profiles of one share of the groups. */
 typedef struct Share
 {
 	Scratch scratch;
 	KeyTable keys;
 	ProfileBuilder *builders; /* by the key's number */
-	ProfileBytes *finished;
+	FinishedProfile *finished;
 	uint32_t capacity;
 	uint64_t spans; /* that counted */
 
@@ -33,8 +39,8 @@ typedef struct ProfileSums
 
 bool profile_sums_add(Job *job, ProfileSums *sums, const JobTraces *traces, size_t count);
 
-/* Writes each group's profile as a result. */
-bool profile_sums_send(Job *job, ProfileSums *sums);
+/* Fills in each share's finished profiles, and frees the batches' buffers. */
+bool profile_sums_finish(Job *job, ProfileSums *sums);
 
 void profile_sums_free(ProfileSums *sums);
 

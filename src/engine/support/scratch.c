@@ -68,18 +68,21 @@ scratch_init(Scratch *scratch)
 bool
 scratch_run(void (*work)(void *context), void *context, const atomic_bool *is_dropped)
 {
+	jmp_buf *const outer_escape = escape;
+	const atomic_bool *const outer_dropped = dropped;
+	volatile bool is_done = false;
 	jmp_buf here;
 
-	if (setjmp(here) != 0)
-	{
-		escape = NULL;
-		return false;
-	}
 	escape = &here;
 	dropped = is_dropped;
-	work(context);
-	escape = NULL;
-	return true;
+	if (setjmp(here) == 0)
+	{
+		work(context);
+		is_done = true;
+	}
+	escape = outer_escape;
+	dropped = outer_dropped;
+	return is_done;
 }
 
 void

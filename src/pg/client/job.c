@@ -149,7 +149,8 @@ job_finish(Job *job, Listener listener)
 	if (job->chunks)
 		chunk_store_close(job->chunks);
 	add_to_run(job, &job->call->run);
-	connection_release(job->connection);
+	if (!stages_are_held(job->request.stages))
+		connection_release(job->connection);
 }
 
 Aggregate

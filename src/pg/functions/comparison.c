@@ -73,12 +73,14 @@ keys_as_stored(KeyTable *keys)
 static void
 warn_of_orphans(const Verdicts *verdicts)
 {
-	if (fmin(verdicts->orphan_shares[CURRENT], verdicts->orphan_shares[BASELINE]) >= MANY_ORPHANS)
+	if (fmin(verdicts->census[CURRENT].counts.orphan_share, verdicts->census[BASELINE].counts.orphan_share) >=
+		MANY_ORPHANS)
 		ereport(
 			WARNING, errcode(ERRCODE_WARNING),
 			errmsg("many spans lack their parents, so own time may blame the wrong service"),
 			errdetail("The parent is missing for %.0f%% of the current spans and %.0f%% of the baseline's.",
-					  100 * verdicts->orphan_shares[CURRENT], 100 * verdicts->orphan_shares[BASELINE]),
+					  100 * verdicts->census[CURRENT].counts.orphan_share,
+					  100 * verdicts->census[BASELINE].counts.orphan_share),
 			errhint("A WHERE on an attribute keeps only the spans that have it. Choose whole traces: "
 					"WHERE trace_id IN (SELECT trace_id ...)."));
 }
@@ -98,7 +100,8 @@ compare_windows(Call *call, CalleeVisitor visitor, Measure *measure)
 	*measure = profiles_read_both(current, baseline, wanted);
 
 	Windows windows = {keys_as_stored(keys),
-					   {list_profiles(current, keys->count), list_profiles(baseline, keys->count)}};
+					   {list_profiles(current, keys->count), list_profiles(baseline, keys->count)},
+					   NULL};
 	Verdicts verdicts = verdicts_reach(&windows, sensitivity, visitor, backend_host());
 
 	warn_of_orphans(&verdicts);
