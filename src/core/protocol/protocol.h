@@ -45,6 +45,7 @@
 #define MAX_CHUNKS_PER_REQUEST 8192
 #define MAX_NAME_BYTES 256
 #define MAX_MESSAGE_BYTES 512
+#define BASELINE_DIGEST_BYTES 16
 
 typedef enum MessageType
 {
@@ -155,7 +156,9 @@ typedef struct JobRequest
 	uint32_t max_upload_spans; /* set by the engine: the most that one upload of traces should have */
 	ScorePolicy scoring;
 	ComparePolicy comparing;
-	uint64_t top; /* UINT64_MAX for all */
+	uint8_t baseline_digest[BASELINE_DIGEST_BYTES]; /* of its rows, if the job scores chunks */
+	uint64_t has_baseline; /* set by the engine: that baseline is resident, and must not be sent */
+	uint64_t top;          /* UINT64_MAX for all */
 	int64_t bucket_width;
 	Sensitivity sensitivity;
 	uint64_t held_generation; /* of the job whose profiles are the verdicts' baseline */

@@ -47,7 +47,7 @@ input_groups(Job *job, Vector *side)
 	{
 		if (!take_items(job, &list))
 			return false;
-		if (job->plan || side->count + list.count > MAX_GROUPS)
+		if (job->plan || job->resident_baseline || side->count + list.count > MAX_GROUPS)
 			return MALFORMED("a list of groups");
 
 		Group *groups = vector_extend(side, list.count, sizeof(Group));
@@ -241,19 +241,31 @@ settle_keys(Job *job, const JobInput *input)
 		return true;
 
 	KeySpace *own = job->keys;
-	KeySpace *shared = cache_choose_keys(job->executor, &job->request.owner, key_space_count(own),
-										 input->names.items, input->names.count);
+	uint32_t own_keys = job->resident_baseline ? (uint32_t) job->baseline.count : key_space_count(own);
+	KeySpace *shared = cache_choose_keys(job->executor, &job->request.owner, own_keys, input->names.items,
+										 input->names.count);
 
+	/* A job with a resident baseline began in that one's key space, which is shared already. */
+	if (shared == own)
+	{
+		key_space_release(shared);
+		return true;
+	}
 	if (!shared)
 	{
-		key_space_share(own, &job->request.owner);
-		return true;
+		shared = job->resident_baseline ? key_space_private() : own;
+		if (!shared)
+			return false;
+		key_space_share(shared, &job->request.owner);
+		if (shared == own)
+			return true;
 	}
 	job->keys = shared;
 	job->group_count = 0;
 	vector_free(&job->groups_seen);
 
-	bool is_done = renumber(job, &job->baseline, own) && renumber(job, &job->current, own);
+	bool is_done = (!job->resident_baseline || job_copy_baseline(job)) &&
+				   renumber(job, &job->baseline, own) && renumber(job, &job->current, own);
 
 	key_space_release(own);
 	return is_done;
@@ -283,10 +295,15 @@ input_finish(Job *job, const JobInput *input)
 		return MALFORMED("the end of a job");
 
 	/*
-	 * The groups of resident chunks were not counted as they arrived, to keep warm calls fast. They can
-	 * exceed the limit only if the whole key space does.
+	 * The groups of resident chunks and baselines were not counted as they arrived, to keep warm calls fast.
+	 * They can exceed the limit only if the whole key space does.
 	 */
-	for (size_t i = 0; key_space_count(job->keys) > MAX_GROUPS && i < job->chunks.count; i++)
+	if (key_space_count(job->keys) <= MAX_GROUPS)
+		return true;
+	for (size_t i = 0; i < job->baseline.count; i++)
+		if (!job_count_group(job, ((const Group *) job->baseline.items)[i].number))
+			return false;
+	for (size_t i = 0; i < job->chunks.count; i++)
 	{
 		const Vector *extremes = &((Chunk **) job->chunks.items)[i]->extremes;
 

@@ -30,7 +30,10 @@ destroy(Job *job)
 	for (size_t i = 0; i < job->chunks.count; i++)
 		cache_unpin(((Chunk **) job->chunks.items)[i]);
 	vector_free(&job->chunks);
-	vector_free(&job->baseline);
+	if (job->resident_baseline)
+		baseline_release(job->resident_baseline);
+	else
+		vector_free(&job->baseline);
 	vector_free(&job->current);
 	vector_free(&job->bounds);
 	vector_free(&job->groups_seen);
@@ -107,7 +110,9 @@ job_begin(const JobRequest *request)
 	job->executor = job->commands.executor = executor;
 	job->result.executor = executor->kind;
 	(void) snprintf(job->result.device, sizeof(job->result.device), "%s", executor->name);
-	job->keys = key_space_private();
+	job_find_baseline(job);
+	if (!job->keys)
+		job->keys = key_space_private();
 	if (!job->keys || ((request->stages & STAGE(VERDICTS)) && !find_held_job(job)) || !register_job(job))
 	{
 		destroy(job);

@@ -25,12 +25,14 @@ static atomic_uint_fast64_t session_count;
 static atomic_bool saw_newer_backend;
 
 /*
- * Frees memory, starting with what is cheapest to get back: empty slabs, saved totals, then resident chunks.
+ * Frees memory, starting with what is cheapest to get back: empty slabs, saved totals, resident baselines,
+ * then resident chunks.
  */
 static bool
 reclaim(Budget *budget)
 {
-	return arenas_trim(budget, 0) || (budget == &host_budget && saved_totals_evict()) || cache_evict(budget);
+	return arenas_trim(budget, 0) || (budget == &host_budget && saved_totals_evict()) ||
+		   baselines_evict(budget) || cache_evict(budget);
 }
 
 void

@@ -24,6 +24,34 @@ job_intern(Job *job, const uint8_t *const *keys, uint32_t count, uint32_t *group
 	return is_done;
 }
 
+void
+job_find_baseline(Job *job)
+{
+	bool names_baseline = job->request.is_packed && (job->request.stages & STAGE(SCORE));
+
+	job->resident_baseline = names_baseline ? baselines_find(job->executor, &job->request) : NULL;
+	job->request.has_baseline = job->resident_baseline != NULL;
+	if (!job->resident_baseline)
+		return;
+	job->keys = key_space_retain(job->resident_baseline->keys);
+	job->baseline = job->resident_baseline->groups;
+}
+
+bool
+job_copy_baseline(Job *job)
+{
+	ResidentBaseline *resident = job->resident_baseline;
+
+	job->resident_baseline = NULL;
+	job->baseline = (Vector){0};
+
+	bool is_copied = resident->groups.count == 0 || vector_append(&job->baseline, resident->groups.items,
+																  resident->groups.count, sizeof(Group));
+
+	baseline_release(resident);
+	return is_copied;
+}
+
 bool
 job_run(Job *job)
 {

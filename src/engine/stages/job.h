@@ -5,6 +5,7 @@
 #ifndef GPUTRACE_ENGINE_JOB_H
 #define GPUTRACE_ENGINE_JOB_H
 
+#include "engine/store/baselines.h"
 #include "engine/store/cache.h"
 #include "engine/support/connection.h"
 
@@ -46,6 +47,8 @@ typedef struct Job
 	bool has_finished;   /* all of its results are written */
 	ErrorReport failure; /* why it is over, if a step failed */
 
+	ResidentBaseline *resident_baseline; /* if there is one, `baseline` is borrowed from it */
+
 	Vector baseline;   /* Groups */
 	Vector current;    /* Groups */
 	Vector bounds;     /* a histogram's */
@@ -81,6 +84,12 @@ job_mask(const Job *job, uint32_t chunk)
 
 	return mask ? mask->address : 0;
 }
+
+/* Starts a job that scores chunks from the baseline that its request names, if that is resident. */
+void job_find_baseline(Job *job);
+
+/* Gives the job a copy of its resident baseline's groups, so that it can number them anew. */
+bool job_copy_baseline(Job *job);
 
 /* Runs the commands recorded so far and waits for them, unless the job has been dropped. */
 bool job_run(Job *job);

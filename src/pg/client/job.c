@@ -33,6 +33,8 @@ job_begin(Call *call, JobRequest request, const Source *spans, ColumnSet columns
 	INSTR_TIME_SET_CURRENT(job->started);
 	job->connection = connection_open(REQUEST_BEGIN, &request, sizeof(request),
 									  SLOT_BYTES(request.slots_have_times), &reply);
+	PAYLOAD_TAKE(&reply, &request);
+	job->request.has_baseline = request.has_baseline;
 	return job;
 }
 

@@ -9,40 +9,52 @@ groups_open(const Source *source, ColumnSet measures)
 	groups->columns = source->kind == SOURCE_GROUPS
 						  ? source_choose(source, WITH(OPERATION) | measures, WITH(SERVICE))
 						  : source_choose_spans(source, 0, 0);
-	groups->records.context = CurrentMemoryContext;
+	groups->list.context = CurrentMemoryContext;
 	keys_init(&groups->keys);
 	return groups;
 }
 
-static GroupRecord *
-add_group(Groups *groups, Text service, Text operation)
+void
+groups_index(Groups *groups)
 {
-	uint32 count = groups->keys.count;
-	uint32 group = keys_intern(&groups->keys, service, operation);
+	for (uint32 group = 0; group < groups->list.count; group++)
+	{
+		const uint8 *key = group_list_key(&groups->list, group);
 
-	if (group < count)
-		ereport(ERROR, errcode(ERRCODE_CARDINALITY_VIOLATION),
-				errmsg("%s has two rows for %s", source_label(groups->source),
-					   key_label(groups->keys.keys[group])),
+		CHECK_FOR_INTERRUPTS();
+		if (keys_intern(&groups->keys, key_service(key), key_operation(key)) < group)
+			ereport(
+				ERROR, errcode(ERRCODE_CARDINALITY_VIOLATION),
+				errmsg("%s has two rows for %s", source_label(groups->source), key_label(key)),
 				errhint("gputrace_aggregate pools the rows of each key: SELECT * FROM gputrace_aggregate(%s)",
 						groups->source->spelling ? quote_literal_cstr(groups->source->spelling) : "$$...$$"));
+	}
+}
+
+static inline void
+add_group(Groups *groups, Text service, Text operation, const GroupRecord *record)
+{
+	group_list_add(&groups->list, service, operation, record);
 	groups->has_services |= service.data != NULL;
-	return group_array_at(&groups->records, group, sizeof(GroupRecord));
+
+	/* This raises an error: either there are too many groups, or one is listed twice. */
+	if (unlikely(groups->list.count > MAX_GROUPS))
+		groups_index(groups);
 }
 
 static void
 visit_group(void *context, Row *row)
 {
-	GroupRecord *record = add_group(context, row_text(row, COLUMN_SERVICE), row_text(row, COLUMN_OPERATION));
+	GroupRecord record = {.count = -1,
+						  .mean = row_real(row, COLUMN_DURATION_MEAN),
+						  .stddev = row_real(row, COLUMN_DURATION_STDDEV),
+						  .error_rate = row_real(row, COLUMN_ERROR_RATE)};
 
-	*record = (GroupRecord){.count = -1,
-							.mean = row_real(row, COLUMN_DURATION_MEAN),
-							.stddev = row_real(row, COLUMN_DURATION_STDDEV),
-							.error_rate = row_real(row, COLUMN_ERROR_RATE)};
-	record->nulls = (row_count(row, COLUMN_SPAN_COUNT, &record->count) ? 0 : NULL_COUNT) |
-					(row_is_null(row, COLUMN_DURATION_MEAN) ? NULL_MEAN : 0) |
-					(row_is_null(row, COLUMN_DURATION_STDDEV) ? NULL_STDDEV : 0) |
-					(row_is_null(row, COLUMN_ERROR_RATE) ? NULL_ERROR_RATE : 0);
+	record.nulls = (row_count(row, COLUMN_SPAN_COUNT, &record.count) ? 0 : NULL_COUNT) |
+				   (row_is_null(row, COLUMN_DURATION_MEAN) ? NULL_MEAN : 0) |
+				   (row_is_null(row, COLUMN_DURATION_STDDEV) ? NULL_STDDEV : 0) |
+				   (row_is_null(row, COLUMN_ERROR_RATE) ? NULL_ERROR_RATE : 0);
+	add_group(context, row_text(row, COLUMN_SERVICE), row_text(row, COLUMN_OPERATION), &record);
 }
 
 static void
@@ -50,16 +62,16 @@ take_aggregate(void *context, MessageType type, Payload *payload)
 {
 	Groups *groups = context;
 	Aggregate aggregate = payload_aggregate(type, payload);
+	GroupRecord record = group_record_of(&aggregate.row);
 
 	if (groups->invalid_spans == 0)
-		groups->first_invalid_group = groups->keys.count;
+		groups->first_invalid_group = groups->list.count;
 	groups->invalid_spans += aggregate.row.invalid_count;
-	*add_group(groups, key_service(aggregate.key), key_operation(aggregate.key)) =
-		group_record_of(&aggregate.row);
+	add_group(groups, key_service(aggregate.key), key_operation(aggregate.key), &record);
 }
 
 void
-groups_read(Groups *groups)
+groups_list(Groups *groups)
 {
 	if (groups->source->kind == SOURCE_GROUPS)
 	{
@@ -79,26 +91,30 @@ groups_read(Groups *groups)
 }
 
 void
+groups_read(Groups *groups)
+{
+	groups_list(groups);
+	groups_index(groups);
+}
+
+void
 omit_invalid_spans(const Source *source, uint64 count, const uint8 *example_key)
 {
 	source_omit(source, "an invalid duration", count, "span", key_label(example_key));
 }
 
 void
-groups_omit_invalid(const Groups *groups)
+groups_omit_invalid(Groups *groups)
 {
 	if (groups->invalid_spans > 0)
 		omit_invalid_spans(groups->source, groups->invalid_spans,
-						   groups->keys.keys[groups->first_invalid_group]);
+						   group_list_key(&groups->list, groups->first_invalid_group));
 }
 
 void
 groups_send(const Groups *groups, const Job *job, MessageType side)
 {
-	for (uint32 group = 0; group < groups->keys.count; group++)
-		connection_send_item(job->connection, side, groups_at(groups, group), sizeof(GroupRecord),
-							 groups->keys.keys[group]);
-	connection_flush(job->connection);
+	group_list_send(&groups->list, job->connection, side);
 }
 
 void
@@ -114,7 +130,7 @@ refuse_one_sided_services(const Source *with, const Source *without)
 void
 check_services(const Groups *groups, const Source *other, bool is_other_empty, bool other_has_services)
 {
-	if (groups->keys.count > 0 && !is_other_empty && groups->has_services != other_has_services)
+	if (groups->list.count > 0 && !is_other_empty && groups->has_services != other_has_services)
 		refuse_one_sided_services(other_has_services ? other : groups->source,
 								  other_has_services ? groups->source : other);
 }

@@ -49,7 +49,8 @@ typedef struct EverySpan
 {
 	Scoring scoring;
 	uint64 index;
-	GroupArray baselines; /* by the sender's number for a group, which it gives in the order first seen */
+	GroupArray
+		places; /* in the baseline, by the sender's number for a group, given in the order first seen */
 	uint32 groups_seen;
 } EverySpan;
 
@@ -57,25 +58,26 @@ static void
 put_marked_span(void *context, const Span *span, uint32 group, const uint8 *key, uint32 mark)
 {
 	EverySpan *every = context;
-	const Groups *groups = every->scoring.baseline;
+	Groups *groups = every->scoring.baseline;
 
 	if (group >= every->groups_seen)
 	{
-		uint32 place = key_table_find(&groups->keys, key, key_size(key));
-		const GroupRecord **baseline = group_array_at(&every->baselines, group, sizeof(const GroupRecord *));
-
-		*baseline = place == NO_GROUP ? NULL : groups_at(groups, place);
+		*(uint32 *) group_array_at(&every->places, group, sizeof(uint32)) =
+			key_table_find(&groups->keys, key, key_size(key));
 		every->groups_seen = group + 1;
 	}
-	put_span(every->scoring.job->call, every->index++, span, key,
-			 ((const GroupRecord **) every->baselines.items)[group], mark);
+
+	uint32 place = ((const uint32 *) every->places.items)[group];
+	GroupRecord baseline = place == NO_GROUP ? (GroupRecord){0} : group_list_record(&groups->list, place);
+
+	put_span(every->scoring.job->call, every->index++, span, key, place == NO_GROUP ? NULL : &baseline, mark);
 }
 
 SET_FUNCTION(gputrace_score, 8)
 {
 	EverySpan every = {
 		.scoring = scoring_begin(call, request_for(call, JOB_SCORE), 0, ID_COLUMNS | WITH(START_TIME)),
-		.baselines = {.context = call->context}};
+		.places = {.context = call->context}};
 
 	read_spans_in_order(every.scoring.spans, every.scoring.columns,
 						job_sink(every.scoring.job, (MarkVisitor){put_marked_span, &every}));
@@ -125,7 +127,7 @@ ranking_begin(uint64 top)
 }
 
 static void
-put_anomaly(Call *call, const Groups *baseline, const char *record)
+put_anomaly(Call *call, GroupList *baseline, const char *record)
 {
 	SelectedSpan selected;
 	const uint8 *ids = (const uint8 *) record + offsetof(SelectedSpan, ids);
@@ -138,9 +140,12 @@ put_anomaly(Call *call, const Groups *baseline, const char *record)
 				 .duration = candidate.duration,
 				 .is_error = candidate.group & GROUP_ERROR};
 
-	EXPECT_OF_ENGINE(candidate.baseline < baseline->keys.count);
-	put_span(call, rank_index(candidate.rank), &span, baseline->keys.keys[candidate.baseline],
-			 groups_at(baseline, candidate.baseline), rank_score(candidate.rank) | MARK_ABOVE_THRESHOLD);
+	EXPECT_OF_ENGINE(candidate.baseline < baseline->count);
+
+	GroupRecord group = group_list_record(baseline, candidate.baseline);
+
+	put_span(call, rank_index(candidate.rank), &span, group_list_key(baseline, candidate.baseline), &group,
+			 rank_score(candidate.rank) | MARK_ABOVE_THRESHOLD);
 }
 
 SET_FUNCTION(gputrace_anomalies, 9)
@@ -161,7 +166,8 @@ SET_FUNCTION(gputrace_anomalies, 9)
 	tuplesort_performsort(ranking.sort);
 	for (uint64 count = 0;
 		 count < request.top && tuplesort_gettupleslot(ranking.sort, true, false, slot, NULL); count++)
-		put_anomaly(call, scoring.baseline, VARDATA_ANY(DatumGetPointer(slot_getattr(slot, 2, &is_null))));
+		put_anomaly(call, &scoring.baseline->list,
+					VARDATA_ANY(DatumGetPointer(slot_getattr(slot, 2, &is_null))));
 	tuplesort_end(ranking.sort);
 }
 

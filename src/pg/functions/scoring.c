@@ -8,6 +8,16 @@ enum
 	ARG_BASELINE
 };
 
+/* The same rows passed the check for repeated groups when they were sent, so a resident baseline needs none.
+ */
+static void
+send_baseline(const Scoring *scoring)
+{
+	groups_index(scoring->baseline);
+	ereport(DEBUG1, errmsg_internal("gputrace sends a baseline of %u groups", scoring->baseline->list.count));
+	groups_send(scoring->baseline, scoring->job, REQUEST_BASELINE);
+}
+
 Scoring
 scoring_begin(Call *call, JobRequest request, ColumnSet required, ColumnSet optional)
 {
@@ -19,16 +29,19 @@ scoring_begin(Call *call, JobRequest request, ColumnSet required, ColumnSet opti
 	scoring.baseline = groups_open(is_own_baseline ? scoring.spans : source_open(call, ARG_BASELINE),
 								   WITH(DURATION_MEAN) | WITH(DURATION_STDDEV) | WITH(ERROR_RATE) |
 									   (needs_count ? WITH(SPAN_COUNT) : 0));
-	groups_read(scoring.baseline);
+	groups_list(scoring.baseline);
 	if (!is_own_baseline)
 		groups_omit_invalid(scoring.baseline);
+
+	group_list_digest(&scoring.baseline->list, request.baseline_digest);
 
 	/* A row for each span needs all of a chunk anyway, so its spans go to the engine as any others do. */
 	if (request.stages & STAGE(MARKS))
 		scoring.job = job_begin(call, request, NULL, 0);
 	else
 		scoring.job = job_begin(call, request, scoring.spans, scoring.columns);
-	groups_send(scoring.baseline, scoring.job, REQUEST_BASELINE);
+	if (!scoring.job->request.has_baseline)
+		send_baseline(&scoring);
 	return scoring;
 }
 

@@ -15,7 +15,8 @@ typedef struct Scoring
 	Job *job;
 } Scoring;
 
-/* Reads the baseline, and begins a job that has it. The columns are those wanted beyond a span's own. */
+/* Reads the baseline, and begins a job that has it, which for chunks may be without sending it. The columns
+ * are those wanted beyond a span's own. */
 Scoring scoring_begin(Call *call, JobRequest request, ColumnSet required, ColumnSet optional);
 
 void scoring_finish(const Scoring *scoring, Listener listener);

@@ -19,8 +19,8 @@ typedef struct Layout
 
 struct PageReader
 {
-	const AggState *aggregate;
-	AttrNumber inputs[COLUMN_COUNT]; /* each column's number in the aggregate's input, or 0 */
+	const PlanState *input;
+	AttrNumber inputs[COLUMN_COUNT]; /* each column's number in the input's rows, or 0 */
 	MemoryContext row_context;
 
 	/* A partitioned table has many scans, each with columns in an order of its own. */
@@ -45,6 +45,31 @@ named_column(const TargetEntry *entry)
 	return ((const Var *) expression)->varattno;
 }
 
+static PageReader *
+create(const PlanState *input, const AttrNumber inputs[COLUMN_COUNT], const Row *row)
+{
+	PageReader *reader = palloc(sizeof(*reader));
+
+	reader->input = input;
+	memcpy(reader->inputs, inputs, sizeof(reader->inputs));
+	reader->row_context =
+		AllocSetContextCreate(CurrentMemoryContext, "gputrace page row", ALLOCSET_DEFAULT_SIZES);
+	reader->scan = NULL;
+	reader->row = *row;
+	reader->row.values = reader->values;
+	return reader;
+}
+
+PageReader *
+page_reader_for_query(const PlanState *top, const Row *row)
+{
+	AttrNumber inputs[COLUMN_COUNT];
+
+	for (int column = 0; column < COLUMN_COUNT; column++)
+		inputs[column] = (AttrNumber) (row->places[column] + 1);
+	return create(top, inputs, row);
+}
+
 PageReader *
 page_reader_create(FunctionCallInfo fcinfo, const Row *arguments)
 {
@@ -66,24 +91,14 @@ page_reader_create(FunctionCallInfo fcinfo, const Row *arguments)
 		if (inputs[column] == 0)
 			return NULL;
 	}
-
-	PageReader *reader = palloc(sizeof(*reader));
-
-	reader->aggregate = aggregate;
-	memcpy(reader->inputs, inputs, sizeof(inputs));
-	reader->row_context =
-		AllocSetContextCreate(CurrentMemoryContext, "gputrace page row", ALLOCSET_DEFAULT_SIZES);
-	reader->scan = NULL;
-	reader->row = *arguments;
-	reader->row.values = reader->values;
-	return reader;
+	return create(input, inputs, arguments);
 }
 
 /* The node that gave the current row. */
 static const PlanState *
 current_scan(const PageReader *reader)
 {
-	const PlanState *input = outerPlanState(reader->aggregate);
+	const PlanState *input = reader->input;
 
 	if (!IsA(input, AppendState))
 		return input;

@@ -1,7 +1,7 @@
 /*
  * A shortcut for the reader's aggregate. Bringing it a row costs the executor more than all that is then done
  * with the row. So where the aggregate sits right on a plain scan of a table, and is given one row of a page,
- * it takes the page's other rows itself.
+ * it takes the page's other rows itself. So does the receiver of a query whose whole plan is such a scan.
  *
  * The scan is still PostgreSQL's: it has checked privileges, chosen the page and listed the rows that the
  * snapshot sees. Any filter, row security's too, and any expression rule the shortcut out.
@@ -11,6 +11,8 @@
 
 #include "pg/source/source.h"
 
+#include "nodes/execnodes.h"
+
 typedef struct PageReader PageReader;
 
 /*
@@ -18,6 +20,10 @@ typedef struct PageReader PageReader;
  * query's plan rules the shortcut out.
  */
 PageReader *page_reader_create(FunctionCallInfo fcinfo, const Row *arguments);
+
+/* The same for the receiver of a query's rows, given the top of its plan and the Row that is bound to them.
+ */
+PageReader *page_reader_for_query(const PlanState *top, const Row *row);
 
 /* Visits the rows that follow the current one in its page, if it may, and moves the scan past them. */
 void page_reader_take_rest(PageReader *reader, RowVisitor visit, void *context);

@@ -2,8 +2,14 @@
 #include "pg/source/source.h"
 
 #include "access/xact.h"
+#include "executor/executor.h"
 #include "executor/spi.h"
+#include "tcop/tcopprot.h"
 #include "utils/guc_tables.h"
+#include "utils/snapmgr.h"
+
+#include "pg/source/heap_page.h"
+#include "pg/support/settings.h"
 
 typedef struct Receiver
 {
@@ -14,6 +20,8 @@ typedef struct Receiver
 	MemoryContext row_context;
 	Row row;
 	NullableDatum values[COLUMN_COUNT];
+	const PlanState *plan; /* NULL unless its rows may be taken a page at a time */
+	PageReader *pages;
 } Receiver;
 
 /*
@@ -39,6 +47,8 @@ exchange_reset_value(bool value)
 #endif
 }
 
+typedef void (*QueryRunner)(const char *query, int cursor_options, DestReceiver *destination);
+
 static void
 run_query(const char *query, int cursor_options, DestReceiver *destination)
 {
@@ -58,12 +68,45 @@ run_query(const char *query, int cursor_options, DestReceiver *destination)
 	MemoryContextSwitchTo(caller);
 }
 
+static void
+name_query(void *query)
+{
+	errcontext("SQL statement \"%s\"", (const char *) query);
+}
+
+/* SPI hides a running query's plan, which reading a page at a time needs. The destination is a Receiver. */
+static void
+run_showing_plan(const char *query, int cursor_options, DestReceiver *destination)
+{
+	ErrorContextCallback callback = {error_context_stack, name_query, (void *) query};
+
+	error_context_stack = &callback;
+
+	RawStmt *statement = linitial_node(RawStmt, pg_parse_query(query));
+	Query *analysed =
+		linitial_node(Query, pg_analyze_and_rewrite_fixedparams(statement, query, NULL, 0, NULL));
+	QueryDesc *running = CreateQueryDesc(pg_plan_query(analysed, query, cursor_options, NULL), query,
+										 GetActiveSnapshot(), InvalidSnapshot, destination, NULL, NULL, 0);
+
+	ExecutorStart(running, 0);
+	((Receiver *) destination)->plan = running->planstate;
+#if PG_VERSION_NUM >= 180000
+	ExecutorRun(running, ForwardScanDirection, 0);
+#else
+	ExecutorRun(running, ForwardScanDirection, 0, true);
+#endif
+	ExecutorFinish(running);
+	ExecutorEnd(running);
+	FreeQueryDesc(running);
+	error_context_stack = callback.previous;
+}
+
 /*
  * Read-only SPI takes the caller's snapshot, but would still let a volatile function write. From version 16
  * on, a function may not save and restore this as a setting. After an error, the rollback restores it.
  */
 static void
-execute(const char *query, int cursor_options, DestReceiver *destination)
+execute(QueryRunner run, const char *query, int cursor_options, DestReceiver *destination)
 {
 	bool was_read_only = XactReadOnly;
 	bool reset_value = exchange_reset_value(true);
@@ -71,7 +114,7 @@ execute(const char *query, int cursor_options, DestReceiver *destination)
 	XactReadOnly = true;
 	PG_TRY();
 	{
-		run_query(query, cursor_options, destination);
+		run(query, cursor_options, destination);
 	}
 	PG_FINALLY();
 	{
@@ -84,7 +127,7 @@ execute(const char *query, int cursor_options, DestReceiver *destination)
 void
 source_run(const char *query)
 {
-	execute(query, CURSOR_OPT_PARALLEL_OK, None_Receiver);
+	execute(run_query, query, CURSOR_OPT_PARALLEL_OK, None_Receiver);
 }
 
 static void
@@ -97,6 +140,8 @@ bind_columns(DestReceiver *self, int operation, TupleDesc description)
 		types[i] = TupleDescAttr(description, i)->atttypid;
 	row_bind(&receiver->row, receiver->columns, types);
 	receiver->row.values = receiver->values;
+	if (receiver->plan)
+		receiver->pages = page_reader_for_query(receiver->plan, &receiver->row);
 }
 
 static bool
@@ -113,6 +158,8 @@ receive_row(TupleTableSlot *slot, DestReceiver *self)
 	receiver->visit(receiver->context, &receiver->row);
 	MemoryContextSwitchTo(executor);
 	MemoryContextReset(receiver->row_context);
+	if (receiver->pages)
+		page_reader_take_rest(receiver->pages, receiver->visit, receiver->context);
 	return true;
 }
 
@@ -132,9 +179,11 @@ source_scan(const Source *source, ColumnSet columns, RowVisitor visit, void *con
 		.row_context =
 			AllocSetContextCreate(CurrentMemoryContext, "gputrace source row", ALLOCSET_DEFAULT_SIZES),
 	};
+	bool reads_pages = enable_page_reading_setting && source->kind == SOURCE_GROUPS && source->relation;
 
 	/* Spans are slower through a Gather than without, and lose their order. Groups may take work to make. */
-	execute(psprintf("SELECT %s FROM %s", source_select_list(source, columns), source_rows(source, columns)),
+	execute(reads_pages ? run_showing_plan : run_query,
+			psprintf("SELECT %s FROM %s", source_select_list(source, columns), source_rows(source, columns)),
 			source->kind == SOURCE_GROUPS ? CURSOR_OPT_PARALLEL_OK : 0, &receiver.base);
 	MemoryContextDelete(receiver.row_context);
 }
