@@ -93,7 +93,7 @@ const char *chunk_check(const uint8_t *bytes, size_t size, bool (*is_valid_text)
 static inline uint8_t
 chunk_id_flags(const Text ids[IDS_PER_SPAN], int64_t start)
 {
-	if (!ids[ID_TRACE].data || !ids[ID_SPAN].data || start == TIME_NULL)
+	if (!ids[ID_TRACE].data || !ids[ID_SPAN].data || !time_is_finite(start))
 		return 0;
 	return CHUNK_HAS_SPAN_IDS | (ids[ID_PARENT].length > 0 ? CHUNK_HAS_PARENT_IDS : 0);
 }

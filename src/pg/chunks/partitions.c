@@ -1,24 +1,17 @@
 #include "pg/chunks/partitions.h"
 
-#include "commands/tablespace.h"
-#include "storage/fd.h"
+#include <fcntl.h>
+
 #include "utils/wait_event.h"
 
-#define PARTITION_BITS 8
-#define PARTITION_COUNT (1 << PARTITION_BITS)
 #define PAGE_ROOM ((size_t) 32 * 1024)
 
 /* With less than this, work_mem's default would have ten million spans dealt twice. */
 #define MIN_MEMORY ((size_t) 16 * 1024 * 1024)
 
-/* Where a page lies in the file. Its size is 0 if there is none. */
-typedef struct Extent
-{
-	off_t offset;
-	size_t size;
-} Extent;
+/* The size of the batches into which a great many records of one key are split. */
+#define PIECE_BYTES ((size_t) 256 * 1024 * 1024)
 
-/* A partition's pages are chained, in memory and in the file, so no index grows with the data. */
 typedef struct RecordPage
 {
 	struct RecordPage *older;
@@ -28,194 +21,355 @@ typedef struct RecordPage
 	char records[];
 } RecordPage;
 
-typedef struct Partition
-{
-	RecordPage *page; /* the newest in memory */
-	Extent in_file;   /* the newest there */
-	uint64 count;
-	uint64 size;
-	uint32 first_hash;
-	bool has_several_hashes;
-} Partition;
-
-struct Partitions
+struct Dealer
 {
 	MemoryContext context;
-	unsigned shift;    /* to the bits of a hash that choose a partition */
+	FileSet files;
+	unsigned shift;    /* how many of a key's top bits earlier dealings have used */
 	size_t spare_room; /* for keeping full pages in memory */
 	File file;
 	off_t file_size;
-	Partition partitions[PARTITION_COUNT];
+	Share share;
 };
 
-static size_t
-memory_limit(void)
+/* One visit of a range of partitions. */
+typedef struct Visit
 {
-	return Max(get_hash_memory_limit(), MIN_MEMORY);
+	Partitions partitions;
+	const PartitionVisitor *visitor;
+	unsigned shift;
+	File *files; /* by share; 0 until it is opened */
+} Visit;
+
+size_t
+partitions_memory(void)
+{
+	return Min(Max(get_hash_memory_limit(), MIN_MEMORY), MaxAllocSize / 4);
 }
 
-static Partitions *
-create(unsigned shift, size_t spare_room)
+static Dealer *
+create(const FileSet *files, unsigned shift, size_t spare_room)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "gputrace partitions", ALLOCSET_DEFAULT_SIZES);
-	Partitions *partitions = MemoryContextAllocZero(context, sizeof(*partitions));
+	Dealer *dealer = MemoryContextAllocZero(context, sizeof(*dealer));
 
-	partitions->context = context;
-	partitions->shift = shift;
-	partitions->spare_room = spare_room;
-	partitions->file = -1;
-	return partitions;
+	dealer->context = context;
+	dealer->files = *files;
+	dealer->shift = shift;
+	dealer->spare_room = spare_room;
+	return dealer;
 }
 
-Partitions *
-partitions_create(void)
+Dealer *
+dealer_create(const FileSet *files)
 {
-	PrepareTempTablespaces();
-	return create(0, memory_limit() / 2);
+	return create(files, 0, partitions_memory() / 2);
 }
 
 static void
-check_transfer(const Partitions *partitions, const char *action, int64 bytes, Extent extent)
+check_transfer(File file, const char *action, int64 bytes, Extent extent)
 {
 	if (bytes != (int64) extent.size)
 		ereport(ERROR, errcode_for_file_access(),
-				errmsg("could not %s temporary file \"%s\": %m", action, FilePathName(partitions->file)));
+				errmsg("could not %s temporary file \"%s\": %m", action, FilePathName(file)));
 }
 
 static void
-write_page(Partitions *partitions, Partition *partition)
+write_page(Dealer *dealer, Pile *pile, RecordPage *page)
 {
-	RecordPage *page = partition->page;
-	Extent extent = {partitions->file_size, sizeof(*page) + page->used};
+	Extent extent = {dealer->file_size, sizeof(*page) + page->used};
 
-	if (partitions->file < 0)
-		partitions->file = OpenTemporaryFile(false);
-	page->older_in_file = partition->in_file;
-	check_transfer(partitions, "write to",
-				   FileWrite(partitions->file, (char *) page, (int) extent.size, extent.offset,
-							 WAIT_EVENT_BUFFILE_WRITE),
-				   extent);
-	partitions->file_size += (off_t) extent.size;
-	partition->in_file = extent;
+	if (!dealer->file)
+	{
+		dealer->share.file = file_name_create();
+		dealer->file = FileSetCreate(&dealer->files, dealer->share.file.text);
+	}
+	page->older_in_file = pile->in_file;
+	check_transfer(
+		dealer->file, "write to",
+		FileWrite(dealer->file, (char *) page, (int) extent.size, extent.offset, WAIT_EVENT_BUFFILE_WRITE),
+		extent);
+	dealer->file_size += (off_t) extent.size;
+	pile->in_file = extent;
 	page->used = 0;
 }
 
 static void
-make_room(Partitions *partitions, Partition *partition, size_t size)
+make_room(Dealer *dealer, Pile *pile, size_t size)
 {
-	RecordPage *older = partition->page;
+	RecordPage *older = pile->in_memory;
 	size_t room = Max(size, PAGE_ROOM);
 
-	if (older && partitions->spare_room >= room)
-		partitions->spare_room -= room;
+	if (older && dealer->spare_room >= room)
+		dealer->spare_room -= room;
 	else if (older)
 	{
-		write_page(partitions, partition);
+		write_page(dealer, pile, older);
 		if (older->room == room)
 			return;
 		older = older->older;
-		pfree(partition->page);
+		pfree(pile->in_memory);
 	}
-	partition->page = MemoryContextAlloc(partitions->context, sizeof(RecordPage) + room);
-	*partition->page = (RecordPage){.older = older, .room = room};
+	pile->in_memory = MemoryContextAlloc(dealer->context, sizeof(RecordPage) + room);
+	*pile->in_memory = (RecordPage){.older = older, .room = room};
 }
 
 void *
-partitions_add(Partitions *partitions, Record header)
+dealer_add(Dealer *dealer, Record header)
 {
-	Partition *partition = &partitions->partitions[(header.hash >> partitions->shift) % PARTITION_COUNT];
+	Pile *pile = &dealer->share.piles[header.key << dealer->shift >> (64 - PARTITION_BITS)];
 
-	if (unlikely(!partition->page || partition->page->room - partition->page->used < header.size))
-		make_room(partitions, partition, header.size);
-	if (partition->count++ == 0)
-		partition->first_hash = header.hash;
-	partition->has_several_hashes |= header.hash != partition->first_hash;
-	partition->size += header.size;
-	partition->page->used += header.size;
-	return partition->page->records + partition->page->used - header.size;
+	if (unlikely(!pile->in_memory || pile->in_memory->room - pile->in_memory->used < header.size))
+		make_room(dealer, pile, header.size);
+	if (pile->count++ == 0)
+		pile->first_key = header.key;
+	pile->has_several_keys |= header.key != pile->first_key;
+	pile->size += header.size;
+	dealer->share.count++;
+	dealer->share.size += header.size;
+	pile->in_memory->used += header.size;
+	return pile->in_memory->records + pile->in_memory->used - header.size;
 }
 
-/* Takes the partition's next page, for the caller to free, or returns NULL. */
-static RecordPage *
-take_page(const Partitions *partitions, Partition *partition)
+const Share *
+dealer_share(const Dealer *dealer)
 {
-	RecordPage *page = partition->page;
-	Extent extent = partition->in_file;
+	return &dealer->share;
+}
 
-	CHECK_FOR_INTERRUPTS();
-	if (page)
-		partition->page = page->older;
-	else if (extent.size > 0)
+Share
+dealer_keep(Dealer *dealer)
+{
+	if (dealer->file)
+		FileClose(dealer->file);
+	return dealer->share;
+}
+
+Share
+dealer_publish(Dealer *dealer)
+{
+	for (Pile *pile = dealer->share.piles; pile < dealer->share.piles + PARTITION_COUNT; pile++)
+		for (; pile->in_memory; pile->in_memory = pile->in_memory->older)
+		{
+			CHECK_FOR_INTERRUPTS();
+			write_page(dealer, pile, pile->in_memory);
+		}
+
+	Share share = dealer_keep(dealer);
+
+	MemoryContextDelete(dealer->context);
+	return share;
+}
+
+/* What all shares have of some partitions. Its pages mean nothing. */
+static Pile
+total_of(Partitions partitions, PartitionRange range)
+{
+	Pile total = {0};
+
+	for (const Share *share = partitions.shares; share < partitions.shares + partitions.share_count; share++)
+		for (const Pile *pile = share->piles + range.first; pile < share->piles + range.end; pile++)
+		{
+			if (pile->count == 0)
+				continue;
+			if (total.count == 0)
+				total.first_key = pile->first_key;
+			total.has_several_keys |= pile->has_several_keys || pile->first_key != total.first_key;
+			total.count += pile->count;
+			total.size += pile->size;
+		}
+	return total;
+}
+
+static bool
+is_one_batch(const PartitionVisitor *visitor, uint64 count, uint64 size)
+{
+	return count <= visitor->max_count && size + count * visitor->bytes_per_record <= visitor->max_bytes;
+}
+
+/* The longest range at the start of "rest" that is one batch, or has all its records in one partition. */
+static PartitionRange
+first_range(Partitions partitions, PartitionRange rest, const PartitionVisitor *visitor)
+{
+	PartitionRange range = {rest.first, rest.first};
+
+	for (uint64 count = 0, size = 0; range.end < rest.end; range.end++)
 	{
-		page = palloc(extent.size);
-		errno = EIO;
-		check_transfer(partitions, "read from",
-					   FileRead(partitions->file, (char *) page, (int) extent.size, extent.offset,
-								WAIT_EVENT_BUFFILE_READ),
-					   extent);
-		partition->in_file = page->older_in_file;
+		Pile next = total_of(partitions, (PartitionRange){range.end, range.end + 1});
+
+		if (count > 0 && next.count > 0 && !is_one_batch(visitor, count + next.count, size + next.size))
+			break;
+		count += next.count;
+		size += next.size;
 	}
+	return range;
+}
+
+uint32
+partitions_cut(Partitions partitions, const PartitionVisitor *visitor, PartitionRange ranges[PARTITION_COUNT])
+{
+	uint32 count = 0;
+
+	for (PartitionRange rest = ALL_PARTITIONS; rest.first < rest.end; rest.first = ranges[count++].end)
+		ranges[count] = first_range(partitions, rest, visitor);
+	return count;
+}
+
+static RecordPage *
+read_page(const Visit *visit, uint32 share, Extent extent)
+{
+	const char *name = visit->partitions.shares[share].file.text;
+	File *file = &visit->files[share];
+	RecordPage *page = palloc(extent.size);
+
+	if (!*file)
+		*file = FileSetOpen((FileSet *) visit->partitions.files, name, O_RDONLY);
+	if (*file < 0)
+		ereport(ERROR, errcode_for_file_access(), errmsg("could not open temporary file \"%s\": %m", name));
+	errno = EIO;
+	check_transfer(*file, "read from",
+				   FileRead(*file, (char *) page, (int) extent.size, extent.offset, WAIT_EVENT_BUFFILE_READ),
+				   extent);
 	return page;
 }
 
+/* Takes the next page of the range, for the caller to free, or returns NULL. "at" starts as 0. */
+static RecordPage *
+take_page(const Visit *visit, PartitionRange range, size_t *at)
+{
+	uint32 width = range.end - range.first;
+
+	CHECK_FOR_INTERRUPTS();
+	for (; *at < (size_t) visit->partitions.share_count * width; ++*at)
+	{
+		uint32 share = (uint32) (*at / width);
+		Pile *pile = &visit->partitions.shares[share].piles[range.first + *at % width];
+		RecordPage *page = pile->in_memory;
+
+		if (page)
+			pile->in_memory = page->older;
+		else if (pile->in_file.size > 0)
+		{
+			page = read_page(visit, share, pile->in_file);
+			pile->in_file = page->older_in_file;
+		}
+		else
+			continue;
+		return page;
+	}
+	return NULL;
+}
+
+/* Returns how many records the page has. */
+static uint32
+mark_origins(RecordPage *page, uint32 share)
+{
+	uint32 count = 0;
+
+	for (Record *record = (Record *) page->records; (char *) record < page->records + page->used;
+		 record = record_next(record), count++)
+		if (record->origin == 0)
+			record->origin = share + 1;
+	return count;
+}
+
 static void
-visit_partition(const Partitions *partitions, Partition *partition, PartitionVisitor visitor)
+visit_range(const Visit *visit, PartitionRange range, Pile total)
 {
-	visitor.admit(partition->count, partition->size);
+	const PartitionVisitor *visitor = visit->visitor;
 
-	char *records = palloc(partition->size);
-	char *end = records;
+	if (visitor->admit)
+		visitor->admit(total.count, total.size);
 
-	for (RecordPage *page; (page = take_page(partitions, partition)); pfree(page))
+	bool is_split = !visitor->admit && total.size > 2 * PIECE_BYTES;
+	char *records = palloc(is_split ? Min(total.size, PIECE_BYTES + MAX_RECORD_BYTES) : total.size);
+	size_t used = 0;
+	size_t at = 0;
+	uint32 count = 0;
+
+	for (RecordPage *page; (page = take_page(visit, range, &at)); pfree(page))
 	{
-		memcpy(end, page->records, page->used);
-		end += page->used;
+		if (is_split && used >= PIECE_BYTES)
+		{
+			MemoryContext piece =
+				AllocSetContextCreate(CurrentMemoryContext, "gputrace piece", ALLOCSET_DEFAULT_SIZES);
+			MemoryContext caller = MemoryContextSwitchTo(piece);
+
+			visitor->visit(visitor->context, (Record *) records, count);
+			MemoryContextSwitchTo(caller);
+			MemoryContextDelete(piece);
+			used = count = 0;
+		}
+		count += mark_origins(page, (uint32) (at / (range.end - range.first)));
+		memcpy(records + used, page->records, page->used);
+		used += page->used;
 	}
-	visitor.visit(visitor.context, (const Record *) records, (uint32) partition->count);
+	visitor->visit(visitor->context, (Record *) records, count);
 }
 
-/* By the hash's next bits. Several hashes are left only while some of those are. */
-static Partitions *
-deal_again(const Partitions *partitions, Partition *partition)
+static void visit_partitions(Visit visit, PartitionRange rest);
+
+/* Several keys are left in a partition only while some of their bits are unused. */
+static void
+deal_again(const Visit *visit, PartitionRange range)
 {
-	Partitions *smaller = create(partitions->shift + PARTITION_BITS, 0);
+	Dealer *dealer = create(visit->partitions.files, visit->shift + PARTITION_BITS, 0);
+	size_t at = 0;
 
-	for (RecordPage *page; (page = take_page(partitions, partition)); pfree(page))
+	for (RecordPage *page; (page = take_page(visit, range, &at)); pfree(page))
 	{
-		const Record *end = (const Record *) (page->records + page->used);
+		const Record *record = (const Record *) page->records;
 
-		for (const Record *record = (const Record *) page->records; record < end;
-			 record = record_next(record))
-			memcpy(partitions_add(smaller, *record), record, record->size);
+		for (uint32 left = mark_origins(page, (uint32) (at / (range.end - range.first))); left > 0; left--)
+		{
+			memcpy(dealer_add(dealer, *record), record, record->size);
+			record = record_next(record);
+		}
 	}
-	return smaller;
+
+	Share share = dealer_keep(dealer);
+
+	visit_partitions((Visit){{visit->partitions.files, &share, 1}, visit->visitor, dealer->shift, NULL},
+					 ALL_PARTITIONS);
+	if (share.file.text[0] != '\0')
+		FileSetDelete(&dealer->files, share.file.text, true);
 }
 
-void
-partitions_drain(Partitions *partitions, PartitionVisitor visitor)
+static void
+visit_partitions(Visit visit, PartitionRange rest)
 {
-	size_t limit = Min(memory_limit(), MaxAllocSize / 4);
-
-	/* This kind keeps a first block of any size, so each batch reuses the last one's pages and faults on
-	 * none. */
-	MemoryContext context = GenerationContextCreate(partitions->context, "gputrace partition", MIN_MEMORY,
+	/* This kind keeps a first block of any size, so each batch reuses the last one's pages, with no faults.
+	 */
+	MemoryContext context = GenerationContextCreate(CurrentMemoryContext, "gputrace partition", MIN_MEMORY,
 													MIN_MEMORY, 8 * MIN_MEMORY);
+
+	visit.files = palloc0(visit.partitions.share_count * sizeof(File));
+
 	MemoryContext caller = MemoryContextSwitchTo(context);
 
-	for (int i = 0; i < PARTITION_COUNT; i++)
+	for (PartitionRange range; rest.first < rest.end; rest.first = range.end)
 	{
-		Partition *partition = &partitions->partitions[i];
+		range = first_range(visit.partitions, rest, visit.visitor);
 
-		if (partition->has_several_hashes &&
-			partition->size + partition->count * visitor.bytes_per_record > limit)
-			partitions_drain(deal_again(partitions, partition), visitor);
-		else if (partition->count > 0)
-			visit_partition(partitions, partition, visitor);
+		Pile total = total_of(visit.partitions, range);
+
+		if (total.has_several_keys && !is_one_batch(visit.visitor, total.count, total.size))
+			deal_again(&visit, range);
+		else if (total.count > 0)
+			visit_range(&visit, range, total);
 		MemoryContextReset(context);
 	}
 	MemoryContextSwitchTo(caller);
-	if (partitions->file >= 0)
-		FileClose(partitions->file);
-	MemoryContextDelete(partitions->context);
+	MemoryContextDelete(context);
+	for (uint32 share = 0; share < visit.partitions.share_count; share++)
+		if (visit.files[share] > 0)
+			FileClose(visit.files[share]);
+	pfree(visit.files);
+}
+
+void
+partitions_visit(Partitions partitions, PartitionRange range, const PartitionVisitor *visitor)
+{
+	visit_partitions((Visit){.partitions = partitions, .visitor = visitor}, range);
 }

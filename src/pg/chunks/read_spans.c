@@ -1,7 +1,27 @@
 #include "pg/chunks/read_spans.h"
 
+#include "access/detoast.h"
+#include "catalog/pg_class.h"
+#include "utils/lsyscache.h"
+
 #include "pg/chunks/unpacker.h"
 #include "pg/source/reader.h"
+#include "pg/support/settings.h"
+
+/* A chunk that any process can fetch. */
+typedef struct ToastedChunk
+{
+	StoredChunk chunk;
+	char pointer[TOAST_POINTER_SIZE];
+} ToastedChunk;
+
+typedef struct UnpackPlan
+{
+	SinkSpec spec;
+	ColumnSet columns;
+	SpanSink *sink; /* the leader's, and of no use to a worker */
+	ToastedChunk chunks[];
+} UnpackPlan;
 
 void
 read_spans_in_order(const Source *source, ColumnSet columns, SpanSink *sink)
@@ -22,4 +42,86 @@ read_spans(const Source *source, ColumnSet columns, SpanSink *sink, SinkSpec spe
 		read_spans_in_order(source, columns, sink);
 	else
 		read_rows(source, columns, sink, spec, output);
+}
+
+static bool
+is_within_workers_reach(const StoredChunk *chunk)
+{
+	struct varatt_external pointer;
+
+	if (!chunk->value || !VARATT_IS_EXTERNAL_ONDISK(chunk->value))
+		return false;
+	VARATT_EXTERNAL_GET_POINTER(pointer, chunk->value);
+	return get_rel_persistence(pointer.va_toastrelid) != RELPERSISTENCE_TEMP;
+}
+
+/* Without a store, the chunk's value is a TOAST pointer. */
+static void
+fetch_and_unpack(ChunkStore *store, const StoredChunk *chunk, ColumnSet columns, SpanSink *sink)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "gputrace unpacking", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	size_t size = chunk_sections(&chunk->header).end;
+	uint8 *bytes = store ? palloc(size) : (uint8 *) VARDATA(detoast_attr(chunk->value));
+
+	if (store)
+		chunk_store_copy(store, chunk, 0, size, bytes);
+	unpack_spans(chunk, bytes, columns, sink);
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
+}
+
+/* A sink's finish may put records, so a worker has one only if it has a task to put them under. */
+void
+unpack_loop(void *plan, Tasks *tasks, RecordSink *output)
+{
+	UnpackPlan *unpacking = plan;
+	bool is_leader = unpacking->spec.leader.pid == (uint32) MyProcPid;
+	SpanSink *sink = is_leader ? unpacking->sink : NULL;
+
+	for (uint32 task; tasks_take(tasks, &task);)
+	{
+		ToastedChunk *toasted = &unpacking->chunks[task];
+
+		if (!sink)
+			sink = worker_sink(&unpacking->spec, output);
+		toasted->chunk.value = (struct varlena *) toasted->pointer;
+		fetch_and_unpack(NULL, &toasted->chunk, unpacking->columns, sink);
+	}
+	if (sink)
+		sink->finish(sink);
+}
+
+void
+feed_spans(SpanFeed feed, SpanSink *sink, SinkSpec spec, RecordSink *output)
+{
+	if (!feed.store)
+	{
+		read_spans(feed.source, feed.columns, sink, spec, output);
+		return;
+	}
+
+	UnpackPlan *plan = palloc(sizeof(*plan) + list_length(feed.chunks) * sizeof(ToastedChunk));
+	uint32 count = 0;
+	uint64 size = 0;
+	ListCell *cell;
+
+	*plan = (UnpackPlan){spec, feed.columns, sink};
+	plan->spec.leader = current_owner();
+	foreach (cell, feed.chunks)
+	{
+		const StoredChunk *chunk = lfirst(cell);
+
+		if (!is_within_workers_reach(chunk))
+		{
+			fetch_and_unpack(feed.store, chunk, feed.columns, sink);
+			continue;
+		}
+		plan->chunks[count].chunk = *chunk;
+		memcpy(plan->chunks[count++].pointer, chunk->value, TOAST_POINTER_SIZE);
+		size += chunk_sections(&chunk->header).end;
+	}
+	tasks_run(TASKS_UNPACK, plan, sizeof(*plan) + count * sizeof(ToastedChunk), count,
+			  tasks_workers(count, size), output);
 }

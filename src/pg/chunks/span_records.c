@@ -3,227 +3,214 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "pg/chunks/read_spans.h"
+#include "pg/support/host.h"
 
-#define WORKER_MESSAGE_BYTES (64 * 1024)
+/*
+ * A group is a pair of texts, and so is an attribute. A record has a code for each: one of these two, or the
+ * pair's number in the vocabulary plus FIRST_NUMBERED.
+ */
+typedef uint16 Code;
 
-typedef struct DealtSpan
+enum
 {
-	Record record;
-	int64 start;
-	uint32 duration;
-	uint32 group;
-	uint32 id_lengths[IDS_PER_SPAN]; /* or KEY_NULL_LENGTH */
-	uint32 weight;
-	uint16 traits_length;
-	uint8 kind;
-	char ids[]; /* and then the traits */
-} DealtSpan;
+	CODE_END,
+	CODE_SPELT_OUT, /* the pair follows, laid out like a key */
+	FIRST_NUMBERED
+};
 
-/* What a worker sends: one key, or records whose keys it has sent. Each worker numbers its keys itself. */
-typedef struct WorkerMessage
-{
-	uint32 group; /* the key's number, or NO_GROUP */
-	uint32 padding;
-	char content[];
-} WorkerMessage;
+/* Every process holds every writer's vocabulary, so values that seldom repeat must not make it large. */
+#define MAX_VOCABULARY_PAIRS (PG_UINT16_MAX - FIRST_NUMBERED)
+#define MAX_VOCABULARY_BYTES ((size_t) 1024 * 1024)
+#define MAX_NUMBERED_PAIR_BYTES 1024
 
-typedef struct RecordWriter
+typedef struct Vocabulary
 {
-	SpanSink sink;
-	KeyTable *keys;
+	uint32 size; /* with all that follows */
+	uint32 count;
+	uint32 offsets[]; /* and then the pairs */
+} Vocabulary;
+
+struct RecordWriter
+{
+	const Host *host;
+	Dealer *dealer;
 	uint64 seed;
-	uint32 traceless_spans;
-	uint8 traits[MAX_TRAITS_BYTES];
+	bool compresses_ids;
+	Dictionary vocabulary;
+	ByteBuffer bytes; /* of the record in hand */
+};
 
-	/* In the leader. */
-	SpanRecords records;
-	RecordSink from_workers;
-	GroupArray own_groups; /* the leader's number for a group, by the current worker's */
-
-	/* In a worker. */
-	RecordSink *output;
-	StringInfoData message;
-} RecordWriter;
-
-/* A span without a trace id can go in any partition, so such spans are spread evenly. */
-static inline Record
-record_header(RecordWriter *writer, const Text *ids, Text traits)
+struct RecordReader
 {
-	size_t size = offsetof(DealtSpan, ids) + ids[ID_TRACE].length + ids[ID_SPAN].length +
-				  ids[ID_PARENT].length + traits.length;
-	uint64 hash = ids[ID_TRACE].data
-					  ? XXH3_64bits_withSeed(ids[ID_TRACE].data, ids[ID_TRACE].length, writer->seed)
-					  : writer->traceless_spans++;
+	const Host *host;
+	const Vocabulary **vocabularies;
+	ChunkSpan span;
+	SpanIds ids;
+	ByteBuffer attributes;
+};
 
-	return (Record){(uint32) hash, (uint32) TYPEALIGN(8, size)};
+RecordWriter *
+record_writer_create(Dealer *dealer, uint64 seed, bool compresses_ids)
+{
+	RecordWriter *writer = palloc(sizeof(*writer));
+
+	*writer = (RecordWriter){
+		.host = backend_host(), .dealer = dealer, .seed = seed, .compresses_ids = compresses_ids};
+	return writer;
+}
+
+static Code
+code_of(RecordWriter *writer, Text pair)
+{
+	Dictionary *vocabulary = &writer->vocabulary;
+
+	if (pair.length > MAX_NUMBERED_PAIR_BYTES)
+		return CODE_SPELT_OUT;
+
+	uint32 number = vocabulary->count < MAX_VOCABULARY_PAIRS && vocabulary->texts.size < MAX_VOCABULARY_BYTES
+						? dictionary_intern(vocabulary, writer->host, pair)
+						: dictionary_find(vocabulary, writer->host, pair);
+
+	return number == NOT_IN_DICTIONARY ? CODE_SPELT_OUT : (Code) (number + FIRST_NUMBERED);
 }
 
 static inline void
-write_record(DealtSpan *record, Record header, const Span *span, uint32 group, Text traits)
+append_pair(RecordWriter *writer, Text first, Text second)
 {
-	char *end = record->ids;
+	uint8 *at = byte_buffer_room(&writer->bytes, writer->host,
+								 sizeof(Code) + KEY_HEADER_BYTES + first.length + second.length);
+	uint8 *pair = at + sizeof(Code);
+	size_t size = key_write(pair, first, second);
+	Code code = code_of(writer, (Text){(const char *) pair, (uint32) size});
 
-	memset((char *) record + header.size - 8, 0, 8);
-	record->record = header;
-	record->start = span->start_time;
-	record->duration = span->duration;
-	record->group = group | (span->is_error ? GROUP_ERROR : 0);
+	memcpy(at, &code, sizeof(code));
+	writer->bytes.size += sizeof(code) + (code == CODE_SPELT_OUT ? size : 0);
+	if (unlikely(writer->bytes.size > MAX_RECORD_BYTES / 2))
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("a span's attributes can have at most %zu MB of text", MAX_RECORD_BYTES / 2 >> 20));
+}
+
+static void
+append_ids(RecordWriter *writer, const Text *ids)
+{
 	for (int i = 0; i < IDS_PER_SPAN; i++)
 	{
-		record->id_lengths[i] = span->ids[i].data ? span->ids[i].length : KEY_NULL_LENGTH;
-		if (span->ids[i].data)
-			memcpy(end, span->ids[i].data, span->ids[i].length);
-		end += span->ids[i].length;
+		uint8 *at = byte_buffer_room(&writer->bytes, writer->host, ID_OVERHEAD_BYTES + ids[i].length);
+
+		writer->bytes.size += (writer->compresses_ids ? id_encode : id_encode_verbatim)(at, ids[i]) - at;
 	}
-	record->weight = span->weight;
-	record->kind = (uint8) span->kind;
-	record->traits_length = (uint16) traits.length;
-	text_copy((uint8 *) end, traits);
 }
 
 void
-span_record_load(const Record *record, TraceSpan *span)
+record_writer_add(RecordWriter *writer, const ChunkSpan *span)
+{
+	uint64 ordinal = dealer_share(writer->dealer)->count;
+	Text trace_id = span->ids[ID_TRACE];
+
+	writer->bytes.size = 0;
+	append_ids(writer, span->ids);
+	append_pair(writer, span->service, span->operation);
+	for (uint32 i = 0; i < span->attribute_count; i++)
+	{
+		Text value = span->attributes[i].value;
+
+		/* A chunk builder keeps no more of a value, and one byte more shows it that there was more. */
+		value.length = Min(value.length, MAX_TEXT_BYTES + 1);
+		host_step(writer->host, i);
+		append_pair(writer, span->attributes[i].key, value);
+	}
+
+	/* A span without a trace id can go in any partition, so such spans are spread evenly. */
+	Record header = {trace_id.data ? XXH3_64bits_withSeed(trace_id.data, trace_id.length, writer->seed)
+								   : XXH3_64bits_withSeed(&ordinal, sizeof(ordinal), writer->host->seed),
+					 (uint32) TYPEALIGN(8, sizeof(DealtSpan) + writer->bytes.size + sizeof(Code)), 0};
+	DealtSpan *record = dealer_add(writer->dealer, header);
+
+	/* These zeroes are CODE_END and the padding. */
+	memset((char *) record + header.size - 16, 0, 16);
+	*record = (DealtSpan){header,         span->start_time,   ordinal,        span->kind,
+						  span->is_error, span->is_uncounted, span->duration, span->weight};
+	memcpy(record->bytes, writer->bytes.bytes, writer->bytes.size);
+}
+
+void
+record_writer_export(const RecordWriter *writer, StringInfo to)
+{
+	const Dictionary *pairs = &writer->vocabulary;
+	size_t offsets_size = pairs->count * sizeof(uint32);
+	size_t size = TYPEALIGN(8, sizeof(Vocabulary) + offsets_size + pairs->texts.size);
+
+	enlargeStringInfo(to, (int) size);
+
+	Vocabulary *vocabulary = memset(to->data + to->len, 0, size);
+
+	*vocabulary = (Vocabulary){(uint32) size, pairs->count};
+	if (pairs->count > 0)
+	{
+		memcpy(vocabulary->offsets, pairs->offsets, offsets_size);
+		memcpy(vocabulary->offsets + pairs->count, pairs->texts.bytes, pairs->texts.size);
+	}
+	to->len += (int) size;
+}
+
+RecordReader *
+record_reader_create(const char *vocabularies, uint32 count)
+{
+	RecordReader *reader = palloc0(sizeof(*reader));
+
+	reader->host = backend_host();
+	reader->vocabularies = palloc(count * sizeof(const Vocabulary *));
+	for (uint32 i = 0; i < count; i++)
+	{
+		reader->vocabularies[i] = (const Vocabulary *) vocabularies;
+		vocabularies += reader->vocabularies[i]->size;
+	}
+	return reader;
+}
+
+/* NULL after the record's last. */
+static inline const uint8 *
+take_pair(const Vocabulary *vocabulary, const uint8 **at)
+{
+	const uint8 *spelt = *at + sizeof(Code);
+	Code code;
+
+	memcpy(&code, *at, sizeof(code));
+	*at = code == CODE_SPELT_OUT ? spelt + key_size(spelt) : spelt;
+	if (code < FIRST_NUMBERED)
+		return code == CODE_END ? NULL : spelt;
+	return (const uint8 *) (vocabulary->offsets + vocabulary->count) +
+		   vocabulary->offsets[code - FIRST_NUMBERED];
+}
+
+const ChunkSpan *
+record_reader_load(RecordReader *reader, const Record *record)
 {
 	const DealtSpan *stored = (const DealtSpan *) record;
-	const char *id = stored->ids;
+	const Vocabulary *vocabulary = reader->vocabularies[record->origin - 1];
+	const uint8 *at = stored->bytes;
 
-	span->start = stored->start;
-	span->duration = stored->duration;
-	span->group = stored->group;
+	CHECK_FOR_INTERRUPTS();
 	for (int i = 0; i < IDS_PER_SPAN; i++)
-	{
-		span->ids[i] =
-			stored->id_lengths[i] == KEY_NULL_LENGTH ? (Text){0} : (Text){id, stored->id_lengths[i]};
-		id += span->ids[i].length;
-	}
-	span->weight = stored->weight;
-	span->kind = stored->kind;
-	span->traits = (Text){id, stored->traits_length};
-}
+		at = id_decode(at, (const uint8 *) record_next(record), &reader->ids, i);
 
-static inline void
-count_record(SpanRecords *records, const DealtSpan *record)
-{
-	TraceSpan span;
+	const uint8 *group = take_pair(vocabulary, &at);
 
-	records->count++;
-	if (records->id_coverage == HAS_PARENT_IDS)
-		return;
-	span_record_load(&record->record, &span);
-	if (span.ids[ID_TRACE].data && span.ids[ID_SPAN].data && time_is_finite(span.start))
-		records->id_coverage = span.ids[ID_PARENT].length > 0 ? HAS_PARENT_IDS : HAS_SPAN_IDS;
-}
-
-static void
-keep_span(SpanSink *sink, const Span *span)
-{
-	RecordWriter *writer = (RecordWriter *) sink;
-	uint32 group = keys_intern(writer->keys, span->service, span->operation);
-	Text traits = attributes_traits(span->attributes, writer->traits);
-	Record header = record_header(writer, span->ids, traits);
-	DealtSpan *record = partitions_add(writer->records.partitions, header);
-
-	write_record(record, header, span, group, traits);
-	count_record(&writer->records, record);
-}
-
-/*
- * Each worker numbers its keys in its own way. The leader reads one worker's messages after another's, so a
- * single table of translations serves, and each worker overwrites its predecessor's entries.
- */
-static void
-keep_message(RecordSink *from_workers, const void *bytes, size_t size)
-{
-	RecordWriter *writer = (RecordWriter *) ((char *) from_workers - offsetof(RecordWriter, from_workers));
-	const WorkerMessage *message = bytes;
-	const Record *end = (const Record *) ((const char *) bytes + size);
-
-	if (message->group != NO_GROUP)
-	{
-		const uint8 *key = (const uint8 *) message->content;
-
-		*(uint32 *) group_array_at(&writer->own_groups, message->group, sizeof(uint32)) =
-			keys_intern(writer->keys, key_service(key), key_operation(key));
-		return;
-	}
-	for (const Record *sent = (const Record *) message->content; sent < end; sent = record_next(sent))
-	{
-		DealtSpan *record = memcpy(partitions_add(writer->records.partitions, *sent), sent, sent->size);
-		const uint32 *group = group_array_at(&writer->own_groups, record->group & GROUP_MASK, sizeof(uint32));
-
-		record->group = *group | (record->group & GROUP_ERROR);
-		count_record(&writer->records, record);
-	}
-}
-
-SpanRecords
-span_records_read(const Source *source, ColumnSet columns, KeyTable *keys, uint64 seed)
-{
-	RecordWriter writer = {.sink = {keep_span, sink_finish_nothing},
-						   .keys = keys,
-						   .seed = seed,
-						   .records.partitions = partitions_create(),
-						   .from_workers = {keep_message},
-						   .own_groups.context = CurrentMemoryContext};
-
-	read_spans(source, columns, &writer.sink, (SinkSpec){.kind = SINK_SPAN_RECORDS, .parameters = {seed}},
-			   &writer.from_workers);
-	return writer.records;
-}
-
-static void
-send_key(const RecordWriter *writer, uint32 group)
-{
-	const uint8 *key = writer->keys->keys[group];
-	WorkerMessage *message = palloc(sizeof(*message) + key_size(key));
-
-	*message = (WorkerMessage){.group = group};
-	memcpy(message->content, key, key_size(key));
-	writer->output->put(writer->output, message, sizeof(*message) + key_size(key));
-	pfree(message);
-}
-
-static void
-send_records(SpanSink *sink)
-{
-	RecordWriter *writer = (RecordWriter *) sink;
-
-	writer->output->put(writer->output, writer->message.data, writer->message.len);
-	writer->message.len = sizeof(WorkerMessage);
-}
-
-static void
-send_span(SpanSink *sink, const Span *span)
-{
-	RecordWriter *writer = (RecordWriter *) sink;
-	StringInfo message = &writer->message;
-	uint32 known_groups = writer->keys->count;
-	uint32 group = keys_intern(writer->keys, span->service, span->operation);
-	Text traits = attributes_traits(span->attributes, writer->traits);
-	Record header = record_header(writer, span->ids, traits);
-
-	if (group == known_groups)
-		send_key(writer, group);
-	enlargeStringInfo(message, (int) header.size);
-	write_record((DealtSpan *) (message->data + message->len), header, span, group, traits);
-	message->len += (int) header.size;
-	if (message->len >= WORKER_MESSAGE_BYTES)
-		send_records(sink);
-}
-
-SpanSink *
-span_records_for_worker(const SinkSpec *spec, RecordSink *output)
-{
-	RecordWriter *writer = palloc(sizeof(*writer));
-	WorkerMessage head = {.group = NO_GROUP};
-
-	*writer = (RecordWriter){.sink = {send_span, send_records},
-							 .keys = palloc(sizeof(KeyTable)),
-							 .seed = spec->parameters[0],
-							 .output = output};
-	keys_init(writer->keys);
-	initStringInfo(&writer->message);
-	appendBinaryStringInfo(&writer->message, (const char *) &head, sizeof(head));
-	return &writer->sink;
+	reader->attributes.size = 0;
+	for (const uint8 *pair; (pair = take_pair(vocabulary, &at));)
+		byte_buffer_append(&reader->attributes, reader->host,
+						   &(Attribute){key_service(pair), key_operation(pair)}, sizeof(Attribute));
+	reader->span =
+		(ChunkSpan){.ids = {reader->ids.ids[ID_TRACE], reader->ids.ids[ID_SPAN], reader->ids.ids[ID_PARENT]},
+					.service = key_service(group),
+					.operation = key_operation(group),
+					.start_time = stored->start,
+					.duration = stored->duration,
+					.weight = stored->weight,
+					.kind = stored->kind,
+					.is_error = stored->is_error,
+					.is_uncounted = stored->is_uncounted,
+					.attribute_count = (uint32) (reader->attributes.size / sizeof(Attribute)),
+					.attributes = (const Attribute *) reader->attributes.bytes};
+	return &reader->span;
 }

@@ -1,39 +1,45 @@
 /*
- * Reads a source's spans into records that are partitioned by trace id, so that each trace can later be
- * visited whole. Parallel workers make the records, and the leader partitions them.
+ * Spans as compact records. Groups and attributes mostly repeat, so a writer numbers them in a vocabulary of
+ * its own, and a reader needs the vocabulary of the record's origin.
  */
 #ifndef GPUTRACE_SPAN_RECORDS_H
 #define GPUTRACE_SPAN_RECORDS_H
 
-#include "pg/support/keys.h"
 #include "pg/chunks/partitions.h"
-#include "pg/source/sinks.h"
-#include "pg/source/source.h"
 
-#include "core/analysis/trace_tree.h"
+#include "core/packing/chunk_builder.h"
 
-typedef enum IdCoverage
+typedef struct DealtSpan
 {
-	HAS_NO_IDS,
-	HAS_SPAN_IDS,  /* a trace id, a span id and a start time */
-	HAS_PARENT_IDS /* those and a parent's id */
-} IdCoverage;
+	Record record;
+	int64 start;
+	uint64 ordinal : 40; /* its place among its writer's spans */
+	uint64 kind : 3;
+	uint64 is_error : 1;
+	uint64 is_uncounted : 1;
+	uint32 duration;
+	uint32 weight;
+	uint8 bytes[]; /* the ids, the group, and the attributes */
+} DealtSpan;
 
-/* A source's spans. Those of one trace have the same hash, and so lie in the same partition. */
-typedef struct SpanRecords
-{
-	Partitions *partitions;
-	uint64 count;
-	IdCoverage id_coverage; /* that of the span which has the most */
-} SpanRecords;
+typedef struct RecordWriter RecordWriter;
 
-/* Reads with parallel workers if PostgreSQL sees fit. A span's group is its key's number in the table. */
-SpanRecords span_records_read(const Source *source, ColumnSet columns, KeyTable *keys, uint64 seed);
+/*
+ * Writers with one seed give a trace's spans one key. Compressed ids save a third of a record, and cost some
+ * time.
+ */
+RecordWriter *record_writer_create(Dealer *dealer, uint64 seed, bool compresses_ids);
+void record_writer_add(RecordWriter *writer, const ChunkSpan *span);
 
-/* The span's ids point into the record. */
-void span_record_load(const Record *record, TraceSpan *span);
+/* Appends the writer's vocabulary, whose size is a multiple of 8. */
+void record_writer_export(const RecordWriter *writer, StringInfo to);
 
-/* A SinkFactory. The spec's one parameter is the seed for hashing trace ids. */
-SpanSink *span_records_for_worker(const SinkSpec *spec, RecordSink *output);
+typedef struct RecordReader RecordReader;
+
+/* The vocabularies lie one after another, by origin, and must last. */
+RecordReader *record_reader_create(const char *vocabularies, uint32 count);
+
+/* The span lasts until the reader's next, but ids that were not compressed last as long as the record. */
+const ChunkSpan *record_reader_load(RecordReader *reader, const Record *record);
 
 #endif

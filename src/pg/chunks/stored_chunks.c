@@ -199,6 +199,24 @@ chunk_store_at(const ChunkStore *store, size_t number)
 	return (const StoredChunk *) store->chunks.items + number;
 }
 
+List *
+chunk_store_take_out(ChunkStore *store, bool (*is_taken)(const StoredChunk *chunk, const void *context),
+					 const void *context)
+{
+	StoredChunk *chunks = store->chunks.items;
+	List *taken = NIL;
+	size_t left = 0;
+
+	turn_to(store, NULL);
+	for (size_t i = 0; i < store->count; i++)
+		if (is_taken(&chunks[i], context))
+			taken = lappend(taken, memcpy(palloc(sizeof(StoredChunk)), &chunks[i], sizeof(StoredChunk)));
+		else
+			chunks[left++] = chunks[i];
+	store->count = left;
+	return taken;
+}
+
 void
 chunk_store_copy(ChunkStore *store, const StoredChunk *chunk, size_t offset, size_t size, void *into)
 {

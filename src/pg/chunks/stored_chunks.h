@@ -26,6 +26,10 @@ void chunk_store_close(ChunkStore *store);
 size_t chunk_store_count(const ChunkStore *store);
 const StoredChunk *chunk_store_at(const ChunkStore *store, size_t number);
 
+/* Takes chunks off the store's list, and returns them as StoredChunks. The store can still copy from them. */
+List *chunk_store_take_out(ChunkStore *store, bool (*is_taken)(const StoredChunk *chunk, const void *context),
+						   const void *context);
+
 void chunk_store_copy(ChunkStore *store, const StoredChunk *chunk, size_t offset, size_t size, void *into);
 
 /* These fetch a part of one span. Its ids come as stored, and may point into the current context. */

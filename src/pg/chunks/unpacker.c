@@ -1,6 +1,5 @@
 #include "pg/chunks/unpacker.h"
 
-#include "pg/chunks/stored_chunks.h"
 #include "pg/types/stored_type.h"
 
 const uint8 **
@@ -32,22 +31,15 @@ plain_duration(uint32 bits)
 
 typedef struct Unpacker
 {
+	ColumnSet columns;
 	SpanSink *sink;
 	ToastSlices *slices;
 } Unpacker;
 
-static void
-unpack_chunk(void *context, Row *row)
+void
+unpack_spans(const StoredChunk *chunk, const uint8 *bytes, ColumnSet columns, SpanSink *sink)
 {
-	const Unpacker *unpacker = context;
-	SpanSink *sink = unpacker->sink;
-	StoredChunk chunk;
-
-	if (!stored_chunk_describe(row, unpacker->slices, &chunk))
-		return;
-
-	const ChunkHeader *header = &chunk.header;
-	const uint8 *bytes = (const uint8 *) VARDATA(pg_detoast_datum(chunk.value));
+	const ChunkHeader *header = &chunk->header;
 	ChunkSections at = chunk_sections(header);
 	const uint8 **keys = unpack_keys(header, bytes + at.keys);
 	bool is_native = stored_text_is_native();
@@ -62,7 +54,7 @@ unpack_chunk(void *context, Row *row)
 		SpanIds ids;
 
 		CHECK_FOR_INTERRUPTS();
-		if (!chunk_name_covers(&chunk.name, span.start_time))
+		if (!chunk_name_covers(&chunk->name, span.start_time))
 			continue;
 		if ((group & ~GROUP_ERROR) >= header->group_count || !chunk_ids(bytes, header, i, &ids))
 			reject_chunk("One of its spans is malformed.");
@@ -78,10 +70,21 @@ unpack_chunk(void *context, Row *row)
 	MemoryContextSwitchTo(caller);
 }
 
+static void
+unpack_chunk(void *context, Row *row)
+{
+	const Unpacker *unpacker = context;
+	StoredChunk chunk;
+
+	if (stored_chunk_describe(row, unpacker->slices, &chunk))
+		unpack_spans(&chunk, (const uint8 *) VARDATA(pg_detoast_datum(chunk.value)), unpacker->columns,
+					 unpacker->sink);
+}
+
 void
 unpack_source(const Source *source, ColumnSet columns, SpanSink *sink)
 {
-	Unpacker unpacker = {sink, toast_slices_open()};
+	Unpacker unpacker = {columns, sink, toast_slices_open()};
 
 	source_scan(source, columns, unpack_chunk, &unpacker);
 	toast_slices_close(unpacker.slices);

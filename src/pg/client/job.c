@@ -27,7 +27,7 @@ job_begin(Call *call, JobRequest request, const Source *spans, ColumnSet columns
 	Payload reply;
 
 	request.is_packed = spans && spans->kind == SOURCE_PACKED;
-	request.is_parallel = spans && !request.is_packed;
+	request.is_parallel = spans && (!request.is_packed || (request.stages & STAGE(PROFILE)));
 	request.slots_have_times = (request.stages & STAGES_READING_TIMES) || (columns & WITH(DURING)) != 0;
 	*job = (Job){.call = call, .request = request, .spans = spans, .columns = columns};
 	INSTR_TIME_SET_CURRENT(job->started);
@@ -35,6 +35,7 @@ job_begin(Call *call, JobRequest request, const Source *spans, ColumnSet columns
 									  SLOT_BYTES(request.slots_have_times), &reply);
 	PAYLOAD_TAKE(&reply, &request);
 	job->request.has_baseline = request.has_baseline;
+	job->request.max_upload_spans = request.max_upload_spans;
 	return job;
 }
 

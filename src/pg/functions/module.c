@@ -4,8 +4,7 @@
 #include "utils/guc.h"
 
 #include "pg/chunks/packer.h"
-#include "pg/chunks/span_records.h"
-#include "pg/client/span_sender.h"
+#include "pg/client/transient_traces.h"
 #include "pg/source/reader.h"
 #include "pg/support/settings.h"
 
@@ -16,7 +15,13 @@ PGDLLEXPORT void _PG_init(void); /* NOLINT(bugprone-reserved-identifier,cert-dcl
 static const SinkFactory worker_sinks[SINK_KIND_COUNT] = {
 	[SINK_SPAN_SENDER] = span_sender_for_worker,
 	[SINK_PACKER] = packer_for_worker,
-	[SINK_SPAN_RECORDS] = span_records_for_worker,
+	[SINK_DEALING] = dealing_sink_for_worker,
+	[SINK_LONE_SPANS] = lone_span_sink_for_worker,
+};
+
+static const TaskLoop task_loops[TASK_KIND_COUNT] = {
+	[TASKS_UNPACK] = unpack_loop,
+	[TASKS_SEND_TRACES] = send_traces_loop,
 };
 
 void
@@ -24,5 +29,6 @@ _PG_init(void)
 {
 	settings_define();
 	reader_init(worker_sinks);
+	tasks_init(task_loops);
 	MarkGUCPrefixReserved("gputrace");
 }

@@ -1,6 +1,7 @@
 #include "pg/functions/profiles.h"
 
 #include "pg/functions/groups.h"
+#include "pg/functions/span_profiles.h"
 #include "pg/support/host.h"
 #include "pg/types/profile_type.h"
 #include "pg/types/sketch_type.h"
@@ -22,13 +23,7 @@ struct Profiles
 	bool is_stored; /* the source holds profiles, not spans */
 	ColumnSet columns;
 
-	/* For spans. */
-	TraceStore *traces; /* if they were read before the measure was known */
-	GroupArray stored_keys;
-	uint32 stored_key_count;
-	LabelRoom *room;
-	uint64 invalid_weights;
-	const uint8 *invalid_weight_key;
+	SpanProfiler *spans;
 
 	/* For stored profiles. */
 	GroupArray is_met; /* a profile may count nothing at all */
@@ -57,13 +52,13 @@ profiles_open(const Source *source, KeyTable *keys)
 						   .keys = keys,
 						   .groups.context = CurrentMemoryContext,
 						   .builders.context = CurrentMemoryContext,
-						   .stored_keys.context = CurrentMemoryContext,
 						   .is_met.context = CurrentMemoryContext,
 						   .space = workspace_create(backend_host()),
 						   .is_stored = source->kind == SOURCE_PROFILES};
 	profiles->columns = profiles->is_stored
 							? source_choose(source, WITH(OPERATION) | WITH(PROFILE), WITH(SERVICE))
 							: source_choose_spans(source, 0, 0);
+	profiles->spans = profiles->is_stored ? NULL : span_profiler_create(source);
 	return profiles;
 }
 
@@ -83,6 +78,15 @@ profiles_find(const Profiles *profiles, uint32 group)
 }
 
 static void
+keep_profile(Profiles *profiles, uint32 number, ProfileBytes bytes)
+{
+	ProfiledGroup *group = group_array_at(&profiles->groups, number, sizeof(*group));
+
+	group->stored = bytes;
+	EXPECT_OF_ENGINE(!profile_read(bytes.bytes, bytes.size, &group->profile));
+}
+
+static void
 finish_builders(Profiles *profiles)
 {
 	for (uint32 number = 0; number < Min(profiles->keys->count, profiles->builders.capacity); number++)
@@ -90,72 +94,27 @@ finish_builders(Profiles *profiles)
 		ProfileBuilder *builder = (ProfileBuilder *) profiles->builders.items + number;
 
 		CHECK_FOR_INTERRUPTS();
-		if (builder->sums[SUM_SPANS] + builder->sums[SUM_INVALID] == 0 &&
-			!*(bool *) group_array_at(&profiles->is_met, number, sizeof(bool)))
-			continue;
-
-		ProfiledGroup *group = group_array_at(&profiles->groups, number, sizeof(*group));
-
-		group->stored = profile_builder_finish(builder, profiles->measure, &profiles->space);
-		profile_read(group->stored.bytes, group->stored.size, &group->profile);
+		if (*(bool *) group_array_at(&profiles->is_met, number, sizeof(bool)))
+			keep_profile(profiles, number,
+						 profile_builder_finish(builder, profiles->measure, &profiles->space));
 	}
 	if (profiles->builders.items)
 		pfree(profiles->builders.items);
 }
 
-/* A profile's text is UTF-8, whatever the database's. */
 static void
-convert_text(Profiles *profiles, ProfiledSpans *spans)
-{
-	Text *trace_ids = host_allocate(backend_host(), spans->forest.count * sizeof(Text));
-
-	for (uint32 i = 0; i < spans->forest.count; i++)
-		trace_ids[i] = stored_text_from_server(spans->trace_ids[i]);
-	spans->trace_ids = trace_ids;
-
-	MemoryContext caller = MemoryContextSwitchTo(profiles->groups.context);
-
-	for (uint32 *next = &profiles->stored_key_count; *next < profiles->keys->count; ++*next)
-		*(const uint8 **) group_array_at(&profiles->stored_keys, *next, sizeof(uint8 *)) =
-			stored_key_from_server(profiles->keys->keys[*next]);
-	MemoryContextSwitchTo(caller);
-	spans->forest.keys = profiles->stored_keys.items;
-}
-
-static void
-add_spans(void *context, const TraceSpan *read, const ProfiledSpans *measured)
+take_profile(void *context, const uint8 *key, ProfileBytes bytes)
 {
 	Profiles *profiles = context;
-	ProfiledSpans spans = *measured;
 
-	for (uint32 i = 0; i < spans.forest.count; i++)
-		if (spans.weights[i] >= REAL_INFINITY && profiles->invalid_weights++ == 0)
-			profiles->invalid_weight_key = forest_key(&spans.forest, i);
-	if (!stored_text_is_native())
-		convert_text(profiles, &spans);
-	group_array_at(&profiles->builders, profiles->keys->count, sizeof(ProfileBuilder));
-	profile_spans_into(profiles->builders.items, &spans, profiles->room, &profiles->space);
+	keep_profile(profiles, keys_intern(profiles->keys, key_service(key), key_operation(key)), bytes);
 }
 
 static void
-profile_spans(Profiles *profiles, Measure measure)
+profile_spans(Profiles *profiles, Measure measure, bool wants_first_version)
 {
-	TraceVisitor visitor = {add_spans, profiles};
-
-	profiles->measure = measure;
-	profiles->room = palloc(sizeof(LabelRoom));
-	if (measure == MEASURE_OWN_TIME && !profiles->traces)
-		profiles->traces = traces_read(profiles->source, profiles->keys, DETAIL_COLUMNS);
-	if (profiles->traces)
-		traces_measure(profiles->traces, measure, visitor);
-	else
-		traces_stream(profiles->source, profiles->keys, visitor);
-	finish_builders(profiles);
-	if (profiles->invalid_weights > 0)
-		call_omit(profiles->source->call,
-				  "In %s, a sample_weight that is no positive number was taken for 1: %llu span%s, as in %s.",
-				  source_label(profiles->source), (unsigned long long) profiles->invalid_weights,
-				  profiles->invalid_weights == 1 ? "" : "s", key_label(profiles->invalid_weight_key));
+	span_profiler_run(profiles->spans, measure, wants_first_version,
+					  (ProfileVisitor){take_profile, profiles});
 }
 
 static void __attribute__((noreturn)) refuse_mixing(const char *detail)
@@ -217,16 +176,10 @@ pool_stored(Profiles *profiles, Measure settled, const char *settled_by)
 	return profiles->measure;
 }
 
-/* Only reading the spans tells whether their columns have anything in them. */
 static bool
-has_ids(Profiles *profiles, IdCoverage needed)
+has_ids(Profiles *profiles, uint8 flag)
 {
-	if (profiles->is_stored)
-		return true;
-	if (!traces_have_columns(profiles->source))
-		return false;
-	profiles->traces = traces_read(profiles->source, profiles->keys, DETAIL_COLUMNS);
-	return traces_have_ids(profiles->traces, needed);
+	return profiles->is_stored || span_profiler_has_ids(profiles->spans, flag);
 }
 
 /* Parents are not asked for, or a quiet hour of root spans would give profiles that pool with no others. */
@@ -236,9 +189,10 @@ profiles_read(Profiles *profiles, Measure wanted)
 	if (profiles->is_stored)
 		pool_stored(profiles, wanted, "the measure asked for");
 	else if (wanted == MEASURE_AUTO)
-		profile_spans(profiles, has_ids(profiles, HAS_SPAN_IDS) ? MEASURE_OWN_TIME : MEASURE_DURATION);
+		profile_spans(profiles, has_ids(profiles, CHUNK_HAS_SPAN_IDS) ? MEASURE_OWN_TIME : MEASURE_DURATION,
+					  true);
 	else
-		profile_spans(profiles, wanted);
+		profile_spans(profiles, wanted, true);
 }
 
 static Measure
@@ -254,13 +208,14 @@ settle_measure(Profiles *const sides[2], Measure wanted)
 	if (measure == MEASURE_AUTO)
 	{
 		for (int i = 0; i < 2; i++)
-			if (!sides[i]->is_stored && !traces_have_columns(sides[i]->source))
+			if (!sides[i]->is_stored && !span_profiler_has_columns(sides[i]->spans))
 				return MEASURE_DURATION;
-		return has_ids(sides[0], HAS_PARENT_IDS) && has_ids(sides[1], HAS_PARENT_IDS) ? MEASURE_OWN_TIME
-																					  : MEASURE_DURATION;
+		return has_ids(sides[0], CHUNK_HAS_PARENT_IDS) && has_ids(sides[1], CHUNK_HAS_PARENT_IDS)
+				   ? MEASURE_OWN_TIME
+				   : MEASURE_DURATION;
 	}
 	for (int i = 0; i < 2; i++)
-		if (wanted == MEASURE_AUTO && measure == MEASURE_OWN_TIME && !has_ids(sides[i], HAS_SPAN_IDS))
+		if (wanted == MEASURE_AUTO && measure == MEASURE_OWN_TIME && !has_ids(sides[i], CHUNK_HAS_SPAN_IDS))
 			refuse_mixing(psprintf("The profiles in %s are of own time, and %s has only durations.",
 								   source_label(sides[1 - i]->source), source_label(sides[i]->source)));
 	return measure;
@@ -307,7 +262,7 @@ profiles_read_both(Profiles *current, Profiles *baseline, Measure wanted)
 	for (int i = 0; i < 2; i++)
 	{
 		if (!sides[i]->is_stored)
-			profile_spans(sides[i], measure);
+			profile_spans(sides[i], measure, sides[1 - i]->is_stored);
 		census[i] = take_census(sides[i]);
 		if (census[i].invalid_spans > 0)
 			omit_invalid_spans(sides[i]->source, census[i].invalid_spans, census[i].first_invalid_key);

@@ -6,7 +6,9 @@
 #define GPUTRACE_PROFILES_H
 
 #include "pg/support/keys.h"
-#include "pg/chunks/traces.h"
+#include "pg/source/source.h"
+
+#include "core/format/profile_builder.h"
 
 typedef struct Profiles Profiles;
 

@@ -42,7 +42,8 @@ typedef struct Reading
 	uint64 number;
 	const char *query;
 	SpanSink *sink;
-	Spills *spills;
+	MemoryContext context;
+	List *spills;          /* the names of the workers' files */
 	struct Reading *outer; /* the one whose source made this call */
 } Reading;
 
@@ -80,6 +81,12 @@ reader_init(const SinkFactory factories[SINK_KIND_COUNT])
 	DefineCustomStringVariable(
 		PLAN_SETTING, "Tells parallel workers what their leader is reading.", NULL, &plan_setting, "",
 		PGC_SUSET, GUC_NO_SHOW_ALL | GUC_NOT_IN_SAMPLE | GUC_DISALLOW_IN_FILE, check_plan, NULL, NULL);
+}
+
+SpanSink *
+worker_sink(const SinkSpec *spec, RecordSink *output)
+{
+	return sink_factories[spec->kind](spec, output);
 }
 
 static void
@@ -133,6 +140,8 @@ void
 read_rows(const Source *source, ColumnSet columns, SpanSink *sink, SinkSpec spec, RecordSink *output)
 {
 	Reading *own = palloc0(sizeof(*own));
+	FileSet *files = temporary_files_create();
+	ListCell *name;
 
 	own->plan.spec = spec;
 	own->plan.spec.leader = current_owner();
@@ -141,11 +150,14 @@ read_rows(const Source *source, ColumnSet columns, SpanSink *sink, SinkSpec spec
 	own->query = psprintf("SELECT gputrace_internal.read_spans(%s, " STAY_LOCAL_ARGUMENT ") FROM %s",
 						  source_select_list(source, columns), source_rows(source, columns));
 	own->sink = sink;
-	own->spills = spills_begin(&own->plan.files);
+	own->plan.files = *files;
+	own->context = CurrentMemoryContext;
 	own->outer = reading;
 	run_aggregate(own);
 	sink->finish(sink);
-	spills_end(own->spills, output);
+	foreach (name, own->spills)
+		spill_replay(files, lfirst(name), output);
+	temporary_files_remove(files);
 }
 
 static void __attribute__((noreturn)) refuse_call(void)
@@ -154,21 +166,13 @@ static void __attribute__((noreturn)) refuse_call(void)
 			errmsg("gputrace_internal.read_spans can be called only by gputrace's own functions"));
 }
 
-/*
- * A worker loads the library afresh, so after an upgrade it runs other code than its leader. Neither the plan
- * nor the records that the worker would send back could then be trusted. Version 0.1.0 names no build.
- */
+/* Version 0.1.0 names no build. */
 static void
 decode_leaders_plan(ReadPlan *plan)
 {
 	const char *colon = strchr(plan_setting, ':');
 
-	if (!colon || strcmp(colon + 1, library_build()) != 0)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("this connection and its parallel workers have different builds of gputrace"),
-				errdetail("The connection has loaded %s, and a worker %s.", colon ? colon + 1 : "0.1.0",
-						  library_build()),
-				errhint("A new build of gputrace is installed. Connect again to use it."));
+	library_require_build(colon ? colon + 1 : "0.1.0");
 	if ((size_t) (colon - plan_setting) != 2 * sizeof(*plan))
 		refuse_call();
 	hex_decode(plan_setting, 2 * sizeof(*plan), (char *) plan);
@@ -245,7 +249,7 @@ start_reader(FunctionCallInfo fcinfo)
 	else
 	{
 		reader->spill = spill_create(&plan.files);
-		reader->sink = sink_factories[plan.spec.kind](&plan.spec, spill_sink(reader->spill));
+		reader->sink = worker_sink(&plan.spec, spill_sink(reader->spill));
 	}
 	MemoryContextSwitchTo(caller);
 	return reader;
@@ -279,7 +283,10 @@ gputrace_read_serialize(PG_FUNCTION_ARGS)
 	if (!reader->spill)
 		PG_RETURN_TEXT_P(cstring_to_text(""));
 	reader->sink->finish(reader->sink);
-	PG_RETURN_TEXT_P(cstring_to_text(spill_close(reader->spill)));
+
+	FileName name = spill_close(reader->spill);
+
+	PG_RETURN_TEXT_P(cstring_to_text(name.text));
 }
 
 PG_FUNCTION_INFO_V1(gputrace_read_deserialize);
@@ -288,7 +295,11 @@ gputrace_read_deserialize(PG_FUNCTION_ARGS)
 {
 	if (!reading)
 		refuse_call();
-	spills_add(reading->spills, text_to_cstring(PG_GETARG_TEXT_PP(0)));
+
+	MemoryContext caller = MemoryContextSwitchTo(reading->context);
+
+	reading->spills = lappend(reading->spills, text_to_cstring(PG_GETARG_TEXT_PP(0)));
+	MemoryContextSwitchTo(caller);
 	PG_RETURN_NULL();
 }
 

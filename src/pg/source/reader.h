@@ -13,6 +13,9 @@
 /* Called once, as the library loads. The factories, by SinkKind, make the span sinks of parallel workers. */
 void reader_init(const SinkFactory factories[SINK_KIND_COUNT]);
 
+/* The span sink that a parallel worker uses for the spec. */
+SpanSink *worker_sink(const SinkSpec *spec, RecordSink *output);
+
 /* The columns are from source_choose_spans(). Both of these finish the sink. */
 void read_rows_in_order(const Source *source, ColumnSet columns, SpanSink *sink);
 

@@ -8,6 +8,7 @@
 #define GPUTRACE_SINKS_H
 
 #include "pg/source/columns.h"
+#include "pg/source/temporary_files.h"
 
 /* Its functions may run in a short-lived memory context. */
 typedef struct SpanSink
@@ -33,7 +34,8 @@ typedef enum SinkKind
 {
 	SINK_SPAN_SENDER,
 	SINK_PACKER,
-	SINK_SPAN_RECORDS,
+	SINK_DEALING,
+	SINK_LONE_SPANS,
 	SINK_KIND_COUNT
 } SinkKind;
 
@@ -43,6 +45,7 @@ typedef struct SinkSpec
 	SinkKind kind;
 	Owner leader;         /* filled in by read_rows() */
 	uint64 parameters[2]; /* each kind's factory says what they mean */
+	FileSet files;        /* for a kind that writes files of its own */
 } SinkSpec;
 
 typedef SpanSink *(*SinkFactory)(const SinkSpec *spec, RecordSink *output);

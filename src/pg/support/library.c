@@ -72,3 +72,13 @@ library_build(void)
 			return build;
 	elog(ERROR, "the gputrace library was linked without a build id");
 }
+
+void
+library_require_build(const char *leaders_build)
+{
+	if (strcmp(leaders_build, library_build()) != 0)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("this connection and its parallel workers have different builds of gputrace"),
+				errdetail("The connection has loaded %s, and a worker %s.", leaders_build, library_build()),
+				errhint("A new build of gputrace is installed. Connect again to use it."));
+}

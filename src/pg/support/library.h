@@ -14,4 +14,10 @@ char *library_folder(void);
 /* The version and the linker's build id, which differs between any two different builds. */
 const char *library_build(void);
 
+/*
+ * Raises an error in a parallel worker whose build is not its leader's. A worker loads the library afresh, so
+ * after an upgrade it runs other code, and nothing that the two exchange could be trusted.
+ */
+void library_require_build(const char *leaders_build);
+
 #endif

@@ -1,0 +1,149 @@
+#include "pg/client/transient_traces.h"
+
+#include "pg/client/trace_sender.h"
+#include "pg/support/host.h"
+#include "pg/support/settings.h"
+
+/* The engine has a cost for each group of each chunk, and with more spans than this it is no longer felt. */
+#define TRANSIENT_CHUNK_SPANS 131072
+
+/* The memory that a chunk builder takes for each span, beside copies of its ids. */
+#define BUILDING_BYTES_PER_SPAN 128
+
+/* How any process reaches the job. */
+typedef struct JobAddress
+{
+	AttachRequest attach;
+	Connection *connection; /* the leader's, and of no use to a worker */
+	uint32 chunk_spans;
+} JobAddress;
+
+typedef struct Transients
+{
+	SpanSink sink;
+	Connection *connection;
+	ChunkBuilder *builder;
+	SpanConverter converter; /* for lone spans */
+	RecordReader *reader;    /* for dealt ones */
+} Transients;
+
+static uint32
+chunk_spans(const Job *job)
+{
+	return Min(job->request.max_upload_spans, TRANSIENT_CHUNK_SPANS);
+}
+
+static Connection *
+attach(AttachRequest request)
+{
+	Payload reply;
+
+	return connection_open(REQUEST_ATTACH, &request, sizeof(request), SLOT_BYTES(true), &reply);
+}
+
+static void
+send_chunk(SpanSink *sink)
+{
+	const Transients *transients = (Transients *) sink;
+	size_t size;
+	uint8 *chunk = chunk_builder_finish(transients->builder, &size);
+
+	if (!chunk)
+		return;
+	send_traces(transients->connection, chunk, size);
+	pfree(chunk);
+}
+
+static void
+add_lone_span(SpanSink *sink, const Span *read)
+{
+	Transients *transients = (Transients *) sink;
+	ChunkSpan span = span_convert(&transients->converter, read);
+
+	span.ids[ID_SPAN] = span.ids[ID_PARENT] = (Text){0};
+	chunk_builder_add(transients->builder, &span);
+	if (chunk_builder_is_nearly_full(transients->builder))
+		send_chunk(sink);
+}
+
+static Transients *
+create(Connection *connection, uint32 target_spans)
+{
+	Transients *transients = palloc(sizeof(*transients));
+	ChunkOptions options = {.attributes.kept = KEEP_ALL, .is_transient = true, .target_spans = target_spans};
+
+	*transients = (Transients){{add_lone_span, send_chunk},
+							   connection,
+							   chunk_builder_create(backend_host(), options),
+							   span_converter(FOR_PROFILES),
+							   NULL};
+	return transients;
+}
+
+void
+send_lone_spans(const Job *job, SpanFeed feed)
+{
+	SinkSpec spec = {.kind = SINK_LONE_SPANS,
+					 .parameters = {connection_generation(job->connection), chunk_spans(job)}};
+
+	feed_spans(feed, &create(job->connection, chunk_spans(job))->sink, spec, NULL);
+}
+
+SpanSink *
+lone_span_sink_for_worker(const SinkSpec *spec, RecordSink *output)
+{
+	AttachRequest request = {.generation = spec->parameters[0], .leader = spec->leader};
+
+	return &create(attach(request), (uint32) spec->parameters[1])->sink;
+}
+
+static void
+send_batch(void *context, Record *record, uint32 count)
+{
+	Transients *transients = context;
+
+	for (uint32 i = 0; i < count; i++, record = record_next(record))
+	{
+		if (chunk_builder_room(transients->builder) == 0)
+			refuse_trace(count);
+		chunk_builder_add(transients->builder, record_reader_load(transients->reader, record));
+	}
+	send_chunk(&transients->sink);
+}
+
+static PartitionVisitor
+batch_sender(Transients *transients, uint32 max_spans)
+{
+	return (PartitionVisitor){send_batch, transients, max_spans, partitions_memory(), BUILDING_BYTES_PER_SPAN,
+							  admit_trace};
+}
+
+void
+send_traces_loop(void *plan, Tasks *tasks, RecordSink *output)
+{
+	DealView view = deal_view(plan);
+	const JobAddress *job = view.parameters;
+	bool is_leader = job->attach.leader.pid == (uint32) MyProcPid;
+	Transients *transients = create(is_leader ? job->connection : NULL, 0);
+	PartitionVisitor visitor = batch_sender(transients, job->chunk_spans);
+
+	transients->reader = view.reader;
+	for (uint32 task; tasks_take(tasks, &task);)
+	{
+		if (!transients->connection)
+			transients->connection = attach(job->attach);
+		partitions_visit(view.partitions, view.ranges[task], &visitor);
+	}
+}
+
+void
+send_dealt_traces(const Job *job, Deal *deal)
+{
+	JobAddress address = {{.generation = connection_generation(job->connection), .leader = current_owner()},
+						  job->connection,
+						  chunk_spans(job)};
+
+	deal_run(deal,
+			 (DealTasks){TASKS_SEND_TRACES, &address, sizeof(address), batch_sender(NULL, chunk_spans(job))},
+			 NULL);
+}

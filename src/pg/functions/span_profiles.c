@@ -1,0 +1,213 @@
+#include "pg/functions/span_profiles.h"
+
+#include "pg/client/trace_sender.h"
+#include "pg/client/transient_traces.h"
+#include "pg/support/keys.h"
+#include "pg/types/stored_type.h"
+
+#define OPTIONAL_COLUMNS (DETAIL_COLUMNS | WITH(COUNTED))
+
+struct SpanProfiler
+{
+	const Source *source;
+	ChunkStore *store; /* of a packed source, once it is listed: the chunks that hold whole traces */
+	List *loose;       /* its other StoredChunks */
+	Deal *deal;        /* those chunks' spans, or the rows, once they have been dealt */
+
+	ProfileVisitor visitor;
+	uint8 *arriving; /* the profile whose pieces are coming */
+	size_t arrived;
+	size_t size;
+};
+
+SpanProfiler *
+span_profiler_create(const Source *source)
+{
+	SpanProfiler *profiler = palloc(sizeof(*profiler));
+
+	*profiler = (SpanProfiler){.source = source};
+	return profiler;
+}
+
+bool
+span_profiler_has_columns(const SpanProfiler *profiler)
+{
+	for (int column = 0; profiler->source->kind != SOURCE_PACKED && column < COLUMN_COUNT; column++)
+		if ((TRACE_COLUMNS & COLUMN_BIT(column)) && !source_has(profiler->source, column))
+			return false;
+	return true;
+}
+
+static bool
+lacks_whole_traces(const StoredChunk *chunk, const void *unused)
+{
+	return chunk->header.version == 1 || chunk->name.earliest != TIME_NULL;
+}
+
+static void
+list_chunks(SpanProfiler *profiler)
+{
+	if (profiler->store || profiler->source->kind != SOURCE_PACKED)
+		return;
+	profiler->store =
+		chunk_store_read(profiler->source, source_choose_spans(profiler->source, 0, OPTIONAL_COLUMNS));
+	profiler->loose = chunk_store_take_out(profiler->store, lacks_whole_traces, NULL);
+}
+
+static bool
+has_loose_spans(const SpanProfiler *profiler)
+{
+	return !profiler->store || profiler->loose != NIL;
+}
+
+static void
+deal_loose_spans(SpanProfiler *profiler)
+{
+	if (profiler->deal || !has_loose_spans(profiler))
+		return;
+
+	ColumnSet columns = source_choose_spans(profiler->source, TRACE_COLUMNS, OPTIONAL_COLUMNS);
+
+	profiler->deal =
+		deal_spans((SpanFeed){profiler->source, columns, profiler->store, profiler->loose}, FOR_PROFILES);
+}
+
+bool
+span_profiler_has_ids(SpanProfiler *profiler, uint8 flag)
+{
+	if (!span_profiler_has_columns(profiler))
+		return false;
+	list_chunks(profiler);
+
+	size_t chunk_count = profiler->store ? chunk_store_count(profiler->store) : 0;
+
+	for (size_t i = 0; i < chunk_count; i++)
+		if (chunk_store_at(profiler->store, i)->header.flags & flag)
+			return true;
+	deal_loose_spans(profiler);
+	if (profiler->deal && profiler->deal->span_count > 0)
+		return profiler->deal->id_flags & flag;
+	return chunk_count == 0;
+}
+
+static bool
+is_too_large(const StoredChunk *chunk, const void *job)
+{
+	return chunk->header.span_count > ((const Job *) job)->request.max_upload_spans;
+}
+
+/* Each chunk is dealt alone, so that a trace that lies in two is as broken as when they go by name. */
+static void
+send_large_chunks(const SpanProfiler *profiler, const Job *job)
+{
+	List *chunks = chunk_store_take_out(profiler->store, is_too_large, job);
+	ListCell *chunk;
+
+	foreach (chunk, chunks)
+	{
+		MemoryContext context =
+			AllocSetContextCreate(CurrentMemoryContext, "gputrace large chunk", ALLOCSET_DEFAULT_SIZES);
+		MemoryContext caller = MemoryContextSwitchTo(context);
+		SpanFeed feed = {profiler->source, source_choose_spans(profiler->source, 0, OPTIONAL_COLUMNS),
+						 profiler->store, list_make1(lfirst(chunk))};
+
+		if (job->request.measure == MEASURE_OWN_TIME)
+			send_dealt_traces(job, deal_spans(feed, FOR_PROFILES));
+		else
+			send_lone_spans(job, feed);
+		MemoryContextSwitchTo(caller);
+		MemoryContextDelete(context);
+	}
+}
+
+/* A start_time that is no timestamp fails no call that measures durations. */
+static void
+send_spans(const SpanProfiler *profiler, const Job *job)
+{
+	const Source *source = profiler->source;
+
+	if (profiler->deal)
+		send_dealt_traces(job, profiler->deal);
+	else if (has_loose_spans(profiler))
+	{
+		ColumnSet times = source_has_usable(source, COLUMN_START_TIME) ? WITH(START_TIME) : 0;
+		ColumnSet columns = source_choose_spans(source, 0, WITH(TRACE_ID) | times | OPTIONAL_COLUMNS);
+
+		send_lone_spans(job, (SpanFeed){source, columns, profiler->store, profiler->loose});
+	}
+	if (profiler->store)
+	{
+		send_large_chunks(profiler, job);
+		send_stored_traces(job->connection, profiler->store);
+	}
+}
+
+static void
+take_piece(SpanProfiler *profiler, Payload *payload)
+{
+	ProfilePiece piece;
+
+	PAYLOAD_TAKE(payload, &piece);
+
+	const uint8 *key = payload_key(payload);
+
+	if (!profiler->arriving)
+	{
+		profiler->size = piece.total_size;
+		profiler->arrived = 0;
+		profiler->arriving = palloc(profiler->size);
+	}
+	EXPECT_OF_ENGINE(piece.offset == profiler->arrived && piece.size <= profiler->size - profiler->arrived);
+	memcpy(profiler->arriving + piece.offset, payload_bytes(payload, piece.size), piece.size);
+	profiler->arrived += piece.size;
+	if (profiler->arrived < profiler->size)
+		return;
+	profiler->visitor.visit(profiler->visitor.context, stored_key_to_server(key),
+							(ProfileBytes){profiler->arriving, profiler->size});
+	profiler->arriving = NULL;
+}
+
+static void
+warn_of_weights(const Source *source, Payload *payload)
+{
+	uint64 count;
+
+	PAYLOAD_TAKE(payload, &count);
+	call_omit(source->call,
+			  "In %s, a sample_weight that is no positive number was taken for 1: %llu span%s, as in %s.",
+			  source_label(source), (unsigned long long) count, count == 1 ? "" : "s",
+			  key_label(stored_key_to_server(payload_key(payload))));
+}
+
+static void
+on_result(void *context, MessageType type, Payload *payload)
+{
+	SpanProfiler *profiler = context;
+
+	EXPECT_OF_ENGINE(type == RESULT_PROFILES || type == RESULT_INVALID_WEIGHTS);
+	if (type == RESULT_PROFILES)
+		take_piece(profiler, payload);
+	else
+		warn_of_weights(profiler->source, payload);
+}
+
+void
+span_profiler_run(SpanProfiler *profiler, Measure measure, bool wants_first_version, ProfileVisitor visitor)
+{
+	JobRequest request = job_request(JOB_PROFILE);
+
+	request.measure = (uint8) measure;
+	request.wants_first_version = wants_first_version;
+	profiler->visitor = visitor;
+	list_chunks(profiler);
+	if (measure == MEASURE_OWN_TIME)
+		deal_loose_spans(profiler);
+
+	Job *job = job_begin(profiler->source->call, request, profiler->source, 0);
+
+	send_spans(profiler, job);
+	job_finish(job, (Listener){on_result, profiler});
+	EXPECT_OF_ENGINE(!profiler->arriving);
+	if (profiler->store)
+		chunk_store_close(profiler->store);
+}

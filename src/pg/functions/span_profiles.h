@@ -1,0 +1,34 @@
+/* Has the engine make the profiles of a source of spans. */
+#ifndef GPUTRACE_SPAN_PROFILES_H
+#define GPUTRACE_SPAN_PROFILES_H
+
+#include "pg/source/source.h"
+
+#include "core/format/profile_builder.h"
+
+typedef struct SpanProfiler SpanProfiler;
+
+/* Reads nothing yet. */
+SpanProfiler *span_profiler_create(const Source *source);
+
+/* Whether the source has the columns that own time needs. Packed spans always have. */
+bool span_profiler_has_columns(const SpanProfiler *profiler);
+
+/*
+ * Whether some span has the ids that CHUNK_HAS_SPAN_IDS or CHUNK_HAS_PARENT_IDS stands for. It is also true
+ * if there are no spans. Rows have to be read for this, and are then kept.
+ */
+bool span_profiler_has_ids(SpanProfiler *profiler, uint8 flag);
+
+/* The key is the server's text, and lasts only for the visit. The bytes lie in the caller's context. */
+typedef struct ProfileVisitor
+{
+	void (*visit)(void *context, const uint8 *key, ProfileBytes profile);
+	void *context;
+} ProfileVisitor;
+
+/* Call it once. See JobRequest for the flag. */
+void span_profiler_run(SpanProfiler *profiler, Measure measure, bool wants_first_version,
+					   ProfileVisitor visitor);
+
+#endif
