@@ -161,7 +161,7 @@ typedef struct JobRequest
 	uint64_t top;          /* UINT64_MAX for all */
 	int64_t bucket_width;
 	Sensitivity sensitivity;
-	uint64_t held_generation; /* of the job whose profiles are the verdicts' baseline */
+	uint64_t held_generation; /* of the job whose profiles are to be judged */
 	uint8_t is_packed;
 	uint8_t is_parallel;
 	uint8_t slots_have_times;

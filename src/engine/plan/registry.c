@@ -59,7 +59,7 @@ find_held_job(Job *job)
 		job->held_job = held;
 	}
 	pthread_mutex_unlock(&registry_lock);
-	return job->held_job || FAIL(ERROR_NO_JOB, "The engine no longer has the baseline's profiles.");
+	return job->held_job || FAIL(ERROR_NO_JOB, "The engine no longer has the current window's profiles.");
 }
 
 static bool

@@ -1,5 +1,5 @@
 /*
- * The stage that judges a job's profiles against those of an earlier job, which is being held for that. It
+ * The stage that judges the profiles of an earlier job, which is being held for that, against this job's. It
  * does what a backend would do with both sets of profiles, but on every thread, and without sending them.
  */
 #include "core/verdict/rows.h"
@@ -118,7 +118,7 @@ reach_verdicts(void *context)
 	VerdictStage *stage = context;
 	const Host *host = &stage->scratch.host;
 	const ProfileSums *sides[WINDOWS] = {
-		[CURRENT] = profile_sums_of(stage->job), [BASELINE] = profile_sums_of(stage->job->held_job)};
+		[CURRENT] = profile_sums_of(stage->job->held_job), [BASELINE] = profile_sums_of(stage->job)};
 	KeyTable keys;
 
 	key_table_init(&keys, host->memory, host->seed);

@@ -75,9 +75,8 @@ return_row(Call *call, const CallRow *row)
 SET_FUNCTION(gputrace_calls, COMPARISON_ARGUMENTS)
 {
 	CallRows kept = {.rows.context = CurrentMemoryContext};
-	Measure measure;
 
-	compare_windows(call, (CalleeVisitor){keep_callees, &kept}, &measure);
+	windows_judge(windows_open(call), (CalleeVisitor){keep_callees, &kept});
 	if (kept.count > 0)
 		qsort_interruptible(kept.rows.items, kept.count, sizeof(CallRow), compare_rows, NULL);
 	for (size_t i = 0; i < kept.count; i++)

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "pg/functions/profiles.h"
+#include "pg/functions/groups.h"
 #include "pg/support/host.h"
 #include "pg/support/policy.h"
 #include "pg/types/stored_type.h"
@@ -71,40 +71,62 @@ keys_as_stored(KeyTable *keys)
 }
 
 static void
-warn_of_orphans(const Verdicts *verdicts)
+warn_of_orphans(const Census census[WINDOWS])
 {
-	if (fmin(verdicts->census[CURRENT].counts.orphan_share, verdicts->census[BASELINE].counts.orphan_share) >=
-		MANY_ORPHANS)
+	if (fmin(census[CURRENT].counts.orphan_share, census[BASELINE].counts.orphan_share) >= MANY_ORPHANS)
 		ereport(
 			WARNING, errcode(ERRCODE_WARNING),
 			errmsg("many spans lack their parents, so own time may blame the wrong service"),
 			errdetail("The parent is missing for %.0f%% of the current spans and %.0f%% of the baseline's.",
-					  100 * verdicts->census[CURRENT].counts.orphan_share,
-					  100 * verdicts->census[BASELINE].counts.orphan_share),
+					  100 * census[CURRENT].counts.orphan_share, 100 * census[BASELINE].counts.orphan_share),
 			errhint("A WHERE on an attribute keeps only the spans that have it. Choose whole traces: "
 					"WHERE trace_id IN (SELECT trace_id ...)."));
 }
 
-Verdicts
-compare_windows(Call *call, CalleeVisitor visitor, Measure *measure)
+void
+windows_check(const WindowPair *pair, const Census census[WINDOWS])
 {
-	Sensitivity sensitivity = sensitivity_from_args(call);
-	Measure wanted = measure_from_argument(call, ARG_MEASURE);
-	KeyTable *keys = palloc(sizeof(*keys));
+	for (Window window = 0; window < WINDOWS; window++)
+		if (census[window].counts.invalid_spans > 0)
+			omit_invalid_spans(pair->sources[window], census[window].counts.invalid_spans,
+							   stored_key_to_server(census[window].first_invalid_key));
+	for (Window window = 0; window < WINDOWS; window++)
+		if (census[window].counts.has_services && census[!window].counts.has_groups &&
+			!census[!window].counts.has_services)
+			refuse_one_sided_services(pair->sources[window], pair->sources[!window]);
+	warn_of_orphans(census);
+}
 
-	keys_init(keys);
+WindowPair *
+windows_open(Call *call)
+{
+	WindowPair *pair = palloc(sizeof(*pair));
 
-	Profiles *current = profiles_open(source_open(call, ARG_CURRENT), keys);
-	Profiles *baseline = profiles_open(source_open(call, ARG_BASELINE), keys);
+	pair->sensitivity = sensitivity_from_args(call);
+	pair->measure = measure_from_argument(call, ARG_MEASURE);
+	keys_init(&pair->keys);
+	for (Window window = 0; window < WINDOWS; window++)
+	{
+		pair->sources[window] = source_open(call, window == CURRENT ? ARG_CURRENT : ARG_BASELINE);
+		pair->profiles[window] = profiles_open(pair->sources[window], &pair->keys);
+	}
+	pair->measure = profiles_settle_measure(pair->profiles[CURRENT], pair->profiles[BASELINE], pair->measure);
+	return pair;
+}
 
-	*measure = profiles_read_both(current, baseline, wanted);
+Verdicts
+windows_judge(WindowPair *pair, CalleeVisitor visitor)
+{
+	profiles_read_both(pair->profiles[CURRENT], pair->profiles[BASELINE], pair->measure);
 
-	Windows windows = {keys_as_stored(keys),
-					   {list_profiles(current, keys->count), list_profiles(baseline, keys->count)},
-					   NULL};
-	Verdicts verdicts = verdicts_reach(&windows, sensitivity, visitor, backend_host());
+	Windows windows = {.keys = keys_as_stored(&pair->keys)};
 
-	warn_of_orphans(&verdicts);
+	for (Window window = 0; window < WINDOWS; window++)
+		windows.profiles[window] = list_profiles(pair->profiles[window], pair->keys.count);
+
+	Verdicts verdicts = verdicts_reach(&windows, pair->sensitivity, visitor, backend_host());
+
+	windows_check(pair, verdicts.census);
 	return verdicts;
 }
 

@@ -3,14 +3,29 @@
 #ifndef GPUTRACE_COMPARISON_H
 #define GPUTRACE_COMPARISON_H
 
-#include "pg/support/call.h"
+#include "pg/functions/profiles.h"
 
 #include "core/verdict/verdict.h"
 
 #define COMPARISON_ARGUMENTS 6
 
-/* Reads both windows, warns of what is amiss with them, and judges every group. */
-Verdicts compare_windows(Call *call, CalleeVisitor visitor, Measure *measure);
+typedef struct WindowPair
+{
+	Sensitivity sensitivity;
+	Measure measure;
+	KeyTable keys;
+	const Source *sources[WINDOWS];
+	Profiles *profiles[WINDOWS];
+} WindowPair;
+
+/* Opens both windows, and settles their measure. */
+WindowPair *windows_open(Call *call);
+
+/* Reads them and judges every group, in this backend. It calls the next. */
+Verdicts windows_judge(WindowPair *pair, CalleeVisitor visitor);
+
+/* Warns of what is amiss with the windows, or raises an error if they cannot be compared. */
+void windows_check(const WindowPair *pair, const Census census[WINDOWS]);
 
 /* These fill the next columns. The text is UTF-8, and NaN is NULL. */
 void put_stored_key(Call *call, const uint8 *key);

@@ -94,8 +94,7 @@ return_entry_point(Call *call, const Finding *finding)
 
 SET_FUNCTION(gputrace_entry_points, COMPARISON_ARGUMENTS)
 {
-	Measure measure;
-	Verdicts verdicts = compare_windows(call, (CalleeVisitor){0}, &measure);
+	Verdicts verdicts = windows_judge(windows_open(call), (CalleeVisitor){0});
 	uint32 count = 0;
 
 	for (uint32 i = 0; i < verdicts.count; i++)

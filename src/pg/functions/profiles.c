@@ -1,7 +1,5 @@
 #include "pg/functions/profiles.h"
 
-#include "pg/functions/groups.h"
-#include "pg/functions/span_profiles.h"
 #include "pg/support/host.h"
 #include "pg/types/profile_type.h"
 #include "pg/types/sketch_type.h"
@@ -221,54 +219,23 @@ settle_measure(Profiles *const sides[2], Measure wanted)
 	return measure;
 }
 
-/* What a side's groups come to. */
-typedef struct Census
+Measure
+profiles_settle_measure(Profiles *current, Profiles *baseline, Measure wanted)
 {
-	bool has_groups;
-	bool has_services;
-	uint64 invalid_spans;
-	const uint8 *first_invalid_key;
-} Census;
-
-static Census
-take_census(const Profiles *profiles)
-{
-	Census census = {0};
-
-	for (uint32 group = 0; group < profiles->keys->count; group++)
-	{
-		const Profile *profile = profiles_find(profiles, group);
-		const uint8 *key = profiles->keys->keys[group];
-
-		if (!profile)
-			continue;
-		census.has_groups = true;
-		census.has_services |= key_service(key).data != NULL;
-		census.invalid_spans += (uint64) profile->sums[SUM_INVALID];
-		if (profile->sums[SUM_INVALID] > 0 &&
-			(!census.first_invalid_key || key_compare(key, census.first_invalid_key) < 0))
-			census.first_invalid_key = key;
-	}
-	return census;
+	return settle_measure((Profiles *const[]){current, baseline}, wanted);
 }
 
-Measure
-profiles_read_both(Profiles *current, Profiles *baseline, Measure wanted)
+void
+profiles_read_both(Profiles *current, Profiles *baseline, Measure measure)
 {
-	Profiles *const sides[] = {current, baseline};
-	Measure measure = settle_measure(sides, wanted);
-	Census census[2];
+	if (!current->is_stored)
+		profile_spans(current, measure, baseline->is_stored);
+	if (!baseline->is_stored)
+		profile_spans(baseline, measure, current->is_stored);
+}
 
-	for (int i = 0; i < 2; i++)
-	{
-		if (!sides[i]->is_stored)
-			profile_spans(sides[i], measure, sides[1 - i]->is_stored);
-		census[i] = take_census(sides[i]);
-		if (census[i].invalid_spans > 0)
-			omit_invalid_spans(sides[i]->source, census[i].invalid_spans, census[i].first_invalid_key);
-	}
-	for (int i = 0; i < 2; i++)
-		if (census[i].has_services && census[1 - i].has_groups && !census[1 - i].has_services)
-			refuse_one_sided_services(sides[i]->source, sides[1 - i]->source);
-	return measure;
+SpanProfiler *
+profiles_spans(const Profiles *profiles)
+{
+	return profiles->spans;
 }

@@ -5,8 +5,8 @@
 #ifndef GPUTRACE_PROFILES_H
 #define GPUTRACE_PROFILES_H
 
+#include "pg/functions/span_profiles.h"
 #include "pg/support/keys.h"
-#include "pg/source/source.h"
 
 #include "core/format/profile_builder.h"
 
@@ -19,8 +19,14 @@ Profiles *profiles_open(const Source *source, KeyTable *keys);
 
 void profiles_read(Profiles *profiles, Measure wanted);
 
-/* Reads two sides by one measure, which it returns, and warns of the spans that they leave out. */
-Measure profiles_read_both(Profiles *current, Profiles *baseline, Measure wanted);
+/* The one measure for two sides. It may have to read them for that, and keeps what it has read. */
+Measure profiles_settle_measure(Profiles *current, Profiles *baseline, Measure wanted);
+
+/* Reads the rest of them, by that measure. */
+void profiles_read_both(Profiles *current, Profiles *baseline, Measure measure);
+
+/* NULL if the source holds profiles. */
+SpanProfiler *profiles_spans(const Profiles *profiles);
 
 /* NULL if the source lacks the group. */
 const Profile *profiles_find(const Profiles *profiles, uint32 group);

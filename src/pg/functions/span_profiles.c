@@ -14,6 +14,7 @@ struct SpanProfiler
 	List *loose;       /* its other StoredChunks */
 	Deal *deal;        /* those chunks' spans, or the rows, once they have been dealt */
 
+	Listener results;
 	ProfileVisitor visitor;
 	uint8 *arriving; /* the profile whose pieces are coming */
 	size_t arrived;
@@ -143,10 +144,12 @@ send_spans(const SpanProfiler *profiler, const Job *job)
 }
 
 static void
-take_piece(SpanProfiler *profiler, Payload *payload)
+take_piece(void *context, MessageType type, Payload *payload)
 {
+	SpanProfiler *profiler = context;
 	ProfilePiece piece;
 
+	EXPECT_OF_ENGINE(type == RESULT_PROFILES);
 	PAYLOAD_TAKE(payload, &piece);
 
 	const uint8 *key = payload_key(payload);
@@ -184,11 +187,28 @@ on_result(void *context, MessageType type, Payload *payload)
 {
 	SpanProfiler *profiler = context;
 
-	EXPECT_OF_ENGINE(type == RESULT_PROFILES || type == RESULT_INVALID_WEIGHTS);
-	if (type == RESULT_PROFILES)
-		take_piece(profiler, payload);
-	else
+	if (type == RESULT_INVALID_WEIGHTS)
 		warn_of_weights(profiler->source, payload);
+	else
+		profiler->results.on_result(profiler->results.context, type, payload);
+}
+
+uint64
+span_profiler_run_job(SpanProfiler *profiler, JobRequest request, Listener results)
+{
+	profiler->results = results;
+	list_chunks(profiler);
+	if (request.measure == MEASURE_OWN_TIME)
+		deal_loose_spans(profiler);
+
+	Job *job = job_begin(profiler->source->call, request, profiler->source, 0);
+	uint64 generation = connection_generation(job->connection);
+
+	send_spans(profiler, job);
+	job_finish(job, (Listener){on_result, profiler});
+	if (profiler->store)
+		chunk_store_close(profiler->store);
+	return generation;
 }
 
 void
@@ -199,15 +219,6 @@ span_profiler_run(SpanProfiler *profiler, Measure measure, bool wants_first_vers
 	request.measure = (uint8) measure;
 	request.wants_first_version = wants_first_version;
 	profiler->visitor = visitor;
-	list_chunks(profiler);
-	if (measure == MEASURE_OWN_TIME)
-		deal_loose_spans(profiler);
-
-	Job *job = job_begin(profiler->source->call, request, profiler->source, 0);
-
-	send_spans(profiler, job);
-	job_finish(job, (Listener){on_result, profiler});
+	span_profiler_run_job(profiler, request, (Listener){take_piece, profiler});
 	EXPECT_OF_ENGINE(!profiler->arriving);
-	if (profiler->store)
-		chunk_store_close(profiler->store);
 }

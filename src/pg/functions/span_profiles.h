@@ -2,7 +2,7 @@
 #ifndef GPUTRACE_SPAN_PROFILES_H
 #define GPUTRACE_SPAN_PROFILES_H
 
-#include "pg/source/source.h"
+#include "pg/client/job.h"
 
 #include "core/format/profile_builder.h"
 
@@ -30,5 +30,8 @@ typedef struct ProfileVisitor
 /* Call it once. See JobRequest for the flag. */
 void span_profiler_run(SpanProfiler *profiler, Measure measure, bool wants_first_version,
 					   ProfileVisitor visitor);
+
+/* The same, for a job that does something else with the profiles. Returns its generation. */
+uint64 span_profiler_run_job(SpanProfiler *profiler, JobRequest request, Listener results);
 
 #endif
