@@ -64,6 +64,6 @@ like("$status $output", qr/^2 .*that the benchmark did not make/, "someone else'
 is(databases(), 1, 'and stays');
 
 ($status, $output) = bench('tabel');
-like("$status $output", qr/^2 .*no section "tabel"; there are pack, /s, 'an unknown section is refused');
+like("$status $output", qr/^2 .*no section "tabel"; there are traces_resident, /s, 'an unknown section is refused');
 
 done_testing;

@@ -1,8 +1,10 @@
 """What a section works with: it times work, checks the answers against each other, and judges targets."""
 
+import argparse
 import statistics
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Optional
 
 from client import QueryError, Reply, Row, Skip
@@ -17,6 +19,12 @@ from works import SAME_ANSWER, Work, difference
 TABLE, RESIDENT, COLD = "table", "resident", "not yet resident"
 
 LEAST_MEMORY_LIMIT_MB = 16
+
+# With fewer, an operation has too few spans on each side for a regression to be found.
+LEAST_TRACE_SPANS = 200_000
+
+# A resident span of a derived trace takes about 80 bytes, and the cache may fill three quarters of the limit.
+LIMIT_A_TRACE_SPAN = 130
 
 
 def wants_more(times: list[float]) -> bool:
@@ -42,15 +50,31 @@ def evict(connection: Connection) -> None:
 class Bench:
     """The methods that measure return None for what failed or cannot be measured, having said so."""
 
-    def __init__(self, server: Server, tables: Tables, results: Results, spans: int, executors: list[str]) -> None:
+    def __init__(self, server: Server, tables: Tables, results: Results, sizes: argparse.Namespace,
+                 executors: list[str]) -> None:
         self.server = server
         self.tables = tables
         self.results = results
         self.executors = executors
-        self.full = Shape(spans)
-        self.tenth = Shape(spans // 10)
+        self.full = Shape(sizes.spans)
+        self.tenth = Shape(sizes.spans // 10)
+        self.traces = self.traces_of(sizes.spans)
+        self.traces_in_rows = replace(self.traces_of(sizes.row_spans or sizes.spans // 10), has_attributes=True)
+        self.most_traces = self.traces_of(sizes.growth_spans or sizes.spans)
         self.answers: dict[tuple[Shape, Work], tuple[str, list[Row]]] = {}
         self.figures: dict[tuple[Shape, Work, str], Optional[Figure]] = {}
+
+    def traces_of(self, spans: int) -> Shape:
+        """Those beyond the run's size have no attributes, so that a billion fit on a small disk."""
+        return Shape(max(spans // 8 * 8, LEAST_TRACE_SPANS), whole_traces=True, has_attributes=spans <= self.full.spans)
+
+    def connect(self, shape: Shape, executor: str) -> Connection:
+        """With a memory limit under which the data set can be resident."""
+        connection = self.server.connect(executor)
+        if shape.whole_traces:
+            limit = 2048 + max(shape.spans, self.traces.spans) * LIMIT_A_TRACE_SPAN // 2**20
+            connection.run(f"SET gputrace.memory_limit = '{limit}MB'")
+        return connection
 
     @contextmanager
     def surviving(self, what: str) -> Iterator[None]:
@@ -92,12 +116,13 @@ class Bench:
     def query(self, shape: Shape, work: Work, form: str) -> str:
         """The work as a call of gputrace."""
         spans = self.tables.rows(shape) if form == TABLE else self.tables.packed(shape)
-        return work.gputrace.format(spans=spans, baseline=self.tables.baseline(shape))
+        baseline = self.tables.baseline(shape) if "{baseline}" in work.gputrace else None
+        return work.gputrace.format(spans=spans, baseline=baseline)
 
     def gputrace(self, shape: Shape, work: Work, executor: str, form: str) -> Optional[Figure]:
         def measure() -> tuple[list[float], list[Row], str]:
             query = self.query(shape, work, form)
-            with self.server.connect(executor) as connection:
+            with self.connect(shape, executor) as connection:
                 def call(keep_rows: bool) -> Reply:
                     if form == COLD:
                         evict(connection)
@@ -108,6 +133,8 @@ class Bench:
                 times, rows = repeat(call)
                 uploaded, resident, read_ms, engine_ms = (float(cell or 0) for cell in connection.row(
                     "SELECT chunks_uploaded, chunks_resident, read_ms, engine_ms FROM gputrace_last_run()"))
+            if work.finding and [(row[0], row[-1]) for row in rows[:1]] != [(work.finding, "t")]:
+                raise QueryError(f"the first finding is {rows[:1]}, not {work.finding}")
             if form == RESIDENT and uploaded:
                 raise Skip(f"only {resident:.0f} of {uploaded + resident:.0f} chunks fit gputrace.memory_limit")
             if form == COLD and resident:
@@ -128,13 +155,13 @@ class Bench:
 
         return self.once(shape, work, "serial SQL" if serial else "parallel SQL", measure)
 
-    def duckdb(self, shape: Shape, work: Work) -> Optional[Figure]:
+    def duckdb(self, shape: Shape, work: Work, by: str = "DuckDB") -> Optional[Figure]:
         def measure() -> tuple[list[float], list[Row], str]:
             duckdb, rows, peers = self.tables.in_duckdb(shape)
             query = work.duckdb.format(spans=rows, baseline=peers)
             return *repeat(lambda keep_rows: duckdb.run(query, keep_rows)), ""
 
-        return self.once(shape, work, "DuckDB", measure) if self.tables.duckdb else None
+        return self.once(shape, work, by, measure) if self.tables.duckdb else None
 
     def each(self, shape: Shape, work: Work, form: str) -> dict[str, Optional[Figure]]:
         """By executor."""

@@ -34,7 +34,7 @@ def prepare(chosen: argparse.Namespace, cleanup: ExitStack) -> Bench:
     for name, value in results.setup.items():
         print(f"{name}: {value}")
     print("The targets are meant for 100M spans, a GPU and 16 cores. A target's ratio is 1 or more when it is met.")
-    return Bench(server, Tables(server, duckdb), results, chosen.spans, executors)
+    return Bench(server, Tables(server, duckdb), results, chosen, executors)
 
 
 def run(bench: Bench, modules: dict[str, ModuleType]) -> None:

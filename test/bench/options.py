@@ -10,7 +10,7 @@ from types import ModuleType
 DESCRIPTION = """\
 Times gputrace on each executor beside plain SQL and DuckDB, checks that the answers agree, and says which
 targets are met. The targets are meant for 100M spans on a host with a GPU and 16 cores, which takes 50 GB of
-memory and 40 GB under TMPDIR. It exits with 1 if answers disagree or something fails; a miss alone does not."""
+memory and 55 GB under TMPDIR. It exits with 1 if answers disagree or something fails; a miss alone does not."""
 
 
 def span_count(text: str) -> int:
@@ -28,14 +28,18 @@ def positive(text: str) -> int:
 
 
 def parse(sections: dict[str, ModuleType]) -> argparse.Namespace:
-    listing = "".join(f"\n  {name:10} {(module.__doc__ or '').strip().splitlines()[0]}"
+    listing = "".join(f"\n  {name:16} {(module.__doc__ or '').strip().splitlines()[0]}"
                       for name, module in sections.items())
     parser = argparse.ArgumentParser(
         "scripts/bench", description=DESCRIPTION, epilog="sections:" + listing, allow_abbrev=False,
         formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
-    add("sections", nargs="*", metavar="SECTION", help="those to run (default: all)")
+    add("sections", nargs="*", metavar="SECTION", help="those to run (default: all); 'traces' stands for all that start so")
     add("--spans", type=span_count, default="10M", help="the size (default: %(default)s)")
+    add("--row-spans", type=span_count, metavar="SPANS",
+        help="the size of the table of traces, whose rows take 450 bytes each (default: a tenth of --spans)")
+    add("--growth-spans", type=span_count, metavar="SPANS",
+        help="the larger size of traces_growth, such as 1G, which needs 80 GB on the device (default: --spans)")
     add("--skip", action="append", default=[], metavar="SECTION", help="leave one out")
     add("-e", "--executor", action="append", choices=["vulkan", "cpu"], help="default: each that is usable")
     add("--threads", type=positive, default=len(os.sched_getaffinity(0)),
@@ -52,6 +56,9 @@ def parse(sections: dict[str, ModuleType]) -> argparse.Namespace:
     add("--settings", action="store_true", help="only print the lines of postgresql.conf that this size wants")
 
     options = parser.parse_intermixed_args()
+    for names in options.sections, options.skip:
+        if "traces" in names:
+            names[:] = [name for name in names if name != "traces"] + [n for n in sections if n.startswith("traces_")]
     for name in options.sections + options.skip:
         if name not in sections:
             parser.error(f'there is no section "{name}"; there are {", ".join(sections)}')

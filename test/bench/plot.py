@@ -1,4 +1,4 @@
-"""The plot: for each work on the main data set, a dot for every contender on a logarithmic axis of time."""
+"""The plot: for each work on the main data sets, a dot for every contender on a logarithmic axis of time."""
 
 import math
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ WIDTH, LEFT, RIGHT, TOP, LINE = 760, 200, 690, 64, 18
 
 
 def has_rival(contenders: Iterable[str]) -> bool:
-    return any(by in RIVALS for by in contenders)
+    return any(family(by) in RIVALS for by in contenders)
 
 
 def family(by: str) -> str:
@@ -24,6 +24,11 @@ def rank(by: str) -> tuple[int, int]:
     """gputrace first, from the warmest form to the coldest, and then the rivals."""
     form = next((i for i, end in enumerate((", resident", "yet resident", "table")) if by.endswith(end)), 3)
     return form, [*COLOURS, family(by)].index(family(by))
+
+
+def in_order(figures: list[Figure]) -> list[Figure]:
+    """Finding regressions comes first, whichever run measured it."""
+    return sorted(figures, key=lambda figure: not figure.work.startswith("regressions"))
 
 
 def text(x: float, y: float, content: str, style: str = "") -> str:
@@ -37,8 +42,8 @@ def line(x1: float, y1: float, x2: float, y2: float, colour: str) -> str:
 def svg(run: Results) -> str:
     data = f"{run.setup['spans']} spans, 2k groups"
     works: dict[str, list[Figure]] = {}
-    for figure in run.figures:
-        if figure.data == data and figure.unit == "ms":
+    for figure in in_order(run.figures):
+        if figure.data in (data, f"{data}, whole traces with attributes") and figure.unit == "ms":
             works.setdefault(figure.work, []).append(figure)
     works = {work: figures for work, figures in works.items() if has_rival(figure.by for figure in figures)}
     powers = [math.log10(figure.value) for figures in works.values() for figure in figures]

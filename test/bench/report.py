@@ -44,10 +44,12 @@ def markdown(run: Results) -> str:
         table("Setup", ["", ""], run.setup.items()),
         table("Targets", ["work", "data", "target", "figure", "ratio", ""], (
             [target.name, target.data, target.goal, target.figure,
-             "" if target.ratio is None else number(target.ratio), target.verdict.lower()] for target in run.targets)),
+             "" if target.ratio is None else number(target.ratio), target.verdict.lower()]
+            for target in sorted(run.targets, key=lambda target: not target.name.startswith("regressions")))),
     ]
-    for data in dict.fromkeys(figure.data for figure in run.figures):
-        tables += figure_tables(data, [figure for figure in run.figures if figure.data == data])
+    figures = plot.in_order(run.figures)
+    for data in dict.fromkeys(figure.data for figure in figures):
+        tables += figure_tables(data, [figure for figure in figures if figure.data == data])
     if run.failures:
         tables.append(table("Failures", ["what failed"], ([failure] for failure in run.failures)))
     return "\n".join(tables)

@@ -23,6 +23,8 @@ class Shape:
     groups: int = 2000
     skewed: bool = False  # one operation holds 90% of the spans
     by_minute: bool = False  # a week with a chunk each minute, in place of a day in full chunks
+    whole_traces: bool = False  # made by traces.py, and packed by the hour
+    has_attributes: bool = False
 
     def resized(self, spans: int) -> "Shape":
         return replace(self, spans=spans)
@@ -34,11 +36,13 @@ class Shape:
     @property
     def name(self) -> str:
         """A prefix for its tables."""
-        return f"s{self.spans}_g{self.groups}" + "_skewed" * self.skewed + "_week" * self.by_minute
+        return (f"s{self.spans}_g{self.groups}" + "_skewed" * self.skewed + "_week" * self.by_minute
+                + "_traces" * self.whole_traces + "_attributes" * self.has_attributes)
 
     def __str__(self) -> str:
         return (f"{brief(self.spans)} spans, {brief(self.groups)} groups"
-                + ", skewed" * self.skewed + ", a chunk a minute" * self.by_minute)
+                + ", skewed" * self.skewed + ", a chunk a minute" * self.by_minute
+                + ", whole traces" * self.whole_traces + " with attributes" * self.has_attributes)
 
 
 def draw(multiplier: int) -> str:

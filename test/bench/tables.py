@@ -11,10 +11,15 @@ from duck import DuckDB
 from postgres import Connection
 from server import Server
 from spans import Shape, duckdb_spans, postgres_spans
+from traces import ATTRIBUTE_SETS, DIGITS, LETTERS, duckdb_traces, postgres_traces, traces_an_hour
 
 # Small enough that parallel inserts leave the table nearly in order of time, as a collector would.
 INSERT_SPANS = 50_000
 CHUNK_SPANS = 2**20
+
+# Traces are packed by the hour, or in parts of this many, which fit the memory that is given to packing.
+PACKED_TRACES = 525_000
+PACKING_MEMORY = "1GB"
 
 # Below this, no one would ask for parallel workers.
 PARALLEL_SPANS = 10_000
@@ -56,13 +61,21 @@ class Tables:
     def derived(self, name: str, query: Callable[[], str]) -> str:
         return self.provide(name, lambda connection, to: connection.run(f"CREATE UNLOGGED TABLE {to} AS {query()}"))
 
-    def insert(self, connection: Connection, table: str, queries: list[str]) -> None:
+    def insert(self, connection: Connection, table: str, queries: list[str], setup: str = "") -> None:
         connection.run(f"CREATE UNLOGGED TABLE {table} AS {queries[0]} WITH NO DATA")
-        self.server.run_in_parallel(f"INSERT INTO {table} {query}" for query in queries)
+        self.server.run_in_parallel(f"{setup}INSERT INTO {table} {query}" for query in queries)
+
+    def trace_slices(self, shape: Shape, size: int) -> list[str]:
+        """Queries for up to this many traces each, none of which reaches into another hour."""
+        sets = self.derived("attribute_sets", lambda: ATTRIBUTE_SETS)
+        hourly, count = traces_an_hour(shape), shape.spans // 8
+        firsts = [first for hour in range(0, count, hourly) for first in range(hour, min(hour + hourly, count), size)]
+        return [postgres_traces(shape, first, end, sets) for first, end in zip(firsts, [*firsts[1:], count])]
 
     def rows(self, shape: Shape) -> str:
         def fill(connection: Connection, to: str) -> None:
-            self.insert(connection, to, slices(shape, INSERT_SPANS))
+            self.insert(connection, to, self.trace_slices(shape, INSERT_SPANS // 8) if shape.whole_traces
+                        else slices(shape, INSERT_SPANS))
             # Without it the planner expects far too many groups, and aggregates them serially.
             connection.run(f"CREATE STATISTICS {shape.name}_keys (ndistinct) ON service, operation FROM {to}")
 
@@ -74,8 +87,12 @@ class Tables:
 
     def packed(self, shape: Shape) -> str:
         def fill(connection: Connection, to: str) -> None:
-            parts = minutes(shape) if shape.by_minute else slices(shape, CHUNK_SPANS)
-            self.insert(connection, to, [f"SELECT * FROM gputrace_pack({literal(part)})" for part in parts])
+            if shape.whole_traces:
+                parts = self.trace_slices(shape, PACKED_TRACES)
+            else:
+                parts = minutes(shape) if shape.by_minute else slices(shape, CHUNK_SPANS)
+            self.insert(connection, to, [f"SELECT * FROM gputrace_pack({literal(part)})" for part in parts],
+                        f"SET work_mem = '{PACKING_MEMORY}'; ")
 
         return self.provide(f"{shape.name}_packed", fill)
 
@@ -102,8 +119,10 @@ class Tables:
         rows, peers = f"{shape.name}_rows", f"{shape.name}_peers"
         if rows not in self.duckdb.tables:
             with self.server.connect() as connection:
-                groups = connection.run(
-                    f"SELECT split_part(operation, '/', 2), mean, deviation, rate FROM {self.peers(shape)}").rows
+                groups = connection.run(f"""
+                    SELECT translate(split_part(operation, '/', 2), '{LETTERS}', '{DIGITS}'), mean, deviation, rate
+                    FROM {self.peers(shape)}""").rows
+            count, spans = (shape.spans // 8, duckdb_traces) if shape.whole_traces else (shape.spans, duckdb_spans)
             start = time.monotonic()
             with tempfile.NamedTemporaryFile("w", suffix=".csv") as file:
                 csv.writer(file).writerows(groups)
@@ -112,8 +131,8 @@ class Tables:
                 self.duckdb.run(f"""
                     CREATE OR REPLACE TABLE {peers} AS FROM read_csv({literal(file.name)}, header = false,
                         columns = {{key: 'integer', mean: 'real', deviation: 'real', rate: 'real'}});
-                    CREATE OR REPLACE TABLE numbers AS FROM range({shape.spans}) r(n);
-                    CREATE OR REPLACE TABLE {rows} AS {duckdb_spans(shape, "numbers")};
+                    CREATE OR REPLACE TABLE numbers AS FROM range({count}) r(n);
+                    CREATE OR REPLACE TABLE {rows} AS {spans(shape, "numbers")};
                     DROP TABLE numbers""")
             self.duckdb.tables.add(rows)
             announce(f"{rows} in DuckDB", start)

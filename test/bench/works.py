@@ -21,6 +21,7 @@ class Work:
     gputrace: str
     sql: str = ""
     duckdb: str = ""
+    finding: str = ""  # gputrace's first row must start with this operation, and end in true
 
 
 def cells_agree(rule: Rule, one: Optional[str], other: Optional[str]) -> bool:

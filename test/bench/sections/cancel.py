@@ -6,6 +6,7 @@ from typing import Optional
 from client import QueryError, Skip
 from harness import COLD, RESIDENT, TABLE, Bench, evict
 from postgres import QUERY_CANCELED, Connection
+from spans import Shape
 from works import ALL_ROWS, ANALYZE, SUMMARY, Work
 
 ORDER = 120
@@ -40,6 +41,15 @@ def lateness(connection: Connection, query: str, delay: int, by_timeout: bool) -
     return ended and (ended - due) * 1000
 
 
+def judge(bench: Bench, shape: Shape, name: str, executor: str, form: str, times: list[Optional[float]]) -> None:
+    late = [ms for ms in times if ms is not None]
+    if not late:
+        raise Skip("every call finished first")
+    figure = bench.record(shape, f"slowest cancel of {name}", f"{executor}, {form}", [max(late)],
+                          note=f"{len(late)} interrupted")
+    bench.at_most(f"cancel of {name} ({form}), {executor}", figure, 100)
+
+
 def interrupt(bench: Bench, executor: str, work: Work, form: str) -> None:
     query = bench.query(bench.full, work, form)
     times = []
@@ -52,12 +62,7 @@ def interrupt(bench: Bench, executor: str, work: Work, form: str) -> None:
             if form == COLD:
                 evict(connection)
             times.append(lateness(connection, query, delay, by_timeout=index % 2 == 1))
-    late = [ms for ms in times if ms is not None]
-    if not late:
-        raise Skip("every call finished first")
-    figure = bench.record(bench.full, f"slowest cancel of {work.name}", f"{executor}, {form}", [max(late)],
-                          note=f"{len(late)} interrupted")
-    bench.at_most(f"cancel of {work.name} ({form}), {executor}", figure, 100)
+    judge(bench, bench.full, work.name, executor, form, times)
 
 
 def refuse(bench: Bench, executor: str) -> None:

@@ -17,5 +17,9 @@ def run(bench: Bench) -> None:
             for form in RESIDENT, TABLE:
                 bench.each(shape, work, form)
 
+    shape = replace(bench.tenth, groups=200_000)
+    for executor, ours in bench.each(shape, SUMMARY, RESIDENT).items():
+        bench.faster(f"summary with 200,000 groups, {executor}", ours, bench.duckdb(shape, SUMMARY), "DuckDB", 2)
+
     bench.sql(bench.tenth, EXACT_PERCENTILES)
     bench.each(bench.tenth, EXACT_PERCENTILES, RESIDENT)

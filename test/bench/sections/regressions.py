@@ -17,24 +17,33 @@ DISTINCT_HOURS = 4
 # Fewer would leave an operation's hourly profile too small to be like a real one.
 LEAST_SPANS_AN_HOUR = 60_000
 
-# The rival finds the same own times, for traces that are well formed. It is spared returning their ids.
+# The rival finds the same own times, for traces that are well formed and have no kinds. It is spared returning their ids.
 OWN_TIME = Work(
     "own time", (TEXT, 1e-8),
     "SELECT count(*), sum(duration::float8) FROM gputrace_own_time('{spans}')",
     """
     WITH edges AS (
-        SELECT p.trace_id, p.span_id, c.service <> p.service AS crosses, p.duration - c.duration AS gap,
-            p.duration AS room, c.duration, date_part('epoch', c.start_time - p.start_time) * 1000 AS start
+        SELECT p.trace_id, p.span_id, p.parent_span_id, p.service, p.is_error, p.duration AS room,
+            c.span_id AS child, c.service <> p.service AS is_remote, c.duration,
+            date_part('epoch', c.start_time - p.start_time) * 1000 AS delay
         FROM {spans} p JOIN {spans} c ON c.trace_id = p.trace_id AND c.parent_span_id = p.span_id),
+    awaited AS (
+        SELECT *, CASE WHEN is_remote THEN greatest(least(delay, room - duration), 0) ELSE delay END AS start
+        FROM edges WHERE is_error OR CASE WHEN is_remote THEN 0 ELSE delay END + duration <= room * 1.1 + 1),
     parents AS (
-        SELECT trace_id, span_id, CASE WHEN count(*) = 1 AND bool_and(crosses) THEN greatest(max(gap), 0) END AS gap,
+        SELECT trace_id, span_id, min(parent_span_id) AS parent_span_id, min(service) AS service,
+            CASE WHEN count(*) = 1 AND bool_and(is_remote) THEN min(child) END AS callee,
+            greatest(max(room - duration), 0) AS gap,
             sum(greatest(least(start + duration, room) - greatest(start, reached, 0), 0)) AS covered
         FROM (SELECT *, max(start + duration) OVER (PARTITION BY trace_id, span_id ORDER BY start
-            ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS reached FROM edges) ordered
-        GROUP BY 1, 2)
-    SELECT count(*), sum(coalesce(own.gap / 2, duration - coalesce(own.covered, 0)) + coalesce(above.gap, 0))
-    FROM {spans} s LEFT JOIN parents own USING (trace_id, span_id)
-        LEFT JOIN parents above ON above.trace_id = s.trace_id AND above.span_id = s.parent_span_id""")
+            ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS reached FROM awaited) ordered
+        GROUP BY 1, 2),
+    remote_calls AS (
+        SELECT c.trace_id, callee AS span_id, gap FROM parents c
+            JOIN {spans} p ON p.trace_id = c.trace_id AND p.span_id = c.parent_span_id AND p.service = c.service
+        WHERE callee IS NOT NULL)
+    SELECT count(*), sum(duration - coalesce(covered, 0) + coalesce(remote_calls.gap, 0))
+    FROM {spans} LEFT JOIN parents USING (trace_id, span_id) LEFT JOIN remote_calls USING (trace_id, span_id)""")
 
 # The operation that the current hour has slowed.
 SLOWED = "GET /30"

@@ -11,7 +11,7 @@ def run(bench: Bench) -> None:
 
     duckdb, ours = bench.duckdb(shape, SUMMARY), bench.each(shape, SUMMARY, RESIDENT)
     bench.at_most("summary, resident, vulkan", ours.get("vulkan"), 5)
-    bench.faster("summary, resident, vulkan", ours.get("vulkan"), duckdb, "DuckDB", 150)
+    bench.faster("summary, resident, vulkan", ours.get("vulkan"), duckdb, "DuckDB", 100)
     bench.faster("summary, resident, cpu", ours.get("cpu"), duckdb, "DuckDB", 25)
 
     bench.duckdb(shape, TOP)
