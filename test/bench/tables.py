@@ -17,9 +17,11 @@ from traces import ATTRIBUTE_SETS, DIGITS, LETTERS, duckdb_traces, postgres_trac
 INSERT_SPANS = 50_000
 CHUNK_SPANS = 2**20
 
-# Traces are packed by the hour, or in parts of this many, which fit the memory that is given to packing.
+# Traces are packed by the hour, or in parts of this many, which fit the work_mem below.
 PACKED_TRACES = 525_000
-PACKING_MEMORY = "1GB"
+
+# The planner cannot tell how many rows a generating query joins, and would sort them all.
+INSERT_SETTINGS = "SET work_mem = '1GB'; SET enable_mergejoin = off; SET enable_nestloop = off"
 
 # Below this, no one would ask for parallel workers.
 PARALLEL_SPANS = 10_000
@@ -61,9 +63,9 @@ class Tables:
     def derived(self, name: str, query: Callable[[], str]) -> str:
         return self.provide(name, lambda connection, to: connection.run(f"CREATE UNLOGGED TABLE {to} AS {query()}"))
 
-    def insert(self, connection: Connection, table: str, queries: list[str], setup: str = "") -> None:
+    def insert(self, connection: Connection, table: str, queries: list[str]) -> None:
         connection.run(f"CREATE UNLOGGED TABLE {table} AS {queries[0]} WITH NO DATA")
-        self.server.run_in_parallel(f"{setup}INSERT INTO {table} {query}" for query in queries)
+        self.server.run_in_parallel(f"{INSERT_SETTINGS}; INSERT INTO {table} {query}" for query in queries)
 
     def trace_slices(self, shape: Shape, size: int) -> list[str]:
         """Queries for up to this many traces each, none of which reaches into another hour."""
@@ -91,8 +93,7 @@ class Tables:
                 parts = self.trace_slices(shape, PACKED_TRACES)
             else:
                 parts = minutes(shape) if shape.by_minute else slices(shape, CHUNK_SPANS)
-            self.insert(connection, to, [f"SELECT * FROM gputrace_pack({literal(part)})" for part in parts],
-                        f"SET work_mem = '{PACKING_MEMORY}'; ")
+            self.insert(connection, to, [f"SELECT * FROM gputrace_pack({literal(part)})" for part in parts])
 
         return self.provide(f"{shape.name}_packed", fill)
 
