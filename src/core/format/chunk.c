@@ -21,26 +21,12 @@ chunk_sections(const ChunkHeader *header)
 	return at;
 }
 
-/* Widens the header's range of times, and its flags, to cover one more. */
-static inline void
-cover_time(ChunkHeader *header, int64_t time)
-{
-	if (time == TIME_NULL)
-		header->flags |= CHUNK_HAS_NULL_TIMES;
-	else if (header->first_start == TIME_NULL)
-		header->first_start = header->last_start = time;
-	else if (time < header->first_start)
-		header->first_start = time;
-	else if (time > header->last_start)
-		header->last_start = time;
-}
-
 static void
 plan_times(ChunkHeader *header, const ChunkContent *content)
 {
 	header->first_start = header->last_start = header->time_base = TIME_NULL;
 	for (uint32_t row = 0; row < content->span_count; row++)
-		cover_time(header, content->times[row]);
+		chunk_cover_time(header, content->times[row]);
 	if (header->first_start == TIME_PAST)
 		header->time_width = sizeof(int64_t);
 	else if (header->first_start != TIME_NULL)
@@ -179,71 +165,4 @@ chunk_check_header(const ChunkHeader *header, size_t size)
 	if (size > MAX_CHUNK_BYTES)
 		return "It is larger than 256 MB.";
 	return chunk_sections(header).end == size ? NULL : "Its size is not the one that its header gives.";
-}
-
-static const char *
-check_keys(const uint8_t *key, const ChunkHeader *header, bool (*is_valid_text)(Text text))
-{
-	size_t left = header->keys_size;
-
-	for (uint32_t group = 0; group < header->group_count; group++)
-	{
-		size_t size = key_check(key, left);
-
-		if (size == 0)
-			return "Its keys are malformed.";
-		if (!is_valid_text(key_service(key)) || !is_valid_text(key_operation(key)))
-			return "One of its keys is not valid text.";
-		key += size;
-		left -= size;
-	}
-	return left == 0 ? NULL : "Its keys are malformed.";
-}
-
-static const char *
-check_spans(const uint8_t *bytes, const ChunkHeader *header, bool (*is_valid_text)(Text text))
-{
-	ChunkSections at = chunk_sections(header);
-	ChunkHeader found = {.first_start = TIME_NULL, .last_start = TIME_NULL};
-	SpanIds span;
-
-	for (uint32_t row = 0; row < header->span_count; row++)
-	{
-		int64_t time = chunk_time(bytes + at.times, row, header->time_width, header->time_base);
-
-		if ((chunk_group(bytes + at.groups, row, header->group_width) & ~GROUP_ERROR) >= header->group_count)
-			return "One of its spans belongs to no group.";
-		if (time > TIME_NULL && time != TIME_FUTURE && (time < TIME_EARLIEST || time >= TIME_END))
-			return "One of its start times is out of range.";
-		cover_time(&found, time);
-		if (!chunk_ids(bytes, header, row, &span))
-			return "Its ids are malformed.";
-		for (int i = 0; i < IDS_PER_SPAN; i++)
-			if (span.ids[i].data != span.spelt[i] && !is_valid_text(span.ids[i]))
-				return "One of its ids is not valid text.";
-		if (header->version > 1)
-			found.flags |= chunk_id_flags(span.ids, time);
-	}
-	if ((found.flags ^ header->flags) & ~CHUNK_HAS_NULL_TIMES)
-		return "Its ids are not those that its header gives.";
-	if (found.flags != header->flags || found.first_start != header->first_start ||
-		found.last_start != header->last_start)
-		return "Its start times are not those that its header gives.";
-	return NULL;
-}
-
-const char *
-chunk_check(const uint8_t *bytes, size_t size, bool (*is_valid_text)(Text text))
-{
-	ChunkHeader header;
-
-	if (size < sizeof(header))
-		return "It is shorter than its header.";
-	memcpy(&header, bytes, sizeof(header));
-
-	const char *fault = chunk_check_header(&header, size);
-
-	if (!fault)
-		fault = check_keys(bytes + sizeof(header), &header, is_valid_text);
-	return fault ? fault : check_spans(bytes, &header, is_valid_text);
 }

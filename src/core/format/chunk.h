@@ -85,9 +85,22 @@ void chunk_write(uint8_t *to, const ChunkHeader *header, const ChunkContent *con
 
 ChunkSections chunk_sections(const ChunkHeader *header);
 
-/* These return NULL, or what is wrong. The second checks all but the digest. */
+/* Returns NULL, or what is wrong. chunk_check.h checks the rest. */
 const char *chunk_check_header(const ChunkHeader *header, size_t size);
-const char *chunk_check(const uint8_t *bytes, size_t size, bool (*is_valid_text)(Text text));
+
+/* Widens the header's range of times, and its flags, to cover one more. */
+static inline void
+chunk_cover_time(ChunkHeader *header, int64_t time)
+{
+	if (time == TIME_NULL)
+		header->flags |= CHUNK_HAS_NULL_TIMES;
+	else if (header->first_start == TIME_NULL)
+		header->first_start = header->last_start = time;
+	else if (time < header->first_start)
+		header->first_start = time;
+	else if (time > header->last_start)
+		header->last_start = time;
+}
 
 /* What a span adds to the flags of a version 2 header. */
 static inline uint8_t

@@ -37,12 +37,18 @@ typedef struct KeyColumn
 	const ExtraSection *codes; /* once it is known to be kept */
 } KeyColumn;
 
+/* Keys that the caller says are left out. */
+typedef struct DeclaredKeys
+{
+	Dictionary named[LEFT_OUT_WAYS];
+	bool has_all[LEFT_OUT_WAYS];
+} DeclaredKeys;
+
 struct AttributeColumns
 {
 	const Host *host;
 	AttributeChoice choice;
-	Dictionary always_left_out;
-	bool always_has_unnamed_keys;
+	DeclaredKeys declared;
 
 	Dictionary keys;
 	KeyColumn *by_key;
@@ -60,7 +66,8 @@ struct AttributeColumns
 static bool
 can_name(const Dictionary *keys, Text key)
 {
-	return keys->count < MAX_NAMED_KEYS && keys->texts.size + key.length <= MAX_NAMED_KEY_BYTES;
+	return key.length <= MAX_TEXT_BYTES && keys->count < MAX_NAMED_KEYS &&
+		   keys->texts.size + key.length <= MAX_NAMED_KEY_BYTES;
 }
 
 static uint32_t
@@ -77,8 +84,7 @@ start_chunk(AttributeColumns *columns)
 {
 	*columns = (AttributeColumns){.host = columns->host,
 								  .choice = columns->choice,
-								  .always_left_out = columns->always_left_out,
-								  .always_has_unnamed_keys = columns->always_has_unnamed_keys,
+								  .declared = columns->declared,
 								  .by_key = columns->by_key};
 	for (uint32_t i = 0; columns->choice.kept == KEEP_LISTED && i < columns->choice.key_count; i++)
 		add_key(columns, columns->choice.keys[i], true);
@@ -98,14 +104,16 @@ attribute_columns_create(const Host *host, AttributeChoice choice)
 }
 
 void
-attribute_columns_leave_out(AttributeColumns *columns, Text key)
+attribute_columns_leave_out(AttributeColumns *columns, Text key, LeftOut when)
 {
-	if (key.data && dictionary_find(&columns->always_left_out, columns->host, key) != NOT_IN_DICTIONARY)
+	Dictionary *named = &columns->declared.named[when];
+
+	if (key.data && dictionary_find(named, columns->host, key) != NOT_IN_DICTIONARY)
 		return;
-	if (key.data && can_name(&columns->always_left_out, key))
-		dictionary_intern(&columns->always_left_out, columns->host, key);
+	if (key.data && can_name(named, key))
+		dictionary_intern(named, columns->host, key);
 	else
-		columns->always_has_unnamed_keys = true;
+		columns->declared.has_all[when] = columns->declared.has_all[LEFT_OUT_UNLESS_KEPT] = true;
 }
 
 /* NOT_IN_DICTIONARY if there is no room for another key. */
@@ -120,8 +128,7 @@ number_key(AttributeColumns *columns, Text key)
 	if (is_open && trait_key_number(key) >= 0)
 		return add_key(columns, key, true);
 	if (can_name(&columns->keys, key))
-		return add_key(columns, key,
-					   is_open && columns->keys.count < MAX_CANDIDATES && key.length <= MAX_TEXT_BYTES);
+		return add_key(columns, key, is_open && columns->keys.count < MAX_CANDIDATES);
 	columns->has_unnamed_keys = true;
 	return NOT_IN_DICTIONARY;
 }
@@ -149,14 +156,14 @@ give_up(AttributeColumns *columns, KeyColumn *column)
 	column->is_left_out = true;
 }
 
-/* What to keep of a value that is not plain, or too long. Traits need the start of a long one. */
+/* What to keep of a value that is too long. Traits need the start of one. */
 static Text
 salvage(AttributeColumns *columns, KeyColumn *column, Text value)
 {
 	column->is_left_out = true;
 	if (may_give_up(columns, column))
 		give_up(columns, column);
-	if (!value.data || !column->is_trait)
+	if (!column->is_trait)
 		return (Text){0};
 	value.length = MAX_TEXT_BYTES;
 	while (value.length > 0 && (value.data[value.length] & 0xC0) == 0x80)
@@ -187,7 +194,7 @@ code_value(AttributeColumns *columns, KeyColumn *column, Text value, uint32_t tr
 		column->is_left_out = true;
 		return 0;
 	}
-	if (!value.data || value.length > MAX_TEXT_BYTES)
+	if (value.length > MAX_TEXT_BYTES)
 		value = salvage(columns, column, value);
 	if (!value.data)
 		return 0;
@@ -267,7 +274,7 @@ choose_keys(AttributeColumns *columns, uint32_t *chosen)
 	{
 		KeyColumn *column = &columns->by_key[key];
 
-		if (may_give_up(columns, column) && is_nearly_unique(column))
+		if (may_give_up(columns, column) && (is_nearly_unique(column) || column->span_count == 0))
 			give_up(columns, column);
 		if (column->is_gathered)
 			chosen[count++] = key;
@@ -281,14 +288,23 @@ choose_keys(AttributeColumns *columns, uint32_t *chosen)
 static void
 plan_left_out_keys(AttributeColumns *columns, ExtrasWriter *writer)
 {
-	for (uint32_t i = 0; i < columns->always_left_out.count; i++)
-		dictionary_intern(&columns->left_out, columns->host, dictionary_at(&columns->always_left_out, i));
+	const DeclaredKeys *declared = &columns->declared;
+
+	for (LeftOut when = 0; when < LEFT_OUT_WAYS; when++)
+		for (uint32_t i = 0; i < declared->named[when].count; i++)
+		{
+			Text key = dictionary_at(&declared->named[when], i);
+
+			if (when == LEFT_OUT_EVEN_IF_KEPT ||
+				dictionary_find(&columns->kept, columns->host, key) == NOT_IN_DICTIONARY)
+				dictionary_intern(&columns->left_out, columns->host, key);
+		}
 	for (uint32_t key = 0; key < columns->keys.count; key++)
-		if (columns->by_key[key].is_left_out)
+		if (columns->by_key[key].is_left_out || declared->has_all[LEFT_OUT_EVEN_IF_KEPT])
 			dictionary_intern(&columns->left_out, columns->host, dictionary_at(&columns->keys, key));
 	if (columns->left_out.count > 0)
 		extras_add_list(writer, EXTRA_LEFT_OUT_KEYS, 0, &columns->left_out);
-	if (columns->has_unnamed_keys || columns->always_has_unnamed_keys)
+	if (columns->has_unnamed_keys || declared->has_all[LEFT_OUT_UNLESS_KEPT])
 		extras_add_column(writer, EXTRA_UNNAMED_KEYS, 0, columns->span_count, 0);
 }
 

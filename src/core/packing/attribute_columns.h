@@ -4,7 +4,7 @@
 
 #include "core/packing/extras_writer.h"
 
-/* A NULL value stands for an array or an object. A key whose value is JSON's null is not given at all. */
+/* A NULL value stands for an array or an object, and counts as absent. A JSON null is not given at all. */
 typedef struct Attribute
 {
 	Text key;
@@ -26,6 +26,13 @@ typedef struct AttributeChoice
 	const Text *keys;
 } AttributeChoice;
 
+typedef enum LeftOut
+{
+	LEFT_OUT_UNLESS_KEPT,
+	LEFT_OUT_EVEN_IF_KEPT,
+	LEFT_OUT_WAYS
+} LeftOut;
+
 typedef struct AttributeColumns AttributeColumns;
 
 AttributeColumns *attribute_columns_create(const Host *host, AttributeChoice choice);
@@ -35,7 +42,7 @@ void attribute_columns_add(AttributeColumns *columns, const Attribute *attribute
 						   uint32_t trace);
 
 /* See chunk_builder_leave_out(). */
-void attribute_columns_leave_out(AttributeColumns *columns, Text key);
+void attribute_columns_leave_out(AttributeColumns *columns, Text key, LeftOut when);
 
 /* No less than the sections would take now, and about the memory that is held. */
 size_t attribute_columns_size(const AttributeColumns *columns);

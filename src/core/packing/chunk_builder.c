@@ -180,9 +180,9 @@ chunk_builder_add(ChunkBuilder *builder, const ChunkSpan *span)
 }
 
 void
-chunk_builder_leave_out(ChunkBuilder *builder, Text key)
+chunk_builder_leave_out(ChunkBuilder *builder, Text key, LeftOut when)
 {
-	attribute_columns_leave_out(builder->attributes, key);
+	attribute_columns_leave_out(builder->attributes, key, when);
 }
 
 uint32_t

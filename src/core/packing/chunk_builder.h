@@ -51,9 +51,9 @@ void chunk_builder_add(ChunkBuilder *builder, const ChunkSpan *span);
 
 /*
  * Has this chunk and all later ones say that spans may have had the key without its being given here. NULL
- * stands for every key that a chunk does not keep.
+ * stands for every key.
  */
-void chunk_builder_leave_out(ChunkBuilder *builder, Text key);
+void chunk_builder_leave_out(ChunkBuilder *builder, Text key, LeftOut when);
 
 uint32_t chunk_builder_span_count(const ChunkBuilder *builder);
 

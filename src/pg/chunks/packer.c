@@ -9,6 +9,7 @@ typedef struct Packer
 {
 	SpanSink sink;
 	RecordSink *output;
+	const PackedKeys *keys;
 	ChunkBuilder *builder;
 	AttributeList attributes;
 	bool converts_text;
@@ -19,6 +20,9 @@ flush(SpanSink *sink)
 {
 	Packer *packer = (Packer *) sink;
 	size_t size;
+
+	packed_keys_declare(packer->keys, packer->builder);
+
 	uint8 *chunk = chunk_builder_finish(packer->builder, &size);
 
 	if (!chunk)
@@ -57,14 +61,16 @@ add_span(SpanSink *sink, const Span *span)
 }
 
 SpanSink *
-packer_create(RecordSink *output)
+packer_create(const PackedKeys *keys, RecordSink *output)
 {
 	Packer *packer = palloc(sizeof(*packer));
 
 	*packer = (Packer){
 		.sink = {add_span, flush},
 		.output = output,
-		.builder = chunk_builder_create(backend_host(), (ChunkOptions){.attributes.kept = KEEP_AUTOMATIC}),
+		.keys = keys,
+		.builder =
+			chunk_builder_create(backend_host(), (ChunkOptions){.attributes = packed_keys_choice(keys)}),
 		.attributes = {.context = CurrentMemoryContext},
 		.converts_text = !stored_text_is_native(),
 	};
@@ -74,5 +80,5 @@ packer_create(RecordSink *output)
 SpanSink *
 packer_for_worker(const SinkSpec *spec, RecordSink *output)
 {
-	return packer_create(output);
+	return packer_create(palloc0(sizeof(PackedKeys)), output);
 }

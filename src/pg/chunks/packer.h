@@ -2,11 +2,12 @@
 #ifndef GPUTRACE_PACKER_H
 #define GPUTRACE_PACKER_H
 
+#include "pg/chunks/packed_keys.h"
 #include "pg/source/sinks.h"
 
-SpanSink *packer_create(RecordSink *output);
+SpanSink *packer_create(const PackedKeys *keys, RecordSink *output);
 
-/* A SinkFactory. The spec has no parameters. */
+/* A SinkFactory. The spec has no parameters, and the attributes are chosen automatically. */
 SpanSink *packer_for_worker(const SinkSpec *spec, RecordSink *output);
 
 #endif

@@ -1,5 +1,6 @@
 #include "pg/chunks/unpacker.h"
 
+#include "pg/chunks/unpacked_attributes.h"
 #include "pg/types/stored_type.h"
 
 const uint8 **
@@ -34,7 +35,27 @@ typedef struct Unpacker
 	ColumnSet columns;
 	SpanSink *sink;
 	ToastSlices *slices;
+	const Source *source;
 } Unpacker;
+
+static void
+open_extras(ExtrasView *extras, const uint8 *bytes, const ChunkHeader *header)
+{
+	const char *fault = extras_view_open(extras, bytes, header);
+
+	if (fault)
+		reject_chunk(fault);
+}
+
+static inline void
+unpack_details(const ExtrasView *extras, UnpackedAttributes *attributes, uint32 row, Span *span)
+{
+	span->kind = number_column_at(extras->flags, row) & SPAN_KIND_MASK;
+	if (span->kind >= SPAN_KINDS)
+		reject_chunk("One of its spans is malformed.");
+	span->weight = number_column_at(extras->weights, row);
+	span->attributes = attributes ? unpacked_attributes_at(attributes, row) : NULL;
+}
 
 void
 unpack_spans(const StoredChunk *chunk, const uint8 *bytes, ColumnSet columns, SpanSink *sink)
@@ -43,6 +64,11 @@ unpack_spans(const StoredChunk *chunk, const uint8 *bytes, ColumnSet columns, Sp
 	ChunkSections at = chunk_sections(header);
 	const uint8 **keys = unpack_keys(header, bytes + at.keys);
 	bool is_native = stored_text_is_native();
+	ExtrasView extras;
+
+	open_extras(&extras, bytes, header);
+
+	UnpackedAttributes *attributes = columns & WITH(ATTRIBUTES) ? unpacked_attributes_open(&extras) : NULL;
 	MemoryContext span_context =
 		AllocSetContextCreate(CurrentMemoryContext, "gputrace span", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(span_context);
@@ -64,6 +90,7 @@ unpack_spans(const StoredChunk *chunk, const uint8 *bytes, ColumnSet columns, Sp
 		span.operation = key_operation(keys[group & ~GROUP_ERROR]);
 		span.duration = plain_duration(load_u32(bytes + at.durations + i * sizeof(uint32)));
 		span.is_error = group & GROUP_ERROR;
+		unpack_details(&extras, attributes, i, &span);
 		sink->add(sink, &span);
 		MemoryContextReset(span_context);
 	}
@@ -76,15 +103,26 @@ unpack_chunk(void *context, Row *row)
 	const Unpacker *unpacker = context;
 	StoredChunk chunk;
 
-	if (stored_chunk_describe(row, unpacker->slices, &chunk))
-		unpack_spans(&chunk, (const uint8 *) VARDATA(pg_detoast_datum(chunk.value)), unpacker->columns,
-					 unpacker->sink);
+	if (!stored_chunk_describe(row, unpacker->slices, &chunk))
+		return;
+
+	const uint8 *bytes = (const uint8 *) VARDATA(pg_detoast_datum(chunk.value));
+	const Source *source = unpacker->source;
+
+	if (source->watch_chunk)
+	{
+		ExtrasView extras;
+
+		open_extras(&extras, bytes, &chunk.header);
+		source->watch_chunk(source->watch_context, &extras);
+	}
+	unpack_spans(&chunk, bytes, unpacker->columns, unpacker->sink);
 }
 
 void
 unpack_source(const Source *source, ColumnSet columns, SpanSink *sink)
 {
-	Unpacker unpacker = {columns, sink, toast_slices_open()};
+	Unpacker unpacker = {columns, sink, toast_slices_open(), source};
 
 	source_scan(source, columns, unpack_chunk, &unpacker);
 	toast_slices_close(unpacker.slices);

@@ -7,4 +7,7 @@
 
 SpanSink *span_rows_create(Call *call);
 
+/* The same with the further columns of gputrace_spans, for spans that come from chunks. */
+SpanSink *span_rows_create_detailed(Call *call);
+
 #endif

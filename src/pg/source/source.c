@@ -238,6 +238,20 @@ source_open(Call *call, int argument)
 	return source;
 }
 
+const SourceColumn *
+source_find_column(const Source *source, const char *name)
+{
+	ListCell *cell;
+
+	foreach (cell, source->columns)
+		if (strcmp(((const SourceColumn *) lfirst(cell))->name, name) == 0)
+			return lfirst(cell);
+	for (int column = 0; column < COLUMN_COUNT; column++)
+		if (strcmp(column_rules[column].name, name) == 0)
+			return source->known[column];
+	return NULL;
+}
+
 bool
 source_has(const Source *source, Column column)
 {
@@ -388,7 +402,8 @@ source_choose_spans(const Source *source, ColumnSet required, ColumnSet optional
 				errmsg("%s holds profiles, where spans are needed", source_label(source)),
 				errhint("Only gputrace_profile and gputrace_regressions take profiles."));
 	if (source->kind == SOURCE_PACKED)
-		return source_choose(source, WITH(CHUNK), WITH(DURING) | WITH(FILTER)) | (optional & WITH(COUNTED));
+		return source_choose(source, WITH(CHUNK), WITH(DURING) | WITH(FILTER)) |
+			   (optional & (WITH(COUNTED) | WITH(ATTRIBUTES)));
 	required |= has_times && !source_has(source, COLUMN_DURATION) ? WITH(START_TIME) | WITH(END_TIME)
 																  : WITH(DURATION);
 	return source_choose(source, required | WITH(OPERATION) | WITH(IS_ERROR), optional | WITH(SERVICE));
@@ -407,8 +422,8 @@ source_select_list(const Source *source, ColumnSet columns)
 		if (!(columns & COLUMN_BIT(column)))
 			continue;
 
-		/* Chunks can say which spans count without such a column. */
-		if (column == COLUMN_COUNTED && source->kind == SOURCE_PACKED)
+		/* Chunks hold attributes, and can say which spans count, without such columns. */
+		if ((column == COLUMN_COUNTED || column == COLUMN_ATTRIBUTES) && source->kind == SOURCE_PACKED)
 		{
 			appendStringInfoString(&list, "true");
 			continue;

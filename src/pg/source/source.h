@@ -26,6 +26,8 @@ typedef struct SourceColumn
 	bool is_readable;
 } SourceColumn;
 
+struct ExtrasView;
+
 typedef struct Source
 {
 	Call *call;
@@ -36,6 +38,10 @@ typedef struct Source
 	const char *from;
 	List *columns;
 	const SourceColumn *known[COLUMN_COUNT];
+
+	/* If it is set, unpack_source() shows it each chunk, so the source must be read that way. */
+	void (*watch_chunk)(void *context, const struct ExtrasView *extras);
+	void *watch_context;
 } Source;
 
 Source *source_open(Call *call, int argument);
@@ -46,6 +52,9 @@ const char *source_label(const Source *source);
 /* Adds to the call's warning that some of its rows were left out. The noun is one row's, as "span". */
 void source_omit(const Source *source, const char *reason, uint64 count, const char *noun,
 				 const char *example);
+
+/* The column that a name among "attributes" means, or NULL. A known one may be in any letter case. */
+const SourceColumn *source_find_column(const Source *source, const char *name);
 
 /* Whether the column is there, and the role may read it. */
 bool source_has(const Source *source, Column column);

@@ -2,6 +2,10 @@
 
 #include "common/cryptohash.h"
 
+#include "pg/support/host.h"
+
+#include "core/format/chunk_check.h"
+
 /* Between looks for a cancel. */
 #define HASH_STEP_BYTES ((size_t) 1 << 20)
 
@@ -25,7 +29,7 @@ static const char *
 check_chunk(const uint8 *bytes, size_t size)
 {
 	uint8 digest[CHUNK_DIGEST_BYTES];
-	const char *fault = chunk_check(bytes, size, stored_text_is_valid);
+	const char *fault = chunk_check(bytes, size, stored_text_is_valid, backend_host());
 
 	if (fault)
 		return fault;
