@@ -120,4 +120,15 @@ check("$stored $of_many" x 2, '200 3|9 200 3|9', 1, 'it moves between key spaces
 
 like((observe($stored))[2], qr/reads "baseline" a page at a time/, 'a stored baseline is read a page at a time');
 
+# The first call has the baseline and one chunk of three, and the second has all.
+query($node, q{CREATE TABLE mixed AS SELECT * FROM gputrace_pack('SELECT * FROM numbered(30001, 31000)')
+	UNION ALL SELECT * FROM gputrace_pack('SELECT * FROM numbered(1, 10000)')
+	UNION ALL SELECT * FROM gputrace_pack('SELECT * FROM numbered(40001, 41000)')});
+for my $round ([ '2|1', 0 ], [ '0|3', 1 ])
+{
+	my ($output, undef, $messages) = observe(summary_of('mixed') . last_run('chunks_uploaded, chunks_resident'));
+	is($output, "12000|120|41000 $round->[0]", 'chunks that are named with the request are uploaded only if missing');
+	is(scalar(() = $messages =~ /in one exchange/g), $round->[1], 'and with none missing, the call is one exchange');
+}
+
 done_testing();

@@ -5,6 +5,10 @@
  * then REPLY_DONE, or with REPLY_ERROR, after which the connection is of no more use. Closing the connection
  * that began a job drops the job.
  *
+ * REQUEST_BEGIN may end with the ChunkNames of all the job's chunks. Unless the engine lacks the baseline, it
+ * then goes on as if REQUEST_CHUNKS had followed and, if it has them all, REQUEST_FINISH, and replies to
+ * each. So a backend whose input is all resident sends one message.
+ *
  * Spans do not go through the socket. REQUEST_BEGIN and REQUEST_ATTACH carry a sealed memfd with two slots,
  * so that the backend fills one block of spans while the engine takes the other.
  */
@@ -157,7 +161,8 @@ typedef struct JobRequest
 	ScorePolicy scoring;
 	ComparePolicy comparing;
 	uint8_t baseline_digest[BASELINE_DIGEST_BYTES]; /* of its rows, if the job scores chunks */
-	uint64_t has_baseline; /* set by the engine: that baseline is resident, and must not be sent */
+	uint32_t took_names;   /* set by the engine: it goes on with the ChunkNames that came with the request */
+	uint32_t has_baseline; /* set by the engine: that baseline is resident, and must not be sent */
 	uint64_t top;          /* UINT64_MAX for all */
 	int64_t bucket_width;
 	Sensitivity sensitivity;
@@ -372,6 +377,13 @@ typedef struct JobReport
 	uint32_t phase;
 	uint32_t executor;
 } JobReport;
+
+/* A histogram's bounds must precede its chunks, and profiles take theirs in another way. */
+static inline bool
+may_begin_with_names(const JobRequest *request)
+{
+	return request->is_packed && !(request->stages & (STAGE(HISTOGRAM) | STAGE(PROFILE)));
+}
 
 static inline GroupRecord
 group_record_of(const AggregateRow *row)

@@ -100,16 +100,49 @@ join_job(Session *session, Job *job, bool leads)
 	return connection_reply(&session->connection, &job->request, sizeof(job->request));
 }
 
+static bool serve_within_job(Session *session);
+
+/* Serves the requests that the names at the end of a REQUEST_BEGIN stand for. */
+static bool
+serve_names(Session *session)
+{
+	Connection *connection = &session->connection;
+	Vector *payload = &connection->payload;
+
+	payload->count -= sizeof(JobRequest);
+	memmove(payload->items, (const uint8_t *) payload->items + sizeof(JobRequest), payload->count);
+	connection->request.type = REQUEST_CHUNKS;
+	if (!serve_within_job(session))
+		return false;
+	if (session->input.taken < session->input.names.count)
+		return true;
+	connection->request.type = REQUEST_FINISH;
+	return serve_within_job(session);
+}
+
 static bool
 serve_begin(Session *session)
 {
+	const Vector *payload = &session->connection.payload;
 	JobRequest request;
 
-	if (!take_payload(session, &request, sizeof(request)))
-		return false;
+	if (payload->count < sizeof(request))
+		return FAIL(ERROR_PROTOCOL, "a request has the wrong size");
+	memcpy(&request, payload->items, sizeof(request));
+
+	bool has_names = payload->count > sizeof(request);
+
+	if (has_names && !may_begin_with_names(&request))
+		return FAIL(ERROR_PROTOCOL, "a request has the wrong size");
 	apply_settings(&request.settings);
 	working_for = account_of(request.owner.role);
-	return working_for && join_job(session, job_begin(&request), true);
+
+	Job *job = working_for ? job_begin(&request) : NULL;
+
+	if (!job)
+		return false;
+	job->request.took_names = has_names && (job->request.has_baseline || !(request.stages & STAGE(SCORE)));
+	return join_job(session, job, true) && (!job->request.took_names || serve_names(session));
 }
 
 static bool

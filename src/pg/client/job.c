@@ -20,10 +20,23 @@ job_request(JobKind kind)
 						.may_reuse = enable_reuse_setting};
 }
 
+/* Lists the job's chunks, and adds their names to its first message if that can hold them all. */
+static void
+append_chunk_names(Job *job, StringInfo message)
+{
+	job->chunks = chunk_store_read(job->spans, job->columns);
+	if (chunk_store_count(job->chunks) > MAX_CHUNKS_PER_REQUEST)
+		return;
+	for (size_t i = 0; i < chunk_store_count(job->chunks); i++)
+		appendBinaryStringInfo(message, (const char *) &chunk_store_at(job->chunks, i)->name,
+							   sizeof(ChunkName));
+}
+
 Job *
 job_begin(Call *call, JobRequest request, const Source *spans, ColumnSet columns)
 {
 	Job *job = palloc(sizeof(*job));
+	StringInfoData message;
 	Payload reply;
 
 	request.is_packed = spans && spans->kind == SOURCE_PACKED;
@@ -31,10 +44,18 @@ job_begin(Call *call, JobRequest request, const Source *spans, ColumnSet columns
 	request.slots_have_times = (request.stages & STAGES_READING_TIMES) || (columns & WITH(DURING)) != 0;
 	*job = (Job){.call = call, .request = request, .spans = spans, .columns = columns};
 	INSTR_TIME_SET_CURRENT(job->started);
-	job->connection = connection_open(REQUEST_BEGIN, &request, sizeof(request),
+	initStringInfo(&message);
+	appendBinaryStringInfo(&message, (const char *) &request, sizeof(request));
+
+	/* Any other column narrows the chunks, and the engine must hear of that before their names. */
+	if (may_begin_with_names(&request) && columns == WITH(CHUNK))
+		append_chunk_names(job, &message);
+	job->connection = connection_open(REQUEST_BEGIN, message.data, (size_t) message.len,
 									  SLOT_BYTES(request.slots_have_times), &reply);
 	PAYLOAD_TAKE(&reply, &request);
 	job->request.has_baseline = request.has_baseline;
+	job->request.took_names = request.took_names;
+	EXPECT_OF_ENGINE(!request.took_names || job->chunks);
 	job->request.max_upload_spans = request.max_upload_spans;
 	return job;
 }
@@ -108,8 +129,13 @@ job_send_spans(Job *job, RecordSink *selected)
 	job->selected = selected;
 	job->selected_context =
 		AllocSetContextCreate(CurrentMemoryContext, "gputrace selected span", ALLOCSET_DEFAULT_SIZES);
-	job->chunks = chunk_store_read(job->spans, job->columns);
-	upload_chunks(job->connection, &job->request, job->chunks, (Listener){on_result, job});
+	if (!job->chunks)
+		job->chunks = chunk_store_read(job->spans, job->columns);
+	if (job->request.took_names)
+		job->finishes_unasked =
+			upload_named_chunks(job->connection, &job->request, job->chunks, (Listener){on_result, job}) == 0;
+	else
+		upload_chunks(job->connection, &job->request, job->chunks, (Listener){on_result, job});
 }
 
 SpanSink *
@@ -141,7 +167,10 @@ void
 job_finish(Job *job, Listener listener)
 {
 	job->listener = listener;
-	connection_send(job->connection, REQUEST_FINISH, NULL, 0);
+	if (job->finishes_unasked)
+		ereport(DEBUG1, errmsg_internal("gputrace runs a job in one exchange"));
+	else
+		connection_send(job->connection, REQUEST_FINISH, NULL, 0);
 
 	Payload reply = connection_await(job->connection, (Listener){on_result, job});
 

@@ -23,6 +23,7 @@ typedef struct Job
 	RecordSink *selected;
 	Listener listener;
 	MemoryContext selected_context;
+	bool finishes_unasked; /* the engine had all the input that the first message named */
 
 	/* Once it has finished. */
 	JobResult result;

@@ -84,7 +84,31 @@ name_chunks(const Uploader *uploader, size_t first, size_t count)
 	for (size_t i = 0; i < count; i++)
 		names[i] = chunk_store_at(uploader->store, first + i)->name;
 	connection_send(uploader->connection, REQUEST_CHUNKS, names, count * sizeof(*names));
+	pfree(names);
 	return await_chunks_taken(uploader);
+}
+
+/* Of `count` named chunks, the engine has taken some. Returns how many of the others had to be uploaded. */
+static size_t
+upload_missing(ChunkStore *store, size_t first, size_t count, uint32 taken, UploadChunk upload,
+			   void *upload_context)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "gputrace upload", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	size_t uploads = 0;
+
+	for (; taken < count; uploads++)
+	{
+		uint32 now_taken = upload(upload_context, store, chunk_store_at(store, first + taken));
+
+		EXPECT_OF_ENGINE(now_taken > taken);
+		taken = now_taken;
+		MemoryContextReset(context);
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
+	return uploads;
 }
 
 void
@@ -92,25 +116,13 @@ offer_chunks(Connection *connection, ChunkStore *store, Listener listener, Uploa
 			 void *upload_context)
 {
 	Uploader uploader = {connection, NULL, store, listener};
-	MemoryContext context =
-		AllocSetContextCreate(CurrentMemoryContext, "gputrace upload", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(context);
 
 	for (size_t first = 0; first < chunk_store_count(store); first += MAX_CHUNKS_PER_REQUEST)
 	{
 		size_t count = Min(chunk_store_count(store) - first, MAX_CHUNKS_PER_REQUEST);
 
-		for (uint32 taken = name_chunks(&uploader, first, count); taken < count;)
-		{
-			uint32 now_taken = upload(upload_context, store, chunk_store_at(store, first + taken));
-
-			EXPECT_OF_ENGINE(now_taken > taken);
-			taken = now_taken;
-			MemoryContextReset(context);
-		}
+		upload_missing(store, first, count, name_chunks(&uploader, first, count), upload, upload_context);
 	}
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(context);
 }
 
 void
@@ -118,4 +130,13 @@ upload_chunks(Connection *connection, const JobRequest *request, ChunkStore *sto
 {
 	offer_chunks(connection, store, listener, upload_chunk,
 				 &(Uploader){connection, request, store, listener});
+}
+
+size_t
+upload_named_chunks(Connection *connection, const JobRequest *request, ChunkStore *store, Listener listener)
+{
+	Uploader uploader = {connection, request, store, listener};
+
+	return upload_missing(store, 0, chunk_store_count(store), await_chunks_taken(&uploader), upload_chunk,
+						  &uploader);
 }
