@@ -425,7 +425,7 @@ source_select_list(const Source *source, ColumnSet columns)
 		/* Chunks hold attributes, and can say which spans count, without such columns. */
 		if ((column == COLUMN_COUNTED || column == COLUMN_ATTRIBUTES) && source->kind == SOURCE_PACKED)
 		{
-			appendStringInfoString(&list, "true");
+			appendStringInfoString(&list, list.len > 0 ? ", true" : "true");
 			continue;
 		}
 		appendStringInfo(&list, "%s%s", list.len > 0 ? ", " : "", source->known[column]->reference);
