@@ -11,7 +11,7 @@ $(addprefix build/fuzz/,chunks sketches profiles): build/fuzz/%: test/fuzz/%.c t
 	@mkdir -p $(@D)
 	$(FUZZ_CC) $(PROGRAM_CFLAGS) $(FUZZ_CFLAGS) -o $@ $(filter %.c,$^) -lm
 
-build/fuzz/sessions: test/fuzz/sessions.c test/fuzz/input.h $(filter-out %/main.c,$(ENGINE_SOURCES)) $(SHADER_HEADER) \
+build/fuzz/sessions: test/fuzz/sessions.c $(wildcard test/fuzz/*.h) $(filter-out %/main.c,$(ENGINE_SOURCES)) $(SHADER_HEADER) \
 	$(wildcard src/core/*/*.h src/engine/*/*.h src/engine/*/*/*.h)
 	@mkdir -p $(@D)
 	$(FUZZ_CC) $(ENGINE_CFLAGS) $(FUZZ_CFLAGS) -DSHARED_HEADERS_DIGEST='"0"' -o $@ $(filter %.c,$^) $(ENGINE_LIBS)

@@ -17,6 +17,7 @@
 #include "engine/server/session.h"
 
 #include "input.h"
+#include "traces.h"
 
 #define MAX_STEPS 64
 #define MAX_ITEMS 8
@@ -139,6 +140,11 @@ begin(Backend *backend, Input *input)
 	job.kind = take_byte(input) % (JOB_KIND_COUNT + 1);
 	if (job.kind < JOB_KIND_COUNT)
 		job.stages = job_kinds[job.kind].stages;
+	if (job.kind == JOB_PROFILE)
+	{
+		job.measure = take_byte(input) % 4;
+		job.wants_first_version = flags & 8;
+	}
 	/* The engine must refuse or run any set of stages, not only those that a backend names today. */
 	if (flags & 128)
 		take(input, &job.stages, sizeof(job.stages));
@@ -208,6 +214,25 @@ send_block(Backend *backend, Input *input)
 	request(backend, REQUEST_BLOCK, &block, sizeof(block));
 }
 
+/* In two parts, if the input says where to cut. */
+static void
+send_traces(Backend *backend, Input *input)
+{
+	static uint8_t traces[8192];
+	size_t size = take_traces(input, traces);
+	size_t ends[SLOT_COUNT] = {size - take_byte(input) % size, size};
+
+	for (size_t slot = 0, sent = 0; sent < size && backend->is_connected; sent = ends[slot++])
+	{
+		TracesPart part = {size, (uint32_t) (ends[slot] - sent), (uint32_t) slot};
+
+		if (backend->slots_file >= 0)
+			REQUIRE(pwrite(backend->slots_file, traces + sent, part.size,
+						   (off_t) (slot * backend->slot_bytes)) == (ssize_t) part.size);
+		request(backend, REQUEST_TRACES, &part, sizeof(part));
+	}
+}
+
 static void
 name_chunks(Backend *backend, Input *input)
 {
@@ -247,6 +272,8 @@ take_step(Backend *backends, Input *input)
 		send_keyed(backend, input, type, type == REQUEST_KEYS ? 0 : sizeof(GroupRecord));
 	else if (type == REQUEST_BLOCK)
 		send_block(backend, input);
+	else if (type == REQUEST_TRACES)
+		send_traces(backend, input);
 	else if (type == REQUEST_CHUNKS)
 		name_chunks(backend, input);
 	else if (type == REQUEST_STATUS || type == REQUEST_JOBS)

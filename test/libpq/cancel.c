@@ -9,6 +9,13 @@
 #define HAS_TEMPORARY_FILE "EXISTS (SELECT FROM pg_ls_tmpdir() WHERE name LIKE 'pgsql_tmp' || $1 || '.%')"
 #define IS_WAITING "EXISTS (SELECT FROM pg_stat_activity WHERE pid = $1 AND wait_event_type = 'Extension')"
 
+#define IN_PARALLEL                                                                                          \
+	"SET LOCAL parallel_setup_cost = 0; SET LOCAL parallel_leader_participation = off;"                      \
+	"SET LOCAL max_parallel_workers_per_gather = 2;"
+
+/* The gated spans, in traces of ten. */
+#define GATED_TRACES "'SELECT *, span_id / 10 AS trace_id, span_id / 10 * 10 AS parent_span_id FROM gated'"
+
 #define MANY_CHUNKS "'SELECT chunk FROM packed, generate_series(1, 200)'"
 
 typedef struct Phase
@@ -26,9 +33,10 @@ static const Phase phases[] = {
 	{"reading for anomalies", "SELECT * FROM gputrace_anomalies('gated', 'baseline')", IS_AT_THE_GATE, false},
 	{"reading for a timeline", "SELECT * FROM gputrace_timeline('gated', 'baseline')", IS_AT_THE_GATE, false},
 	{"packing", "SELECT span_count FROM gputrace_pack('gated')", IS_AT_THE_GATE, false},
-	{"reading in parallel",
-	 "SET LOCAL parallel_setup_cost = 0; SET LOCAL parallel_leader_participation = off;"
-	 "SET LOCAL max_parallel_workers_per_gather = 2; SELECT * FROM gputrace_analyze('gated', 'baseline')",
+	{"reading in parallel", IN_PARALLEL "SELECT * FROM gputrace_analyze('gated', 'baseline')", IS_AT_THE_GATE,
+	 false},
+	{"reading for profiles", "SELECT count(*) FROM gputrace_profile('gated')", IS_AT_THE_GATE, false},
+	{"dealing in parallel", IN_PARALLEL "SELECT count(*) FROM gputrace_profile(" GATED_TRACES ")",
 	 IS_AT_THE_GATE, false},
 	{"computing", ENDLESS_COMPUTING, IS_COMPUTING, false},
 	{"waiting for an engine that does not answer", "SELECT * FROM gputrace_aggregate('spans')", IS_WAITING,
@@ -85,18 +93,16 @@ resources_held(pid_t process)
 
 /* Rising timeouts land between the phases too, until one lets the call finish. */
 static void
-interrupt_anywhere(PGconn *client)
+interrupt_anywhere(PGconn *client, const char *call)
 {
 	bool all_right = true;
 	bool finished = false;
 
 	for (int timeout = 1; !finished; timeout += 1 + timeout / 4)
 	{
-		char statement[256];
+		char statement[512];
 
-		snprintf(statement, sizeof(statement),
-				 "SET LOCAL statement_timeout = %d; SELECT * FROM gputrace_analyze('spans', 'baseline')",
-				 timeout);
+		snprintf(statement, sizeof(statement), "SET LOCAL statement_timeout = %d; %s", timeout, call);
 		start(client, statement);
 		PGresult *result = finish(client);
 
@@ -122,7 +128,9 @@ tests(void)
 
 	for (size_t i = 0; i < lengthof(phases); i++)
 		interrupt(client, &phases[i], true);
-	interrupt_anywhere(client);
+	interrupt_anywhere(client, "SELECT * FROM gputrace_analyze('spans', 'baseline')");
+	interrupt_anywhere(client, IN_PARALLEL "SELECT operation FROM gputrace_profile(" GATED_TRACES ")");
+	wait_until(client, HAS_NO_JOB " AND NOT " HAS_TEMPORARY_FILE);
 	ok(held > 0 && resources_held(PQbackendPID(client)) <= held, "the backend holds no more than before");
 	PQfinish(client);
 }

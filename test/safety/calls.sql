@@ -47,6 +47,8 @@ FROM unnest('{small, small_packed, small_cold, large, large_packed}'::text[]) so
      'SELECT operation, count(*), sum(duration), max(duration) FROM %I GROUP BY 1'),
     ('compare', $$SELECT operation, count_delta, current_mean FROM gputrace_compare(%L, 'baseline')$$,
      'SELECT operation, count(*) - 1, avg(duration)::real FROM %I GROUP BY 1'),
+    ('profile', 'SELECT operation, span_count, round(span_count * mean) FROM gputrace_profile(%L), gputrace_profile_summary(profile)',
+     'SELECT operation, count(*), sum(duration) FROM %I GROUP BY 1'),
     ('analyze', $$SELECT operation, current_count, anomaly_count, max_span_id FROM gputrace_analyze(%L, 'baseline')$$,
      'SELECT operation, count(*), count(*) FILTER (WHERE duration >= 3), max(duration) FROM %I GROUP BY 1')
 ) kinds (kind, call, plain);

@@ -107,6 +107,7 @@ take_report(RecordSink *sink, const void *message, size_t size)
 	const char *samples = (const char *) (report + 1);
 
 	deal->span_count += report->share.count;
+	deal->size += report->share.size;
 	deal->writer_count += report->share.count > 0;
 	deal->id_flags |= (uint8) report->id_flags;
 	deal->vocabulary_count++;
@@ -158,13 +159,8 @@ deal_run(Deal *deal, DealTasks tasks, RecordSink *output)
 	DealPlan head = {
 		*deal->files, partitions.share_count, deal->vocabulary_count, deal->vocabularies.len, {{0}}};
 	uint32 task_count = partitions_cut(partitions, &tasks.limits, head.ranges);
-	uint64 size = 0;
+	int workers = tasks_workers(task_count, deal->size);
 	StringInfoData plan;
-
-	for (uint32 i = 0; i < partitions.share_count; i++)
-		size += partitions.shares[i].size;
-
-	int workers = tasks_workers(task_count, size);
 
 	close_own_share(deal, workers > 0);
 	initStringInfo(&plan);

@@ -18,6 +18,7 @@
 typedef struct Deal
 {
 	uint64 span_count;
+	uint64 size;            /* of their records */
 	uint32 writer_count;    /* those that had spans */
 	uint8 id_flags;         /* as in a chunk's header */
 	StringInfoData samples; /* of start times, as int64 */

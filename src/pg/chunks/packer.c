@@ -1,28 +1,56 @@
+/*
+ * The spans are dealt by trace id, so that each trace can be given its place, and then again by place. A few
+ * neighbouring partitions then make a chunk. A source that may fit one chunk is dealt only once.
+ */
 #include "pg/chunks/packer.h"
 
+#include "pg/chunks/placing.h"
 #include "pg/support/host.h"
 #include "pg/types/chunk_type.h"
 
-#include "core/packing/chunk_builder.h"
+/* Records that are larger in all seldom fit one chunk. */
+#define MAX_ONE_CHUNK_RECORD_BYTES ((size_t) 160 * 1024 * 1024)
 
 typedef struct Packer
 {
-	SpanSink sink;
-	RecordSink *output;
-	const PackedKeys *keys;
+	RecordReader *reader;
 	ChunkBuilder *builder;
-	AttributeList attributes;
-	bool converts_text;
+	RecordSink *output;
+	const Placing *placing; /* if the records have yet to be placed */
 } Packer;
 
-static void
-flush(SpanSink *sink)
+typedef struct SortedSpan
 {
-	Packer *packer = (Packer *) sink;
+	uint64 place;
+	uint64 turn; /* in the reading */
+	const Record *record;
+} SortedSpan;
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+#define ST_SORT sort_spans
+#define ST_ELEMENT_TYPE SortedSpan
+#define ST_COMPARE(a, b)                                                                                     \
+	((a)->place != (b)->place ? COMPARE((a)->place, (b)->place) : COMPARE((a)->turn, (b)->turn))
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+static Packer
+packer_create(const PackedKeys *keys, RecordReader *reader, RecordSink *output)
+{
+	ChunkOptions options = {.attributes = packed_keys_choice(keys), .target_spans = MAX_CHUNK_SPANS};
+	Packer packer = {reader, chunk_builder_create(backend_host(), options), output, NULL};
+
+	packed_keys_declare(keys, packer.builder);
+	return packer;
+}
+
+static void
+end_chunk(const Packer *packer)
+{
 	size_t size;
-
-	packed_keys_declare(packer->keys, packer->builder);
-
 	uint8 *chunk = chunk_builder_finish(packer->builder, &size);
 
 	if (!chunk)
@@ -32,53 +60,113 @@ flush(SpanSink *sink)
 	pfree(chunk);
 }
 
-static inline Text
-stored(const Packer *packer, Text text)
+static SortedSpan *
+in_order(const Record *record, uint32 count, bool by_place)
 {
-	return packer->converts_text ? stored_text_from_server(text) : text;
+	SortedSpan *spans = palloc(count * sizeof(*spans));
+
+	for (uint32 i = 0; i < count; i++, record = record_next(record))
+	{
+		CHECK_FOR_INTERRUPTS();
+		spans[i] = (SortedSpan){
+			by_place ? record->key : 0,
+			(uint64) record->origin << ORDINAL_BITS | ((const DealtSpan *) record)->ordinal, record};
+	}
+	sort_spans(spans, count);
+	return spans;
 }
 
 static void
-add_span(SpanSink *sink, const Span *span)
+add_trace(const Packer *packer, const SortedSpan *spans, uint32 count)
 {
-	Packer *packer = (Packer *) sink;
-	ChunkSpan packed = {.service = stored(packer, span->service),
-						.operation = stored(packer, span->operation),
-						.start_time = span->start_time,
-						.duration = span->duration,
-						.weight = span->weight,
-						.kind = span->kind,
-						.is_error = span->is_error};
-
-	for (int i = 0; i < IDS_PER_SPAN; i++)
-		packed.ids[i] = stored(packer, span->ids[i]);
-	attribute_list_read(&packer->attributes, span->attributes);
-	packed.attributes = packer->attributes.items;
-	packed.attribute_count = packer->attributes.count;
-	chunk_builder_add(packer->builder, &packed);
-	if (chunk_builder_room(packer->builder) == 0)
-		flush(sink);
+	if (chunk_builder_is_nearly_full(packer->builder) || count > chunk_builder_room(packer->builder))
+		end_chunk(packer);
+	for (uint32 i = 0; i < count; i++)
+	{
+		if (chunk_builder_room(packer->builder) == 0)
+			end_chunk(packer);
+		chunk_builder_add(packer->builder, record_reader_load(packer->reader, spans[i].record));
+	}
 }
 
-SpanSink *
-packer_create(const PackedKeys *keys, RecordSink *output)
+static void
+pack_by_place(void *context, Record *records, uint32 count)
 {
-	Packer *packer = palloc(sizeof(*packer));
+	const SortedSpan *spans = in_order(records, count, true);
 
-	*packer = (Packer){
-		.sink = {add_span, flush},
-		.output = output,
-		.keys = keys,
-		.builder =
-			chunk_builder_create(backend_host(), (ChunkOptions){.attributes = packed_keys_choice(keys)}),
-		.attributes = {.context = CurrentMemoryContext},
-		.converts_text = !stored_text_is_native(),
-	};
-	return &packer->sink;
+	for (uint32 first = 0, end = 0; first < count; first = end)
+	{
+		while (end < count && spans[end].place == spans[first].place)
+			end++;
+		add_trace(context, spans + first, end - first);
+	}
 }
 
-SpanSink *
-packer_for_worker(const SinkSpec *spec, RecordSink *output)
+/* A chunk that is built by one process alone can go on into the next task. */
+void
+pack_traces_loop(void *plan, Tasks *tasks, RecordSink *output)
 {
-	return packer_create(palloc0(sizeof(PackedKeys)), output);
+	DealView view = deal_view(plan);
+	Packer packer = packer_create(view.parameters, view.reader, output);
+	PartitionVisitor visitor = packing_visitor(pack_by_place, &packer);
+
+	for (uint32 task; tasks_take(tasks, &task);)
+	{
+		partitions_visit(view.partitions, view.ranges[task], &visitor);
+		if (tasks_are_shared(tasks))
+			end_chunk(&packer);
+	}
+	end_chunk(&packer);
+}
+
+/* The batch is the whole source. It keeps the order in which it was read, unless it turns out too large. */
+static void
+pack_as_read(void *context, Record *records, uint32 count)
+{
+	const Packer *packer = context;
+	const SortedSpan *spans = in_order(records, count, false);
+	uint32 added = 0;
+	size_t size;
+
+	for (; added < count && !chunk_builder_is_nearly_full(packer->builder) &&
+		   chunk_builder_room(packer->builder) > 0;
+		 added++)
+		chunk_builder_add(packer->builder, record_reader_load(packer->reader, spans[added].record));
+	if (added == count)
+		return;
+	pfree(chunk_builder_finish(packer->builder, &size));
+	place_records(packer->placing, records, count);
+	pack_by_place(context, records, count);
+}
+
+static void
+pack_at_once(Deal *deal, const PackedKeys *keys, RecordSink *output)
+{
+	DealView view = deal_view_alone(deal);
+	Packer packer = packer_create(keys, view.reader, output);
+
+	packer.placing = placing_create(deal);
+	partitions_visit(view.partitions, ALL_PARTITIONS,
+					 &(PartitionVisitor){pack_as_read, &packer, MAX_CHUNK_SPANS, SIZE_MAX, 0, NULL});
+	deal_discard(deal);
+	end_chunk(&packer);
+}
+
+void
+pack_spans(const Source *source, ColumnSet columns, const PackedKeys *keys, RecordSink *output)
+{
+	Deal *deal = deal_spans((SpanFeed){.source = source, .columns = columns}, FOR_PACKING);
+
+	if (deal->span_count <= MAX_CHUNK_SPANS && deal->size <= MAX_ONE_CHUNK_RECORD_BYTES)
+	{
+		pack_at_once(deal, keys, output);
+		return;
+	}
+	place_deal(placing_create(deal), deal);
+	deal_run(deal,
+			 (DealTasks){TASKS_PACK_TRACES,
+						 keys,
+						 sizeof(*keys),
+						 {.max_count = MAX_CHUNK_SPANS, .max_bytes = MAX_ONE_CHUNK_RECORD_BYTES}},
+			 output);
 }

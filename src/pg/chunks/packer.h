@@ -1,13 +1,14 @@
-/* The span sink that packs spans into chunks. Each record that it outputs is one chunk's bytes. */
+/* Packs spans into chunks of whole traces. */
 #ifndef GPUTRACE_PACKER_H
 #define GPUTRACE_PACKER_H
 
 #include "pg/chunks/packed_keys.h"
-#include "pg/source/sinks.h"
+#include "pg/source/tasks.h"
 
-SpanSink *packer_create(const PackedKeys *keys, RecordSink *output);
+/* Each record that the output gets is one chunk's bytes. placing.h says in which order. */
+void pack_spans(const Source *source, ColumnSet columns, const PackedKeys *keys, RecordSink *output);
 
-/* A SinkFactory. The spec has no parameters, and the attributes are chosen automatically. */
-SpanSink *packer_for_worker(const SinkSpec *spec, RecordSink *output);
+/* The TaskLoop that builds the chunks. */
+void pack_traces_loop(void *plan, Tasks *tasks, RecordSink *output);
 
 #endif

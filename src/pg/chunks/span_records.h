@@ -9,11 +9,13 @@
 
 #include "core/packing/chunk_builder.h"
 
+#define ORDINAL_BITS 40
+
 typedef struct DealtSpan
 {
 	Record record;
 	int64 start;
-	uint64 ordinal : 40; /* its place among its writer's spans */
+	uint64 ordinal : ORDINAL_BITS; /* its place among its writer's spans */
 	uint64 kind : 3;
 	uint64 is_error : 1;
 	uint64 is_uncounted : 1;

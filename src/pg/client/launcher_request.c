@@ -44,19 +44,6 @@ read_history(EngineHistory *history)
 	return is_locked;
 }
 
-/*
- * The worker gets the whole path, because it has none of this session's settings, dynamic_library_path among
- * them. Before version 17 there is room for only 95 bytes, so it has to search for a library with a longer
- * one.
- */
-static const char *
-library_name(size_t capacity)
-{
-	if (strlen(library_path()) < capacity)
-		return library_path();
-	return strcmp(library_folder(), pkglib_path) == 0 ? "$libdir/gputrace" : "gputrace";
-}
-
 static BackgroundWorkerHandle *
 register_launcher(void)
 {

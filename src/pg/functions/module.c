@@ -4,6 +4,7 @@
 #include "utils/guc.h"
 
 #include "pg/chunks/packer.h"
+#include "pg/chunks/placing.h"
 #include "pg/client/transient_traces.h"
 #include "pg/source/reader.h"
 #include "pg/support/settings.h"
@@ -14,7 +15,6 @@ PGDLLEXPORT void _PG_init(void); /* NOLINT(bugprone-reserved-identifier,cert-dcl
 
 static const SinkFactory worker_sinks[SINK_KIND_COUNT] = {
 	[SINK_SPAN_SENDER] = span_sender_for_worker,
-	[SINK_PACKER] = packer_for_worker,
 	[SINK_DEALING] = dealing_sink_for_worker,
 	[SINK_LONE_SPANS] = lone_span_sink_for_worker,
 };
@@ -22,6 +22,8 @@ static const SinkFactory worker_sinks[SINK_KIND_COUNT] = {
 static const TaskLoop task_loops[TASK_KIND_COUNT] = {
 	[TASKS_UNPACK] = unpack_loop,
 	[TASKS_SEND_TRACES] = send_traces_loop,
+	[TASKS_PLACE_TRACES] = place_traces_loop,
+	[TASKS_PACK_TRACES] = pack_traces_loop,
 };
 
 void

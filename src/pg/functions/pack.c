@@ -51,13 +51,8 @@ SET_FUNCTION(gputrace_pack, 2)
 	ChunkRows rows = {{put_chunk}, call};
 	PackedKeys *keys = palloc(sizeof(*keys));
 	ColumnSet columns = packed_keys_choose(keys, source, 1, TRACE_COLUMNS);
-	SpanSink *packer = packer_create(keys, &rows.output);
 
-	/* Workers are not told of the keys. */
-	if (keys->size > 0 || keys->has_unnamed_keys)
-		read_spans_in_order(source, columns, packer);
-	else
-		read_spans(source, columns, packer, (SinkSpec){.kind = SINK_PACKER}, &rows.output);
+	pack_spans(source, columns, keys, &rows.output);
 }
 
 SET_FUNCTION(gputrace_unpack, 1)

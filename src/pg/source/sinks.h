@@ -33,7 +33,6 @@ typedef struct RecordSink
 typedef enum SinkKind
 {
 	SINK_SPAN_SENDER,
-	SINK_PACKER,
 	SINK_DEALING,
 	SINK_LONE_SPANS,
 	SINK_KIND_COUNT

@@ -76,6 +76,12 @@ tasks_take(Tasks *tasks, uint32 *task)
 	return true;
 }
 
+bool
+tasks_are_shared(const Tasks *tasks)
+{
+	return tasks->shared != NULL;
+}
+
 static void
 take_part(SharedTasks *shared, void *plan)
 {

@@ -35,4 +35,7 @@ void tasks_run(TaskKind kind, void *plan, size_t plan_size, uint32 task_count, i
 /* False if none is left. */
 bool tasks_take(Tasks *tasks, uint32 *task);
 
+/* Whether other processes may take some, so that this one's need not follow each other. */
+bool tasks_are_shared(const Tasks *tasks);
+
 #endif

@@ -35,6 +35,19 @@ library_folder(void)
 	return folder;
 }
 
+/*
+ * The worker gets the whole path, because it has none of this session's settings, dynamic_library_path among
+ * them. Before version 17 there is room for only 95 bytes, so it has to search for a library with a longer
+ * one.
+ */
+const char *
+library_name(size_t capacity)
+{
+	if (strlen(library_path()) < capacity)
+		return library_path();
+	return strcmp(library_folder(), pkglib_path) == 0 ? "$libdir/gputrace" : "gputrace";
+}
+
 /* An ELF note is a header, a name and a value, each of the last two padded to the segment's alignment. */
 static bool
 describe_build(const char *notes, size_t size, size_t alignment)

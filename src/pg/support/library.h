@@ -11,6 +11,9 @@ const char *library_path(void);
 /* The folder of that file, allocated in the current context. */
 char *library_folder(void);
 
+/* What a background worker loads it by, where the name must fit so many bytes. */
+const char *library_name(size_t capacity);
+
 /* The version and the linker's build id, which differs between any two different builds. */
 const char *library_build(void);
 

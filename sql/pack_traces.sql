@@ -1,0 +1,52 @@
+-- Chunks hold whole traces, whatever the order of the source.
+\i test/regress/setup.sql
+\pset format unaligned
+\pset tuples_only on
+SET max_parallel_workers_per_gather = 0;
+
+-- 1,100,000 spans in traces of 100, each span the child of the one before. A trace starts every second, and its
+-- spans lie 11,000 rows apart.
+CREATE UNLOGGED TABLE scattered AS
+SELECT n % 11000 AS trace_id, n / 11000 AS span_id, nullif(n / 11000, 0) - 1 AS parent_span_id, 'a' AS operation,
+       timestamptz '2024-05-01' + n % 11000 * interval '1 s' AS start_time, 1 AS duration, false AS is_error
+FROM generate_series(0, 1099999) n;
+
+-- A span whose parent lay in another chunk would be an orphan.
+CREATE FUNCTION census(source text, OUT spans bigint, OUT orphans bigint) LANGUAGE sql
+AS $$SELECT span_count, orphan_count FROM gputrace_profile(source, 'own time'), gputrace_profile_summary(profile)$$;
+
+-- One process takes traces in the order of their first spans, and 10,485 of them fit a chunk.
+CREATE TABLE serial AS SELECT * FROM gputrace_pack('scattered');
+SELECT span_count, extract(epoch FROM first_start - '2024-05-01')::int, extract(epoch FROM last_start - '2024-05-01')::int FROM serial;
+SELECT * FROM census('serial');
+
+-- Workers take them by their starts. Samples of one span in 4,096 say where the chunks part, so these barely overlap.
+SET max_parallel_workers_per_gather = 2;
+SET parallel_setup_cost = 0;
+CREATE TABLE parallel AS SELECT * FROM gputrace_pack('scattered');
+SELECT count(*), sum(last_start - first_start) < interval '12000 s' FROM parallel;
+SELECT * FROM census('parallel');
+
+-- An ordered source whose traces are contiguous keeps its order, though workers build the chunks.
+CREATE VIEW contiguous AS SELECT n / 7 AS trace_id, n AS span_id, 'a' AS operation, 1 AS duration, false AS is_error
+FROM generate_series(1, 1100000) n;
+CREATE TABLE ordered AS SELECT * FROM gputrace_pack('contiguous');
+SELECT count(*), bool_and(span_id::int = ordinality) FROM gputrace_unpack('ordered') WITH ORDINALITY;
+
+-- A source that fits one chunk keeps its order in any case.
+SELECT string_agg(span_id, ' ') FROM gputrace_unpack($$SELECT chunk FROM gputrace_pack(
+    'SELECT n % 2 AS trace_id, n AS span_id, 1 AS operation, 1 AS duration, false AS is_error FROM generate_series(1, 6) n')$$);
+
+-- Few spans can be too large for one chunk: these have 90 MB of names, and a chunk ends after 72 MB, between traces.
+CREATE VIEW bulky AS
+SELECT n % 30 AS trace_id, n / 30 AS span_id, CASE WHEN n >= 30 THEN '0' END AS parent_span_id,
+       repeat('x', 60000) || n AS operation, 1 AS duration, false AS is_error
+FROM generate_series(0, 1499) n;
+SELECT count(*), sum(span_count), bool_and(span_count % 50 = 0) FROM gputrace_pack('bulky');
+
+-- A trace that is too large for a chunk is split. The 24 spans in the second chunk have lost their parent.
+CREATE TABLE split AS SELECT * FROM gputrace_pack($$
+    SELECT 1 AS trace_id, n AS span_id, CASE WHEN n > 1 THEN 1 END AS parent_span_id, 'a' AS operation,
+           timestamptz '2024-05-01' AS start_time, 1 AS duration, false AS is_error FROM generate_series(1, 1048600) n$$);
+SELECT span_count FROM split;
+SELECT * FROM census('split');
