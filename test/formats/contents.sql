@@ -1,6 +1,6 @@
 -- What a release's dump is made of. A dump that has been released is never made again; a new format gets a new one:
 --
---   scripts/test --run sh -c 'psql -Xq -f test/formats/contents.sql >&2 && pg_dump --no-owner' |
+--   scripts/test --run sh -c 'psql -Xq -f test/formats/contents.sql -f test/formats/contents-0.2.0.sql >&2 && pg_dump --no-owner' |
 --       grep -Ev '^(--|\\(un)?restrict|$)' >test/formats/VERSION.dump
 \set ON_ERROR_STOP on
 SET timezone = 'UTC';

@@ -51,6 +51,19 @@ for my $dump (@dumps)
 		SELECT operation, state FROM gputrace_report_findings;
 		SELECT status FROM gputrace_run_report('hourly', '2024-05-06 04:00+00');
 		SELECT operation, state FROM gputrace_report_findings}, "root|new\nregressed\nroot|ongoing", 'and goes on with its finding');
+
+	$check->(q{SELECT DISTINCT get_byte(chunk::text::bytea, 36) FROM packed}, $release eq '0.1.0' ? 1 : 2, 'chunks are of their version');
+	$check->($differs->(q{SELECT * FROM gputrace_unpack($$SELECT * FROM gputrace_pack('
+			SELECT chunk FROM packed UNION ALL SELECT chunk FROM gputrace_pack(''spans'')')$$)},
+		q{SELECT u.* FROM gputrace_unpack('packed') u, generate_series(1, 2)}), 0, 'and join with new ones');
+	next if $release eq '0.1.0';
+
+	$check->($differs->(q{SELECT * FROM gputrace_spans('packed_detailed')}, q{
+		SELECT trace_id, span_id, parent_span_id, service, operation, start_time, duration, is_error, kind, attributes - 'user', sample_weight
+		FROM detailed}), 0, 'chunks hold kinds, attributes and weights');
+	$check->(q{
+		SELECT operation, span_count, round(mean) FROM gputrace_profile('packed_detailed'), gputrace_profile_summary(profile)
+		WHERE operation = 'order'}, 'order|1|6', 'and their links give own time: 10 ms, less a child of 4');
 }
 
 done_testing();

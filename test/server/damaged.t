@@ -22,6 +22,24 @@ is(query($node, q{SELECT bool_or(accepted), bool_or(NOT accepted) FROM forged}),
 is(query($node, q{SELECT bool_or(accepted) FROM forged f, original o WHERE length(f.bytes) <> length(o.bytes)}),
 	'f', 'a forged chunk of the wrong length is refused');
 
+# A section's type, a place in it, the byte to put there, and the fault that this makes.
+for my $case (
+	[ 1, 0, 2, 'parents form a cycle' ], [ 1, 1, 4, 'parent outside its trace' ], [ 1, 2, 200, 'parent outside its trace' ],
+	[ 2, 0, 32, 'unknown flags' ], [ 2, 1, 17, 'marked as a repeat' ], [ 2, 1, 8, 'marked as an orphan' ],
+	[ 3, 3, 128, 'weights is out of range' ], [ 4, 0, 0, 'number of another trace' ], [ 5, 13, 255, 'not in order' ],
+	[ 6, 8, 255, 'not valid text' ], [ 8, 13, ord '1', 'key or value twice' ], [ 9, 0, 3, 'value that it does not list' ])
+{
+	my ($type, $place, $byte, $fault) = @$case;
+	like(error_of($node, "SELECT with_digest(set_byte(bytes, section(bytes, $type) + $place, $byte))::text::gputrace_chunk FROM original"),
+		qr/$fault/, "byte $place of section $type: $fault");
+}
+
+# The weights are the directory's third entry.
+is( query($node, q{
+		SELECT count(*), count(sample_weight) FROM original, gputrace_spans(format('SELECT %L::gputrace_chunk AS chunk',
+			with_digest(set_byte(bytes, length(bytes) - get_byte(bytes, 60) - 256 * get_byte(bytes, 61) + 36, 99))))}),
+	'4|0', 'a section of an unknown type is passed over');
+
 my $engine = 'SELECT engine_pid FROM gputrace_status()';
 my $engine_before = query($node, $engine);
 for my $executor (qw(cpu vulkan))

@@ -1,10 +1,19 @@
 -- Reads damaged copies of a chunk and of a sketch, and uses any that is accepted.
 
+-- Spans 2 and 3 are children of 1, and 4 is an orphan in another trace.
 CREATE TABLE original AS SELECT chunk::text::bytea AS bytes FROM gputrace_pack($$
-    SELECT md5((n / 3)::text) AS trace_id, 'span ' || n AS span_id, nullif(n / 2, 0) AS parent_span_id,
-           nullif(n % 2, 0) AS service, n % 3 AS operation, timestamptz '2024-05-01 00:00+00' + nullif(n, 4) * interval '1 s' AS start_time,
-           nullif(n, 5) AS duration, n = 2 AS is_error
-    FROM generate_series(1, 9) n$$);
+    SELECT left(md5((n / 4)::text), 4) AS trace_id, n AS span_id, nullif(n / 2, 0) AS parent_span_id,
+           nullif(n % 2, 0) AS service, 'op' AS operation, timestamptz '2024-05-01 00:00+00' + nullif(n, 4) * interval '2 s' AS start_time,
+           nullif(n, 3) AS duration, n = 2 AS is_error, n AS kind, nullif(n, 1) AS sample_weight,
+           jsonb_build_object('pod', nullif(n % 3, 0), 'tags', ARRAY[n]) AS attributes
+    FROM generate_series(1, 4) n$$);
+
+-- Where a section of a type starts in a chunk of less than 64 kB, by its directory.
+CREATE FUNCTION section(bytes bytea, type integer) RETURNS integer
+RETURN (SELECT get_byte(bytes, entry + 4) + 256 * get_byte(bytes, entry + 5)
+        FROM (SELECT length(bytes) - get_byte(bytes, 60) - 256 * get_byte(bytes, 61) AS directory) d,
+             generate_series(directory + 4, directory + 16 * get_byte(bytes, directory), 16) entry
+        WHERE get_byte(bytes, entry) = type);
 
 -- Each byte changed in three ways, each shorter length, and one byte more.
 CREATE FUNCTION variants(bytes bytea) RETURNS SETOF bytea LANGUAGE sql AS $$
@@ -40,6 +49,7 @@ BEGIN
             RETURN false;
         END IF;
     END LOOP;
+    PERFORM FROM gputrace_spans(packed), gputrace_profile(packed);
     RETURN true;
 END $$;
 
