@@ -29,3 +29,10 @@ CREATE FUNCTION gputrace_window(source text, since timestamptz, until timestampt
 AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL RESTRICTED;
 COMMENT ON FUNCTION gputrace_window IS 'a source for the spans that start from one time until before another';
 
+CREATE FUNCTION gputrace_filter(
+    source text, service text DEFAULT NULL, operation text DEFAULT NULL, attributes jsonb DEFAULT NULL,
+    excluding jsonb DEFAULT NULL, inherit boolean DEFAULT false)
+RETURNS text
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL RESTRICTED;
+COMMENT ON FUNCTION gputrace_filter IS 'a source for the spans of a service or an operation, or with certain attributes';
+

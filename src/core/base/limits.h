@@ -26,4 +26,7 @@
 /* The least that gputrace.memory_limit may be, in MB. */
 #define MIN_MEMORY_LIMIT_MB 16
 
+/* Of a filter, with those nested in it. */
+#define MAX_CONDITIONS 64
+
 #endif

@@ -18,6 +18,7 @@
 #include "core/format/chunk.h"
 #include "core/format/sketch.h"
 #include "core/protocol/encodings.h"
+#include "core/protocol/mask_layout.h"
 #include "core/protocol/profile_layout.h"
 #include "core/protocol/stages.h"
 #include "core/verdict/sensitivity.h"
@@ -63,6 +64,8 @@ typedef enum MessageType
 	REQUEST_BLOCK,    /* BlockRequest -> Progress */
 	REQUEST_CHUNKS,   /* ChunkNames -> Progress */
 	REQUEST_TRACES,   /* TracesPart -> Progress */
+	REQUEST_MASKS,    /* MasksRequest -> Progress; see masks.h */
+	REQUEST_COLUMN,   /* TracesPart, of a column that a mask needs -> Progress */
 	REQUEST_FINISH,   /* -> JobResult, then the key of its example of a problem, if it has one */
 	REQUEST_DEVICES,  /* Settings -> DeviceReports */
 	REQUEST_STATUS,   /* Settings -> StatusReport */

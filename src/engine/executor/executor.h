@@ -19,6 +19,8 @@
 	X(KERNEL_PLACE, place)                                                                                   \
 	X(KERNEL_DRAIN, drain)                                                                                   \
 	X(KERNEL_COMPARE, compare)                                                                               \
+	X(KERNEL_MASK, mask)                                                                                     \
+	X(KERNEL_COMPACT, compact)                                                                               \
 	X(KERNEL_PROFILE, profile)
 
 #define KERNEL_CONSTANT(constant, name) constant,
@@ -38,6 +40,8 @@ typedef union KernelArguments
 	HistogramArguments histogram;
 	CellArguments cells;
 	CompareArguments compare;
+	MaskArguments mask;
+	CompactArguments compact;
 	ProfileArguments profile;
 } KernelArguments;
 

@@ -1,6 +1,7 @@
 #include "engine/plan/input.h"
 
 #include "engine/plan/plan.h"
+#include "engine/stages/masks.h"
 
 #define MALFORMED(what) FAIL(ERROR_PROTOCOL, "%s is malformed, or out of turn", what)
 
@@ -112,6 +113,39 @@ hold(Job *job, Chunk *chunk)
 	return false;
 }
 
+static bool
+advance(Job *job, JobInput *input)
+{
+	return compaction_run(job, &input->compaction) && plan_advance(job);
+}
+
+static bool
+add_resident(Job *job, JobInput *input, const Chunk *chunk)
+{
+	if (job_mask(job, input->chunk_number))
+		return compaction_add(job, &input->compaction, chunk->blocks, chunk->block_count,
+							  input->chunk_number) &&
+			   (!compaction_is_due(job, &input->compaction) || advance(job, input));
+	for (uint32_t i = 0; i < chunk->block_count; i++)
+		if (!plan_add(job, chunk->blocks[i], input->chunk_number, false))
+			return false;
+	return true;
+}
+
+static bool
+add_uploaded(Job *job, JobInput *input, Block *block)
+{
+	if (!job_mask(job, input->chunk_number))
+		return plan_add(job, block, input->chunk_number, !input->admitted);
+
+	bool is_added = compaction_add(job, &input->compaction, &block, 1, input->chunk_number) &&
+					compaction_run(job, &input->compaction);
+
+	if (!input->admitted)
+		block_free(block);
+	return is_added;
+}
+
 /* Takes named chunks from the cache until one is missing, and gets ready for that one's upload. */
 static bool
 take_resident(Job *job, JobInput *input)
@@ -122,6 +156,8 @@ take_resident(Job *job, JobInput *input)
 
 		if (identity.name.span_count == 0 || identity.name.span_count > MAX_CHUNK_SPANS)
 			return MALFORMED("a chunk's name");
+		if (mask_is_empty(job, input->chunk_number))
+			continue;
 
 		Chunk *chunk = cache_pin(&identity, needs_times(job));
 
@@ -135,11 +171,8 @@ take_resident(Job *job, JobInput *input)
 			return !input->admitted || hold(job, input->admitted);
 		}
 		job->result.chunks_resident++;
-		if (!hold(job, chunk))
+		if (!hold(job, chunk) || !add_resident(job, input, chunk))
 			return false;
-		for (uint32_t i = 0; i < chunk->block_count; i++)
-			if (!plan_add(job, chunk->blocks[i], input->chunk_number, false))
-				return false;
 	}
 	return true;
 }
@@ -170,7 +203,7 @@ is_valid_block(const Job *job, const JobInput *input, const BlockRequest *block)
 		block->time_width > (job->request.slots_have_times ? sizeof(int64_t) : 0) ||
 		!(job->needs & NEEDS_SPANS))
 		return false;
-	return !job->request.is_packed ||
+	return (!job->request.is_packed && job->masks.count == 0) ||
 		   (name && block->span_count == MIN(name->span_count - input->rows_uploaded, BLOCK_SPANS));
 }
 
@@ -178,7 +211,6 @@ bool
 input_upload(const Job *job, const Connection *connection, JobInput *input)
 {
 	Upload upload = {.dictionary = &input->dictionary,
-					 .trim = next_name(input),
 					 .first_row = input->rows_uploaded,
 					 .keeps_times = needs_times(job),
 					 .is_read_once = !input->admitted && !(job->needs & NEEDS_HELD_BLOCKS)};
@@ -189,7 +221,7 @@ input_upload(const Job *job, const Connection *connection, JobInput *input)
 		return MALFORMED("a block");
 	upload.slot = connection->slots + upload.request.slot * connection->slot_bytes;
 	input->commands.executor = job->executor;
-	input->rows_uploaded += upload.trim ? upload.request.span_count : 0;
+	input->rows_uploaded += next_name(input) ? upload.request.span_count : 0;
 	input->uploaded = block_upload(&input->commands, &upload);
 	return input->uploaded != NULL;
 }
@@ -203,12 +235,12 @@ input_block(Job *job, JobInput *input, Progress *progress)
 	input->uploaded = NULL;
 	if (input->admitted)
 		input->admitted->blocks[input->admitted->block_count++] = block;
-	if (!plan_add(job, block, input->chunk_number, !input->admitted))
+	if (!add_uploaded(job, input, block))
 		return false;
 	if (name && input->rows_uploaded == name->span_count && !end_upload(job, input))
 		return false;
 	progress->chunks_taken = input->taken;
-	return plan_advance(job);
+	return advance(job, input);
 }
 
 /* Gives groups that were numbered in another key space their numbers in the job's. */
@@ -282,10 +314,11 @@ input_chunks(Job *job, JobInput *input, Progress *progress)
 	input->taken = 0;
 	if (!vector_append(&input->names, payload->items, payload->count / sizeof(ChunkName),
 					   sizeof(ChunkName)) ||
-		!settle_keys(job, input) || !take_resident(job, input))
+		!masks_take_names(job, input->chunk_number, &input->names) || !settle_keys(job, input) ||
+		!take_resident(job, input))
 		return false;
 	progress->chunks_taken = input->taken;
-	return plan_advance(job);
+	return advance(job, input);
 }
 
 bool
@@ -319,6 +352,7 @@ input_free(JobInput *input)
 {
 	if (input->uploaded)
 		block_free(input->uploaded);
+	compaction_free(&input->compaction);
 	commands_free(&input->commands);
 	vector_free(&input->dictionary);
 	vector_free(&input->names);

@@ -2,7 +2,7 @@
 #ifndef GPUTRACE_INPUT_H
 #define GPUTRACE_INPUT_H
 
-#include "engine/stages/job.h"
+#include "engine/plan/compaction.h"
 
 /* It starts as all zeroes. */
 typedef struct JobInput
@@ -15,6 +15,7 @@ typedef struct JobInput
 	uint32_t rows_uploaded;
 	Chunk *admitted; /* the chunk being uploaded, if it will stay resident */
 
+	Compaction compaction;
 	Commands commands;
 	Block *uploaded; /* between input_upload() and input_block() */
 } JobInput;

@@ -4,6 +4,7 @@
 
 #include "engine/plan/executors.h"
 #include "engine/plan/plan.h"
+#include "engine/stages/masks.h"
 #include "engine/stages/profile.h"
 #include "engine/support/watchdog.h"
 
@@ -30,6 +31,7 @@ destroy(Job *job)
 	for (size_t i = 0; i < job->chunks.count; i++)
 		cache_unpin(((Chunk **) job->chunks.items)[i]);
 	vector_free(&job->chunks);
+	masks_free(job);
 	if (job->resident_baseline)
 		baseline_release(job->resident_baseline);
 	else

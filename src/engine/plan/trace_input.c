@@ -1,6 +1,7 @@
 #include "engine/plan/trace_input.h"
 
 #include "engine/plan/plan.h"
+#include "engine/stages/masks.h"
 #include "engine/stages/profile.h"
 
 #define MALFORMED(what) FAIL(ERROR_PROTOCOL, "%s is malformed, or out of turn", what)
@@ -17,6 +18,8 @@ take_resident(Job *job, TraceInput *input)
 {
 	for (bool was_resident; next_name(input); input->taken++, input->chunk_number++)
 	{
+		if (mask_is_empty(job, input->chunk_number))
+			continue;
 		if (!profile_take_resident(job, next_name(input), job_mask(job, input->chunk_number), &was_resident))
 			return false;
 		cache_count_use(was_resident);
@@ -85,7 +88,8 @@ trace_input_chunks(Job *job, TraceInput *input, Progress *progress)
 	input->taken = 0;
 	if (!vector_append(&input->names, payload->items, payload->count / sizeof(ChunkName),
 					   sizeof(ChunkName)) ||
-		!plan_open(job) || !take_resident(job, input))
+		!masks_take_names(job, input->chunk_number, &input->names) || !plan_open(job) ||
+		!take_resident(job, input))
 		return false;
 	progress->chunks_taken = input->taken;
 	return true;

@@ -6,6 +6,7 @@
 #include "engine/plan/plan.h"
 #include "engine/plan/registry.h"
 #include "engine/plan/input.h"
+#include "engine/plan/mask_input.h"
 #include "engine/plan/trace_input.h"
 #include "engine/stages/saved_totals.h"
 #include "engine/support/pool.h"
@@ -18,6 +19,7 @@ typedef struct Session
 	bool leads_job;
 	JobInput input;
 	TraceInput traces;
+	MaskInput masks;
 } Session;
 
 static uint64_t engine_restarts;
@@ -84,6 +86,7 @@ leave_job(Session *session)
 		session->job->is_over = true;
 	input_free(&session->input);
 	trace_input_free(&session->traces);
+	mask_input_free(&session->masks);
 	job_release(session->job);
 	session->job = NULL;
 	working_for = NULL;
@@ -233,6 +236,10 @@ work_on_job(Session *session, Progress *progress)
 			return input_bounds(job);
 		case REQUEST_READY:
 			return true;
+		case REQUEST_MASKS:
+			return mask_input_masks(job, &session->masks, progress);
+		case REQUEST_COLUMN:
+			return mask_input_column(job, &session->masks, progress);
 		case REQUEST_CHUNKS:
 			return job->request.stages & STAGE(PROFILE) ? trace_input_chunks(job, &session->traces, progress)
 														: input_chunks(job, &session->input, progress);
@@ -284,8 +291,8 @@ serve_within_job(Session *session)
 	job_unlock(job);
 	if (is_done && type == REQUEST_FINISH)
 		return reply_with_result(session);
-	if (is_done &&
-		(type == REQUEST_READY || type == REQUEST_BLOCK || type == REQUEST_CHUNKS || type == REQUEST_TRACES))
+	if (is_done && (type == REQUEST_READY || type == REQUEST_BLOCK || type == REQUEST_CHUNKS ||
+					type == REQUEST_TRACES || type == REQUEST_MASKS || type == REQUEST_COLUMN))
 		return connection_reply(&session->connection, &progress, sizeof(progress));
 	return is_done;
 }

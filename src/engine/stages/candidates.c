@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "engine/stages/masks.h"
 #include "engine/stages/score.h"
 
 #define FIRST_CAPACITY 65536
@@ -76,7 +77,7 @@ candidate_of(const Job *job, Selection selection)
 					   .group = selection.group,
 					   .baseline = score_baseline_position(job, selection.group & GROUP_MASK),
 					   .chunk = entry->chunk,
-					   .row = block_row(entry->block, (uint32_t) (index - entry->first_index))};
+					   .row = entry->block->first_row + (uint32_t) (index - entry->first_index)};
 }
 
 static int
@@ -100,6 +101,8 @@ candidates_write(Job *job, Vector *list, uint64_t least_rank)
 	list->count = 0;
 	if (count > 1)
 		qsort(candidates, count, sizeof(Candidate), compare_by_index);
+	if (!masks_find_rows(job, candidates, count))
+		return false;
 	for (size_t i = 0; i < count; i++)
 	{
 		void *room = connection_result(job->connection, RESULT_CANDIDATES, sizeof(Candidate));

@@ -24,6 +24,18 @@ typedef struct Group
 	uint32_t number;
 } Group;
 
+/* Which spans of a chunk count. */
+typedef struct ChunkMask
+{
+	Buffer *bits; /* one for each span; NULL if all count, or none */
+	uint32_t span_count;
+	uint32_t counted;
+	uint32_t block_counts[MAX_CHUNK_SPANS / BLOCK_SPANS];
+	int64_t earliest; /* its window */
+	int64_t latest;
+	bool is_made;
+} ChunkMask;
+
 typedef struct Job
 {
 	JobRequest request;
@@ -55,8 +67,8 @@ typedef struct Job
 	Vector blocks;     /* the JobBlocks that some stage has yet to see */
 	bool has_streamed; /* some block was the job's own, and not a resident chunk's */
 	Vector chunks;     /* the resident Chunks that it has pinned */
-	Vector masks; /* by the number of a named chunk: a Buffer with a bit for each span that counts, or NULL if
-					 all do */
+	Vector masks;      /* ChunkMasks, by the number of a named chunk */
+	bool has_named_chunks;
 	Vector groups_seen; /* a bit for each group, to enforce MAX_GROUPS */
 	size_t group_count;
 
@@ -76,13 +88,22 @@ typedef struct Job
 bool job_intern(Job *job, const uint8_t *const *keys, uint32_t count, uint32_t *groups);
 bool job_count_group(Job *job, uint32_t group);
 
-/* The address of a named chunk's mask, or 0 if all its spans count. */
+/* NULL if the chunk has neither a window nor a filter. */
+static inline const ChunkMask *
+job_chunk_mask(const Job *job, uint32_t chunk)
+{
+	const ChunkMask *masks = job->masks.items;
+
+	return chunk < job->masks.count && masks[chunk].span_count > 0 ? &masks[chunk] : NULL;
+}
+
+/* The address of a named chunk's mask, or 0 if all its spans count, or none. */
 static inline uint64_t
 job_mask(const Job *job, uint32_t chunk)
 {
-	const Buffer *mask = chunk < job->masks.count ? ((Buffer *const *) job->masks.items)[chunk] : NULL;
+	const ChunkMask *mask = job_chunk_mask(job, chunk);
 
-	return mask ? mask->address : 0;
+	return mask && mask->bits ? mask->bits->address : 0;
 }
 
 /* Starts a job that scores chunks from the baseline that its request names, if that is resident. */

@@ -1,33 +1,7 @@
 #include "engine/store/block.h"
 
-static int64_t
-time_at(const Upload *upload, uint32_t row)
-{
-	return chunk_time(upload->slot + SLOT_TIMES_OFFSET, row, upload->request.time_width,
-					  upload->request.time_base);
-}
-
-static bool
-choose_rows(Block *block, const Upload *upload)
-{
-	uint32_t count = upload->request.span_count;
-
-	block->count = count;
-	if (!upload->trim || upload->trim->earliest == TIME_NULL)
-		return true;
-	block->kept_rows = memory_allocate(count * sizeof(*block->kept_rows));
-	if (!block->kept_rows)
-		return false;
-	block->count = 0;
-	for (uint32_t row = 0; row < count; row++)
-		if (chunk_name_covers(upload->trim, time_at(upload, row)))
-			block->kept_rows[block->count++] = (uint16_t) row;
-	return true;
-}
-
 static inline __attribute__((always_inline)) bool
-translate(Block *block, const Upload *upload, uint32_t *durations, unsigned group_width,
-		  const uint16_t *kept_rows)
+translate(Block *block, const Upload *upload, uint32_t *durations, unsigned group_width)
 {
 	const uint8_t *slot = upload->slot;
 	Extremes *dictionary = upload->dictionary->items;
@@ -36,9 +10,8 @@ translate(Block *block, const Upload *upload, uint32_t *durations, unsigned grou
 	uint32_t *groups = durations + count;
 	uint32_t seen = 0;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t row = 0; row < count; row++)
 	{
-		size_t row = kept_rows ? kept_rows[i] : i;
 		uint32_t duration = load_u32(slot + row * sizeof(uint32_t));
 		uint32_t word = chunk_group(slot + SLOT_GROUPS_OFFSET, row, group_width);
 
@@ -57,8 +30,8 @@ translate(Block *block, const Upload *upload, uint32_t *durations, unsigned grou
 			entry->max = MAX(entry->max, duration);
 		}
 		seen |= entry->group;
-		durations[i] = duration;
-		groups[i] = (entry->group & GROUP_MASK) | (word & GROUP_ERROR);
+		durations[row] = duration;
+		groups[row] = (entry->group & GROUP_MASK) | (word & GROUP_ERROR);
 	}
 	block->has_services = seen & GROUP_HAS_SERVICE;
 	return true;
@@ -67,12 +40,10 @@ translate(Block *block, const Upload *upload, uint32_t *durations, unsigned grou
 static bool
 translate_spans(Block *block, const Upload *upload, uint32_t *durations)
 {
-	/* The usual cases get loops of their own. */
-	if (block->kept_rows)
-		return translate(block, upload, durations, upload->request.group_width, block->kept_rows);
+	/* Each width gets a loop of its own. */
 	if (upload->request.group_width == sizeof(uint16_t))
-		return translate(block, upload, durations, sizeof(uint16_t), NULL);
-	return translate(block, upload, durations, sizeof(uint32_t), NULL);
+		return translate(block, upload, durations, sizeof(uint16_t));
+	return translate(block, upload, durations, sizeof(uint32_t));
 }
 
 static bool
@@ -80,7 +51,8 @@ translate_times(Block *block, const Upload *upload, int64_t *times)
 {
 	for (uint32_t i = 0; i < block->count; i++)
 	{
-		int64_t time = time_at(upload, block_row(block, i) - block->first_row);
+		int64_t time = chunk_time(upload->slot + SLOT_TIMES_OFFSET, i, upload->request.time_width,
+								  upload->request.time_base);
 
 		times[i] = time;
 		if (time <= TIME_NULL || time == TIME_FUTURE)
@@ -118,12 +90,13 @@ block_upload(Commands *commands, const Upload *upload)
 
 	if (!block)
 		return NULL;
-	*block = (Block){.has_times = upload->keeps_times,
+	*block = (Block){.count = upload->request.span_count,
+					 .has_times = upload->keeps_times,
 					 .earliest = TIME_FUTURE,
 					 .latest = TIME_PAST,
 					 .first_row = upload->first_row};
 
-	bool is_done = choose_rows(block, upload) && fill(block, commands, upload, &columns);
+	bool is_done = fill(block, commands, upload, &columns);
 
 	block->columns = columns.device;
 	buffer_free(&columns.staging);
@@ -137,6 +110,5 @@ void
 block_free(Block *block)
 {
 	buffer_free(&block->columns);
-	memory_free(block->kept_rows);
 	memory_free(block);
 }

@@ -1,6 +1,7 @@
 /*
- * Up to BLOCK_SPANS spans on an executor, in the form that kernels read. Uploading is the one place that
- * looks at a backend's shared memory: it reads each value once, checks it, and translates it on the way.
+ * Spans on an executor, in the form that kernels read; an upload has up to BLOCK_SPANS. Uploading is the one
+ * place that looks at a backend's shared memory: it reads each value once, checks it, and translates it on
+ * the way.
  */
 #ifndef GPUTRACE_BLOCK_H
 #define GPUTRACE_BLOCK_H
@@ -16,9 +17,8 @@ typedef struct Block
 	int64_t earliest; /* of its finite times; greater than latest if there are none */
 	int64_t latest;
 
-	/* Where its spans lie in their chunk. */
+	/* Where its spans lie in their chunk; for a copy of counted spans, among those of the chunk. */
 	uint32_t first_row;
-	uint16_t *kept_rows; /* counted from first_row; NULL unless a time window left rows out */
 } Block;
 
 /* A group, and the least and greatest of its valid durations. With none, min is above max. */
@@ -36,8 +36,7 @@ typedef struct Upload
 {
 	BlockRequest request;
 	const uint8_t *slot;
-	Vector *dictionary;    /* by the number that the slot holds; uploading updates its extremes */
-	const ChunkName *trim; /* or NULL */
+	Vector *dictionary; /* by the number that the slot holds; uploading updates its extremes */
 	uint32_t first_row;
 	bool keeps_times;
 	bool is_read_once; /* if so, the device reads it from host memory, which saves a copy */
@@ -50,12 +49,6 @@ static inline size_t
 block_bytes(size_t spans, bool has_times)
 {
 	return spans * (has_times ? 16 : 8);
-}
-
-static inline uint32_t
-block_row(const Block *block, uint32_t position)
-{
-	return block->first_row + (block->kept_rows ? block->kept_rows[position] : position);
 }
 
 #endif

@@ -20,6 +20,8 @@
 typedef enum PartKind
 {
 	PART_BLOCKS, /* durations and groups, for scoring and aggregating */
+	PART_TIMES,  /* a MaskColumn, for windows */
+	PART_CODES,  /* a MaskColumn, for filters; its variant says of what */
 	PART_TRACES  /* a Derived; its variant is the measure */
 } PartKind;
 

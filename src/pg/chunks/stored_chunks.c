@@ -75,6 +75,19 @@ trim(ChunkName *name, Datum range)
 	return name->earliest <= name->latest;
 }
 
+/* NULL if it has no conditions. */
+static Jsonb *
+filter_of(const Row *row)
+{
+	if (row->types[COLUMN_FILTER] != JSONBOID)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("column \"gputrace_filter\" must be of type jsonb"));
+
+	Jsonb *filter = DatumGetJsonbP(row_datum(row, COLUMN_FILTER));
+
+	return JB_ROOT_COUNT(filter) > 0 ? filter : NULL;
+}
+
 bool
 stored_chunk_describe(const Row *row, ToastSlices *slices, StoredChunk *chunk)
 {
@@ -102,6 +115,8 @@ stored_chunk_describe(const Row *row, ToastSlices *slices, StoredChunk *chunk)
 						.span_count = header->span_count,
 						.group_count = header->group_count};
 	memcpy(name->digest, header->digest, sizeof(name->digest));
+	if (!row_is_null(row, COLUMN_FILTER))
+		chunk->filter = filter_of(row);
 	if (!row_is_null(row, COLUMN_DURING))
 	{
 		if (!trim(name, row_datum(row, COLUMN_DURING)))
@@ -111,7 +126,7 @@ stored_chunk_describe(const Row *row, ToastSlices *slices, StoredChunk *chunk)
 			return true;
 	}
 
-	/* Every window that covers a whole chunk gives it the same name, and so finds it resident. */
+	/* A window that covers a whole chunk needs no mask. */
 	name->earliest = name->latest = TIME_NULL;
 	return true;
 }
@@ -143,6 +158,18 @@ keep_value(ChunkStore *store, StoredChunk *chunk)
 }
 
 static void
+keep_filter(const ChunkStore *store, StoredChunk *chunk)
+{
+	Jsonb *last = store->count > 0 ? chunk_store_at(store, store->count - 1)->filter : NULL;
+	size_t size = VARSIZE(chunk->filter);
+
+	if (last && VARSIZE(last) == size && memcmp(last, chunk->filter, size) == 0)
+		chunk->filter = last;
+	else
+		chunk->filter = memcpy(MemoryContextAlloc(store->context, size), chunk->filter, size);
+}
+
+static void
 list_chunk(void *context, Row *row)
 {
 	ChunkStore *store = context;
@@ -151,6 +178,8 @@ list_chunk(void *context, Row *row)
 	if (!stored_chunk_describe(row, store->toast, chunk))
 		return;
 	keep_value(store, chunk);
+	if (chunk->filter)
+		keep_filter(store, chunk);
 	store->count++;
 }
 

@@ -12,6 +12,7 @@ typedef struct StoredChunk
 {
 	ChunkHeader header;
 	ChunkName name;
+	Jsonb *filter;         /* or NULL; in a store, neighbours with the same filter have the same pointer */
 	struct varlena *value; /* a TOAST pointer, or the chunk itself; NULL if it lies in the store's file */
 	int file_number;
 	off_t file_offset;

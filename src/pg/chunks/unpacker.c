@@ -1,6 +1,7 @@
 #include "pg/chunks/unpacker.h"
 
 #include "pg/chunks/unpacked_attributes.h"
+#include "pg/chunks/coded_column.h"
 #include "pg/types/stored_type.h"
 
 const uint8 **
@@ -63,6 +64,7 @@ unpack_spans(const StoredChunk *chunk, const uint8 *bytes, ColumnSet columns, Sp
 	const ChunkHeader *header = &chunk->header;
 	ChunkSections at = chunk_sections(header);
 	const uint8 **keys = unpack_keys(header, bytes + at.keys);
+	const bool *counted = chunk_counted_spans(chunk, bytes);
 	bool is_native = stored_text_is_native();
 	ExtrasView extras;
 
@@ -80,7 +82,12 @@ unpack_spans(const StoredChunk *chunk, const uint8 *bytes, ColumnSet columns, Sp
 		SpanIds ids;
 
 		CHECK_FOR_INTERRUPTS();
-		if (!chunk_name_covers(&chunk->name, span.start_time))
+
+		/* Only from version 2 on is the rest of a span's trace sure to be in its chunk. */
+		bool is_in_window = chunk_name_covers(&chunk->name, span.start_time);
+
+		span.is_uncounted = !is_in_window || (counted && !counted[i]);
+		if (span.is_uncounted && (!(columns & WITH(COUNTED)) || (!is_in_window && header->version == 1)))
 			continue;
 		if ((group & ~GROUP_ERROR) >= header->group_count || !chunk_ids(bytes, header, i, &ids))
 			reject_chunk("One of its spans is malformed.");

@@ -1,6 +1,7 @@
 #include "pg/client/uploader.h"
 
 #include "pg/chunks/unpacker.h"
+#include "pg/client/mask_sender.h"
 
 typedef struct Uploader
 {
@@ -39,8 +40,7 @@ fill_slot(const Uploader *uploader, const StoredChunk *chunk, size_t first_row)
 {
 	const ChunkHeader *header = &chunk->header;
 	ChunkSections at = chunk_sections(header);
-	bool needs_times =
-		(uploader->request->stages & STAGES_READING_TIMES) || chunk->name.earliest != TIME_NULL;
+	bool needs_times = uploader->request->stages & STAGES_READING_TIMES;
 	size_t count = Min(header->span_count - first_row, BLOCK_SPANS);
 	BlockRequest block = {.time_base = header->time_base,
 						  .span_count = (uint32) count,
@@ -117,6 +117,7 @@ offer_chunks(Connection *connection, ChunkStore *store, Listener listener, Uploa
 {
 	Uploader uploader = {connection, NULL, store, listener};
 
+	send_masks(connection, store);
 	for (size_t first = 0; first < chunk_store_count(store); first += MAX_CHUNKS_PER_REQUEST)
 	{
 		size_t count = Min(chunk_store_count(store) - first, MAX_CHUNKS_PER_REQUEST);

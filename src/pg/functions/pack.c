@@ -59,7 +59,8 @@ SET_FUNCTION(gputrace_unpack, 1)
 {
 	const Source *source = source_open(call, 0);
 
-	read_spans_in_order(source, source_choose(source, WITH(CHUNK), WITH(DURING)), span_rows_create(call));
+	read_spans_in_order(source, source_choose(source, WITH(CHUNK), WITH(DURING) | WITH(FILTER)),
+						span_rows_create(call));
 }
 
 SET_FUNCTION(gputrace_spans, 1)

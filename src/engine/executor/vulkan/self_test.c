@@ -12,6 +12,7 @@
 
 #include "engine/executor/commands.h"
 #include "engine/executor/cpu/cpu.h"
+#include "engine/executor/vulkan/mask_test.h"
 #include "engine/executor/vulkan/profile_test.h"
 
 /* There are two tiles, so that workgroups meet at the atomics. */
@@ -50,6 +51,7 @@ typedef struct Inputs
 	uint32_t scoring_groups[SPANS];
 	uint32_t marks[SPANS];
 	uint32_t bounds[BOUNDS];
+	MaskTestInputs masks;
 	ProfileTestInputs profile;
 } Inputs;
 
@@ -94,6 +96,8 @@ typedef struct Results
 		_Alignas(16) Comparison comparisons[PAIRS];
 		Summary summary;
 	} compare;
+	MaskTestResults mask;
+	CompactTestResults compact;
 	uint64_t profile[PROFILE_TEST_WORDS];
 } Results;
 
@@ -182,6 +186,7 @@ make_data(TestData *data, uint64_t base)
 	memset(data, 0, sizeof(*data));
 	for (uint32_t number = 0; number < TILES; number++)
 		make_tile(inputs, base, number);
+	mask_test_fill(&inputs->masks, INPUT(masks), RESULT(mask), RESULT(compact));
 	for (uint32_t row = 0; row < PAIRS; row++)
 		inputs->pairs[row] = make_pair(row);
 	for (uint32_t bin = 0; bin < BOUNDS; bin++)
@@ -359,6 +364,18 @@ compare_test(uint64_t base)
 								  .count = PAIRS};
 
 	return (KernelTest){{.compare = arguments}, 1, NULL};
+}
+
+static KernelTest
+mask_test(uint64_t base)
+{
+	return (KernelTest){{.mask = {INPUT(masks.tasks), RESULT(mask.counts)}}, MASK_TEST_TASKS, NULL};
+}
+
+static KernelTest
+compact_test(uint64_t base)
+{
+	return (KernelTest){{.compact = {INPUT(masks.compact_tasks)}}, COMPACT_TEST_TASKS, NULL};
 }
 
 static void

@@ -1,0 +1,56 @@
+/*
+ * How a backend has the engine make masks, which it must do before it names any chunk.
+ *
+ * REQUEST_MASKS lists chunks that share a filter. The mask of each needs a column for every condition, and
+ * then its times. The reply counts how many of all those columns the engine has, or does not need. The
+ * backend uploads the next with REQUEST_COLUMN, until the engine has them all.
+ */
+#ifndef GPUTRACE_PROTOCOL_MASKS_H
+#define GPUTRACE_PROTOCOL_MASKS_H
+
+#include "core/protocol/protocol.h"
+
+#define MAX_MASKS_PER_REQUEST 4096
+#define MAX_FILTER_BYTES (MAX_PAYLOAD_BYTES / 2)
+
+/* It is followed by the MaskedChunks, and then by the MaskConditions. */
+typedef struct MasksRequest
+{
+	uint32_t chunk_count;
+	uint32_t condition_count;
+} MasksRequest;
+
+typedef struct MaskedChunk
+{
+	ChunkName name;
+	uint64_t number; /* among all that the job will name */
+} MaskedChunk;
+
+/* It is followed by its values, as a TextList. */
+typedef struct MaskCondition
+{
+	uint64_t column; /* a hash of what it looks at */
+	uint32_t value_count;
+	uint32_t values_size;
+	uint32_t matches_null;
+	uint32_t excludes;
+} MaskCondition;
+
+/*
+ * It is followed by a number for each span, and then by a TextList of values in bytewise order. A number is 0
+ * for no value, else the value's place plus one. Times have no values, and their numbers are time_order()'s.
+ */
+typedef struct ColumnHeader
+{
+	uint32_t width;
+	uint32_t value_count;
+} ColumnHeader;
+
+/* Puts NULL below -infinity, so that every window is one range of numbers. */
+static inline int64_t
+time_order(int64_t time)
+{
+	return time == TIME_NULL ? TIME_PAST : time == TIME_PAST ? TIME_NULL : time;
+}
+
+#endif
