@@ -68,3 +68,8 @@ RESET enable_seqscan;
 SELECT ids(gputrace_window('SELECT operation, duration, is_error FROM spans', '2024-05-01', NULL));
 SELECT * FROM gputrace_aggregate(gputrace_window('baseline', '2024-05-01', NULL));
 SELECT gputrace_window('DELETE FROM spans RETURNING *', '2024-05-01', NULL);
+
+-- A window that moves within a resident chunk uploads nothing.
+SELECT span_count FROM gputrace_aggregate(gputrace_window('packed', '2024-05-01 12:01', NULL));
+SELECT span_count FROM gputrace_aggregate(gputrace_window('packed', '2024-05-01 12:02', NULL));
+SELECT chunks_uploaded, chunks_resident FROM gputrace_last_run();

@@ -40,6 +40,14 @@ for my $executor (qw(cpu vulkan))
 	my ($spans, $slid) = split /\n/, query($node, $roomy . $window->(1, 10));
 	ok($spans == 1_000_000 && $slid > 0 && $slid < $ten_chunks, "$executor: sliding it takes fewer");
 
+	# Filters on one name share a resident column.
+	my $without = sub { "SELECT span_count FROM gputrace_score_summary(gputrace_filter('packed', excluding => '$_[0]'), 'baseline');" };
+	my $misses = 'SELECT cache_misses FROM gputrace_status()';
+	query($node, $roomy . $without->('{"is_error": false}'));
+	my $missed = query($node, $misses);
+	is(query($node, $roomy . $without->('{"is_error": true}') . $misses),
+		query($node, 'SELECT count(*) FROM spans WHERE NOT is_error') . "\n$missed", "$executor: a new filter uploads nothing");
+
 	for my $round (1, 2)
 	{
 		is(query($node, $tight . summary_of('packed') . last_run('chunks_uploaded > 0')),
@@ -49,7 +57,8 @@ for my $executor (qw(cpu vulkan))
 		't|t', "$executor: the engine evicts to stay within the limit");
 
 	for my $call (q{anomalies('packed', 'baseline', top => 1000)}, q{aggregate('packed')}, q{analyze('packed', 'baseline')},
-		q{timeline('packed', 'baseline')}, q{histogram('packed', 'baseline')}, q{score_summary('packed')})
+		q{timeline('packed', 'baseline')}, q{histogram('packed', 'baseline')}, q{score_summary('packed')},
+		q{analyze(gputrace_filter('packed', excluding => jsonb_build_object('operation', (SELECT min(operation) FROM baseline))), 'baseline')})
 	{
 		my $digest = "SELECT count(*), md5(string_agg(r::text, ',' ORDER BY r::text)) FROM gputrace_$call r";
 		$when_resident{$call} //= query($node, $roomy . $digest);
