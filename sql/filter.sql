@@ -62,7 +62,7 @@ SELECT gputrace_filter('packed', attributes => '{"version": 42}') AS chosen \gse
 CREATE VIEW plain AS SELECT * FROM spans WHERE attributes->>'version' = '42';
 CREATE TABLE repacked AS SELECT * FROM gputrace_pack(:'chosen');
 SELECT agree(format(call, :'chosen'), format(call, plain)) FROM (VALUES
-    ($$SELECT span_id, start_time, score FROM gputrace_anomalies(%L, 'baseline') ORDER BY span_id$$, 'plain'),
+    ($$SELECT span_id, start_time, score FROM gputrace_anomalies(%L, 'baseline', threshold => 1) ORDER BY span_id$$, 'plain'),
     ($$SELECT * FROM gputrace_timeline(%L, 'baseline')$$, 'plain'),
     ($$SELECT * FROM gputrace_score_summary(%L, 'baseline')$$, 'repacked')) v (call, plain);
 
