@@ -1,14 +1,17 @@
 #version 460
 // Adds up one task: the records of one row of a group's tally, as core/protocol/profile_layout.h lays them out.
 //
-// Each thread takes a run of consecutive records and keeps its sums in registers, so that only the sketch's buckets
-// need an atomic for each record. Records are in about the order of time, so a thread seldom changes slice.
+// Each team of threads takes a run of consecutive records, and a thread keeps its sums in registers, so that only the
+// sketch's buckets need an atomic for each record. Records are in about the order of time, so it seldom changes slice.
 
 #include "common.glsl"
 #include "core/protocol/profile_layout.h"
 
 // Fewer would cost more in atomics at the end than they save.
 #define MIN_THREAD_RECORDS 8u
+
+// A team's threads take neighbouring records, which the device loads together.
+#define TEAM 32u
 
 // The high half of a sum that has reached its greatest value.
 #define FULL (uint64_t(1) << 62)
@@ -26,7 +29,7 @@ ARRAY(Outputs, coherent, uint64_t, 8);
 ProfileTask task;
 #define OUTPUT Outputs(arguments.outputs + task.output_start * 8u).at
 
-// A thread's place in its run of records.
+// A thread's place in its team's run of records.
 struct Walk
 {
 	uint next;
@@ -45,7 +48,8 @@ Walk
 start_walk()
 {
 	uint share = max((task.record_count + WORKGROUP_SIZE - 1u) / WORKGROUP_SIZE, MIN_THREAD_RECORDS);
-	uint first = min(LANE * share, task.record_count);
+	uint run = LANE / TEAM * TEAM * share;
+	uint first = min(run + LANE % TEAM, task.record_count);
 	uint low = 0u;
 
 	for (uint high = task.part_count; high - low > 1u;)
@@ -57,16 +61,17 @@ start_walk()
 		else
 			high = middle;
 	}
-	return Walk(first, min(first + share, task.record_count), low, part_at(low));
+	return Walk(first, min(run + TEAM * share, task.record_count), low, part_at(low));
 }
 
 // Returns the next record's place in its part.
 uint
 advance(inout Walk walk)
 {
-	if (walk.next == walk.part.before + walk.part.count)
+	while (walk.next >= walk.part.before + walk.part.count)
 		walk.part = part_at(++walk.part_number);
-	return walk.next++ - walk.part.before;
+	walk.next += TEAM;
+	return walk.next - TEAM - walk.part.before;
 }
 
 bool
@@ -302,7 +307,7 @@ add_span_records()
 		sums[i] = Wide(0);
 	while (walk.next < walk.end)
 	{
-		if (walk.next == walk.part.before + walk.part.count)
+		if (walk.next >= walk.part.before + walk.part.count)
 			put_examples(walk.part_number, examples);
 
 		uint number = advance(walk);
@@ -315,7 +320,7 @@ add_span_records()
 		record.own = is_first_version ? record.earlier_own : record.own;
 		record.weight = is_first_version ? 1u : record.weight;
 		add_to_sums(sums, record);
-		add_to_sketch(walk.next - 1u, record);
+		add_to_sketch(walk.next - TEAM, record);
 		extremes = max(extremes, uvec2(~record.own, record.own));
 		if (!is_first_version && record.trace != 0u)
 			offer_examples(examples, record);
