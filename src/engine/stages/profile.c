@@ -187,8 +187,10 @@ note_invalid_weights(ProfileStage *stage, const Derived *derived)
 	const uint8_t *key = derived->text + derived->invalid_weight_key;
 
 	stage->invalid_weights += derived->invalid_weights;
-	if (derived->invalid_weights == 0 || stage->invalid_weight_key)
+	if (derived->invalid_weights == 0 ||
+		(stage->invalid_weight_key && key_compare(stage->invalid_weight_key, key) <= 0))
 		return true;
+	memory_free(stage->invalid_weight_key);
 	stage->invalid_weight_key = memory_allocate(key_size(key));
 	return stage->invalid_weight_key && memcpy(stage->invalid_weight_key, key, key_size(key));
 }

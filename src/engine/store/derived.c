@@ -200,9 +200,15 @@ count_spans(const Deriving *work, Derived *derived)
 		uint32_t segment = work->found.of_span[TALLY_CONTEXTS][span];
 
 		derived->counted_spans += !(columns->forest.flags[span] & SPAN_IS_UNCOUNTED);
-		if (columns->weights && columns->weights[span] >= REAL_INFINITY && segment != NO_SEGMENT &&
-			derived->invalid_weights++ == 0)
-			derived->invalid_weight_key = work->found.segments[segment].key;
+		if (!columns->weights || columns->weights[span] < REAL_INFINITY || segment == NO_SEGMENT)
+			continue;
+
+		/* The least key is the example, as that does not depend on how the spans were dealt. */
+		uint32_t key = work->found.segments[segment].key;
+
+		if (derived->invalid_weights++ == 0 ||
+			key_compare(work->found.text + key, work->found.text + derived->invalid_weight_key) < 0)
+			derived->invalid_weight_key = key;
 	}
 }
 
