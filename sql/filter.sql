@@ -71,6 +71,18 @@ SELECT source, agree(format('SELECT * FROM gputrace_profile(%L)', gputrace_filte
                      format('SELECT * FROM gputrace_profile(%L) WHERE service = ''s1''', source))
 FROM unnest('{spans, packed}'::text[]) source;
 
+-- A window that cuts traces in two leaves them whole too, and so gives the profiles of a filter that takes the same spans.
+CREATE TABLE marked AS SELECT * FROM gputrace_pack($$
+    SELECT trace_id, span_id, parent_span_id, service, operation, start_time, duration, is_error,
+           jsonb_build_object('early', start_time < '2024-05-01 12:00:09.001') AS attributes FROM spans WHERE span_id::int < 3000$$);
+SELECT agree(format('SELECT * FROM gputrace_profile(%L)', gputrace_window('marked', '2024-05-01 12:00:09.001', NULL)),
+             format('SELECT * FROM gputrace_profile(%L)', gputrace_filter('marked', attributes => '{"early": false}')));
+
+-- Regressions between two filters are the same from chunks as from rows.
+SELECT agree(format(call, 'packed'), format(call, 'spans')) FROM (VALUES ($$
+    SELECT service, operation, verdict, explanation FROM gputrace_regressions(
+        gputrace_filter(%1$L, attributes => '{"version": 42}'), gputrace_filter(%1$L, attributes => '{"version": 41}'))$$)) v (call);
+
 -- A column comes before an attribute of the same name. Beside chunks, it chooses whole ones.
 SELECT sum(span_count) FROM gputrace_aggregate(gputrace_filter('SELECT *, span_id AS pod FROM spans', attributes => '{"pod": [5, 6]}'));
 SELECT sum(span_count) FROM gputrace_aggregate(gputrace_filter('SELECT chunk, region FROM packed, generate_series(1, 3) region',
@@ -79,6 +91,7 @@ SELECT sum(span_count) FROM gputrace_aggregate(gputrace_filter('SELECT chunk, re
 -- What cannot be answered is an error.
 SELECT refusal(format('SELECT gputrace_aggregate(gputrace_filter(%L, attributes => %L))', source, attributes)) FROM (VALUES
     ($$SELECT * FROM gputrace_pack($q$SELECT operation, duration, is_error, jsonb_build_object('url', repeat(span_id, 3)) AS attributes FROM spans$q$)$$, '{"url": "111"}'),
+    ($$SELECT * FROM gputrace_pack('SELECT * FROM spans LIMIT 99', '{version}')$$, '{"pod": "p7"}'),
     ('SELECT operation, duration, is_error FROM spans', '{"pod": "p7"}'),
     ('packed', '{"span_id": "7"}'),
     ('spans', '["pod"]'),

@@ -19,6 +19,7 @@ allocate(void *context, size_t size)
 {
 	void *memory = malloc(size);
 
+	(void) context;
 	REQUIRE(memory != NULL);
 	return memory;
 }

@@ -192,9 +192,11 @@ read_attribute(Reading *reading, bool inherits)
 	fetch_directory(reading);
 
 	int key = place_in(fetch_list(reading, EXTRA_KEPT_KEYS, 0), name);
+	ExtraSection unnamed;
 
 	/* A key may be kept as well, but with only some of its values. */
-	if (place_in(fetch_list(reading, EXTRA_LEFT_OUT_KEYS, 0), name) >= 0)
+	if (place_in(fetch_list(reading, EXTRA_LEFT_OUT_KEYS, 0), name) >= 0 ||
+		(key < 0 && directory_find(reading->directory, EXTRA_UNNAMED_KEYS, 0, &unnamed)))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("cannot filter on \"%s\", which a chunk left out", reading->name),
 				errhint("Name it in gputrace_pack's argument \"attributes\", or filter the rows."));

@@ -42,7 +42,7 @@ span_profiler_has_columns(const SpanProfiler *profiler)
 static bool
 lacks_whole_traces(const StoredChunk *chunk, const void *unused)
 {
-	return chunk->header.version == 1 || chunk->name.earliest != TIME_NULL;
+	return chunk->header.version == 1;
 }
 
 static void
