@@ -60,7 +60,7 @@ context_is_entry_point(Text label)
 {
 	Text role = label_field(label, CONTEXT_ROLE);
 
-	return role.length == 2 && role.data[1] == ENTRY_POINT_LETTER;
+	return role.data && role.length == 2 && role.data[1] == ENTRY_POINT_LETTER;
 }
 
 Text

@@ -195,6 +195,8 @@ traits_batch_size(Text traits)
 	Text digits = label_field(traits, TRAIT_BATCH_SIZE);
 	uint32_t size = 0;
 
+	if (!digits.data)
+		return 0;
 	for (uint32_t i = 0; i < digits.length && digits.data[i] >= '0' && digits.data[i] <= '9'; i++)
 	{
 		size = 10 * size + (uint32_t) (digits.data[i] - '0');

@@ -27,9 +27,9 @@ slot_for(const Dictionary *dictionary, Text text, uint32_t hash)
 static void
 grow(Dictionary *dictionary, const Host *host)
 {
-	uint32_t slot_count = dictionary->slots ? 2 * dictionary->slot_count : FIRST_SLOT_COUNT;
+	uint32_t slot_count = dictionary->slot_count > 0 ? 2 * dictionary->slot_count : FIRST_SLOT_COUNT;
 	uint64_t *slots = host_allocate_zeroed(host, slot_count * sizeof(*slots));
-	size_t offset_count = dictionary->slots ? dictionary->count + 1 : 0;
+	size_t offset_count = dictionary->slot_count > 0 ? dictionary->count + 1 : 0;
 
 	for (uint32_t i = 0; i < dictionary->slot_count; i++)
 	{

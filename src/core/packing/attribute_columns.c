@@ -329,6 +329,18 @@ attribute_columns_plan(AttributeColumns *columns, ExtrasWriter *writer)
 	}
 }
 
+/* Only this file writes the log, so its numbers are well formed. */
+static inline uint64_t
+next_logged(const uint8_t **at, const uint8_t *end)
+{
+	uint64_t number;
+
+	*at = load_varint(*at, end, &number);
+	if (!*at)
+		__builtin_unreachable();
+	return number;
+}
+
 static void
 write_codes(const AttributeColumns *columns, uint8_t *chunk)
 {
@@ -340,11 +352,8 @@ write_codes(const AttributeColumns *columns, uint8_t *chunk)
 		host_step(columns->host, row);
 		while (*at != 0)
 		{
-			uint64_t key;
-			uint64_t code;
-
-			at = load_varint(load_varint(at, end, &key), end, &code);
-
+			uint64_t key = next_logged(&at, end);
+			uint64_t code = next_logged(&at, end);
 			const ExtraSection *codes = columns->by_key[key - 1].codes;
 
 			if (codes)

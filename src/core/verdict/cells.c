@@ -221,12 +221,14 @@ cells_load(GroupCells *cells, const Finding *finding)
 	}
 	for (Window window = 0; window < WINDOWS; window++)
 	{
-		if (finding->sides[window].count == 0)
+		const Side *side = &finding->sides[window];
+
+		if (!side->profile || side->count == 0)
 			continue;
 		if (cells->is_first_version)
-			load_first_version(cells, window, finding->sides[window].profile);
+			load_first_version(cells, window, side->profile);
 		else
-			load_contexts(cells, window, finding->sides[window].profile);
+			load_contexts(cells, window, side->profile);
 	}
 }
 

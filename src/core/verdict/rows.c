@@ -32,7 +32,7 @@ verdicts_sort_by_cost(Verdicts *verdicts, const Host *host)
 static uint8_t *
 append(uint8_t *to, const void *bytes, size_t size)
 {
-	return size > 0 ? (uint8_t *) memcpy(to, bytes, size) + size : to;
+	return bytes ? (uint8_t *) memcpy(to, bytes, size) + size : to;
 }
 
 size_t

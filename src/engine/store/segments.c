@@ -51,7 +51,7 @@ append_text(const Host *host, uint8_t **text, size_t *size, size_t *capacity, co
 		failure_record(ERROR_LIMIT_EXCEEDED, "the names and statements of one chunk come to more than 4 GB");
 		scratch_fail();
 	}
-	if (!*text || *size + length > *capacity)
+	if (*size + length >= *capacity)
 	{
 		*capacity = 2 * (*size + length) + 1;
 		*text = host_grow(host, *text, *size, *capacity);

@@ -194,11 +194,15 @@ follow_left_out_key(Rejoining *rejoining, Text key)
 }
 
 static bool
-is_among(TextList list, Text text)
+is_among(TextList list, Text key)
 {
 	for (uint32 i = 0; i < list.count; i++)
-		if (text_compare(text_list_at(list, i), text) == 0)
+	{
+		Text listed = text_list_at(list, i);
+
+		if (listed.length == key.length && memcmp(listed.data, key.data, key.length) == 0)
 			return true;
+	}
 	return false;
 }
 

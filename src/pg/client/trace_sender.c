@@ -28,10 +28,10 @@ typedef struct Sending
 static void
 copy_out(const Sending *sending, size_t offset, size_t size, void *into)
 {
-	if (sending->store)
-		chunk_store_copy(sending->store, sending->chunk, offset, size, into);
-	else
+	if (sending->bytes)
 		memcpy(into, sending->bytes + offset, size);
+	else
+		chunk_store_copy(sending->store, sending->chunk, offset, size, into);
 }
 
 static uint8 *

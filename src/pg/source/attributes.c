@@ -86,7 +86,10 @@ attribute_value(const AttributeCursor *cursor)
 static Text
 in_utf8(Text text)
 {
-	const char *result = text.data ? pg_server_to_any(text.data, (int) text.length, PG_UTF8) : NULL;
+	if (!text.data)
+		return text;
+
+	const char *result = pg_server_to_any(text.data, (int) text.length, PG_UTF8);
 
 	return result == text.data ? text : (Text){result, (uint32) strlen(result)};
 }
