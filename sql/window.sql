@@ -73,3 +73,13 @@ SELECT gputrace_window('DELETE FROM spans RETURNING *', '2024-05-01', NULL);
 SELECT span_count FROM gputrace_aggregate(gputrace_window('packed', '2024-05-01 12:01', NULL));
 SELECT span_count FROM gputrace_aggregate(gputrace_window('packed', '2024-05-01 12:02', NULL));
 SELECT chunks_uploaded, chunks_resident FROM gputrace_last_run();
+
+-- Only the spans within a window decide whether it has services, as its baseline must too.
+CREATE TABLE mixed AS SELECT * FROM gputrace_pack($$
+    SELECT nullif(n % 2, 0) AS service, 'op' AS operation, n AS duration, false AS is_error,
+           timestamptz '2024-05-01 00:00+00' + n * interval '1 s' AS start_time FROM generate_series(1, 3) n$$);
+SELECT n AS span, service AS baseline_service,
+       split_part(refusal(format('SELECT FROM gputrace_score_summary(%L, %L)', gputrace_window('mixed', since, since + '1 s'),
+                           format('SELECT %L AS service, ''op'' AS operation, 1 AS duration, false AS is_error', service))), ':', 1) AS outcome
+FROM generate_series(1, 2) n, unnest('{1, NULL}'::text[]) service,
+     LATERAL (SELECT timestamptz '2024-05-01 00:00+00' + n * interval '1 s' AS since) s ORDER BY 1, 2;

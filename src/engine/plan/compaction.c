@@ -12,7 +12,10 @@ counted_in(const ChunkMask *mask, const Block *block)
 	return mask->block_counts[block->first_row / BLOCK_SPANS];
 }
 
-/* Its times and services are those of the blocks that it draws on, which is all that stages need. */
+/*
+ * Its times are those of the blocks that it draws on, which is all that stages need. It has services only if
+ * that is certain whichever spans of those blocks count.
+ */
 static Block
 describe_copy(const Job *job, const ChunkMask *mask, Block *const *blocks, uint32_t count)
 {
@@ -25,7 +28,7 @@ describe_copy(const Job *job, const ChunkMask *mask, Block *const *blocks, uint3
 		if (counted_in(mask, blocks[i]) == 0)
 			continue;
 		copy.count += counted_in(mask, blocks[i]);
-		copy.has_services |= blocks[i]->has_services;
+		copy.has_services |= !blocks[i]->has_null_services;
 		copy.earliest = MIN(copy.earliest, MAX(blocks[i]->earliest, mask->earliest));
 		copy.latest = MAX(copy.latest, MIN(blocks[i]->latest, mask->latest));
 	}
@@ -54,6 +57,15 @@ add_tasks(Compaction *compaction, const ChunkMask *mask, Block *const *blocks, u
 	return true;
 }
 
+static bool
+may_have_services(const ChunkMask *mask, Block *const *blocks, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++)
+		if (blocks[i]->has_services && counted_in(mask, blocks[i]) > 0)
+			return true;
+	return false;
+}
+
 bool
 compaction_add(Job *job, Compaction *compaction, Block *const *blocks, uint32_t count, uint32_t chunk)
 {
@@ -70,7 +82,9 @@ compaction_add(Job *job, Compaction *compaction, Block *const *blocks, uint32_t 
 	*copy = described;
 	copy->columns = buffer_allocate(job->executor->device, block_bytes(copy->count, copy->has_times));
 	if (copy->columns && add_tasks(compaction, mask, blocks, count, copy))
-		return plan_add(job, copy, chunk, true);
+		return plan_add(job, copy, chunk, true) &&
+			   (job->result.has_services || !may_have_services(mask, blocks, count) ||
+				vector_append(&compaction->doubted, (void *) &copy, 1, sizeof(Block *)));
 	block_free(copy);
 	return false;
 }
@@ -81,6 +95,26 @@ compaction_is_due(const Job *job, const Compaction *compaction)
 	return compaction->bytes > 0 &&
 		   (compaction->bytes >= budget_limit(job->executor->device->budget) / COPIES_SHARE ||
 			compaction->tasks.count >= mask_tasks_per_run(job));
+}
+
+/* Where a block mixes spans with and without a service, only a copy's groups tell which of them count. */
+static bool
+look_for_services(Job *job, const Block *copy)
+{
+	size_t size = block_bytes(copy->count, false);
+	Buffer *fetched = NULL;
+
+	if (!buffer_reserve(job->executor->shared, &fetched, size))
+		return false;
+	commands_copy(&job->commands, fetched, copy->columns, size);
+
+	bool is_done = job_run(job);
+	const uint32_t *groups = (const uint32_t *) fetched->host + copy->count;
+
+	for (uint32_t i = 0; is_done && i < copy->count && !job->result.has_services; i++)
+		job->result.has_services = key_service(key_space_key(job->keys, groups[i] & GROUP_MASK)).data != NULL;
+	buffer_free(&fetched);
+	return is_done;
 }
 
 bool
@@ -99,12 +133,19 @@ compaction_run(Job *job, Compaction *compaction)
 				  (uint32_t) compaction->tasks.count, false);
 	compaction->tasks.count = 0;
 	compaction->bytes = 0;
-	return job_run(job);
+
+	bool is_done = job_run(job);
+
+	for (size_t i = 0; is_done && i < compaction->doubted.count && !job->result.has_services; i++)
+		is_done = look_for_services(job, ((Block **) compaction->doubted.items)[i]);
+	compaction->doubted.count = 0;
+	return is_done;
 }
 
 void
 compaction_free(Compaction *compaction)
 {
 	vector_free(&compaction->tasks);
+	vector_free(&compaction->doubted);
 	mirror_free(&compaction->uploaded);
 }

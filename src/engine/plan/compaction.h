@@ -10,7 +10,8 @@
 /* The copies that have yet to be made. It starts as all zeroes. */
 typedef struct Compaction
 {
-	Vector tasks; /* CompactTasks */
+	Vector tasks;   /* CompactTasks */
+	Vector doubted; /* pointers to the copies that may or may not have services */
 	size_t bytes;
 	Mirror uploaded;
 } Compaction;

@@ -9,6 +9,7 @@ translate(Block *block, const Upload *upload, uint32_t *durations, unsigned grou
 	size_t count = block->count;
 	uint32_t *groups = durations + count;
 	uint32_t seen = 0;
+	uint32_t seen_in_all = UINT32_MAX;
 
 	for (size_t row = 0; row < count; row++)
 	{
@@ -30,10 +31,12 @@ translate(Block *block, const Upload *upload, uint32_t *durations, unsigned grou
 			entry->max = MAX(entry->max, duration);
 		}
 		seen |= entry->group;
+		seen_in_all &= entry->group;
 		durations[row] = duration;
 		groups[row] = (entry->group & GROUP_MASK) | (word & GROUP_ERROR);
 	}
 	block->has_services = seen & GROUP_HAS_SERVICE;
+	block->has_null_services = !(seen_in_all & GROUP_HAS_SERVICE);
 	return true;
 }
 

@@ -14,6 +14,7 @@ typedef struct Block
 	uint32_t count;
 	bool has_times;
 	bool has_services;
+	bool has_null_services;
 	int64_t earliest; /* of its finite times; greater than latest if there are none */
 	int64_t latest;
 
