@@ -45,10 +45,10 @@ typedef struct Job
 	KeySpace *keys;
 
 	/* What gputrace_jobs() shows, and reads without the lock. */
-	atomic_uint phase;
 	atomic_uint_fast64_t spans_read;
 	atomic_uint_fast64_t spans_done;
 	atomic_uint_fast64_t passes;
+	atomic_uint phase;
 	atomic_bool is_over;
 
 	pthread_mutex_t lock;
@@ -65,9 +65,9 @@ typedef struct Job
 	Vector current;    /* Groups */
 	Vector bounds;     /* a histogram's */
 	Vector blocks;     /* the JobBlocks that some stage has yet to see */
-	bool has_streamed; /* some block was the job's own, and not a resident chunk's */
 	Vector chunks;     /* the resident Chunks that it has pinned */
 	Vector masks;      /* ChunkMasks, by the number of a named chunk */
+	bool has_streamed; /* some block was the job's own, and not a resident chunk's */
 	bool has_named_chunks;
 	Vector groups_seen; /* a bit for each group, to enforce MAX_GROUPS */
 	size_t group_count;

@@ -62,9 +62,16 @@ typedef struct FilledTable
 	CellStatus status;
 } FilledTable;
 
-/* What each kernel writes, under the kernel's name. */
+/* What each kernel writes, under the kernel's name. The most strictly aligned come first, to save padding. */
 typedef struct Results
 {
+	FilledTable aggregate;
+	FilledTable timeline;
+	struct
+	{
+		_Alignas(32) Cell cells[RUNS][RUN_CELLS];
+		CellRun runs[RUNS];
+	} drain;
 	struct
 	{
 		Summary summary;
@@ -79,18 +86,11 @@ typedef struct Results
 	} select;
 	_Alignas(16) GroupScore group_score[GROUPS];
 	uint64_t histogram[BOUNDS + 1];
-	FilledTable aggregate;
-	FilledTable timeline;
 	struct
 	{
 		_Alignas(16) CellRun runs[RUNS];
 		CellStatus status;
 	} place;
-	struct
-	{
-		_Alignas(32) Cell cells[RUNS][RUN_CELLS];
-		CellRun runs[RUNS];
-	} drain;
 	struct
 	{
 		_Alignas(16) Comparison comparisons[PAIRS];
