@@ -41,6 +41,12 @@ FROM (SELECT span_index, span_id, score, ordinality AS n
       FROM gputrace_score('SELECT * FROM spans ORDER BY span_id', 'baseline') WITH ORDINALITY) g;
 
 CREATE TABLE packed AS SELECT * FROM gputrace_pack('SELECT * FROM spans ORDER BY span_id');
+SELECT count(*), count(*) FILTER (WHERE span_id::int = ordinality) AS right FROM gputrace_unpack('packed') WITH ORDINALITY;
+
+-- Where one call cuts its spans is its own affair, so two calls put the edge after a full chunk.
+TRUNCATE packed;
+INSERT INTO packed SELECT * FROM gputrace_pack('SELECT * FROM spans WHERE span_id <= 1048576 ORDER BY span_id');
+INSERT INTO packed SELECT * FROM gputrace_pack('SELECT * FROM spans WHERE span_id > 1048576 ORDER BY span_id');
 SELECT first_start, last_start, span_count FROM packed;
 SELECT count(*), count(*) FILTER (WHERE span_id::int = ordinality) AS right FROM gputrace_unpack('packed') WITH ORDINALITY;
 
