@@ -37,13 +37,13 @@ for my $product (sort keys %statements)
 		"2|1|0|4.75|$trace|ffffffffffffff01", "$product: their scores");
 }
 
-# Among n spans that are alike, one that differs is sqrt(n) deviations from the mean.
+# Among n spans that are alike, one that differs is sqrt(n) deviations from the mean. The example wants 30 or more.
 is( sql(qq{
 		SET search_path = phoenix, public;
-		INSERT INTO spans SELECT s.* FROM spans s, generate_series(1, 15) WHERE name = 'order';
-		INSERT INTO spans VALUES (9, 7, 'slow', NULL, 'order', '2026-09-21 14:13:20', '2026-09-21 14:13:20.027', 'OK');
+		INSERT INTO spans SELECT s.* FROM spans s, generate_series(1, 35) WHERE name = 'order';
+		INSERT INTO spans VALUES (9, 7, 'slow', NULL, 'order', '2026-09-21 14:13:20', '2026-09-21 14:13:20.047', 'OK');
 		$example}) =~ s/^\d+\|\w+\|//r,
-	'slow|shop|order|2026-09-21 14:13:20+00|27|f|11|4|0|4|t|NULL', "the page's example");
+	'slow|shop|order|2026-09-21 14:13:20+00|47|f|11|6|0|6|t|NULL', "the page's example");
 
 for ([ '[["error", 0, "true"]]', 't' ], [ '[["otel.status_code", 0, "ERROR"]]', 't' ], [ 'null', 'f' ])
 {
