@@ -184,7 +184,7 @@ write_rows_filter(StringInfo query, const Source *source, const List *conditions
 		appendStringInfo(query, " FROM %s WHERE %s", source->from, test);
 }
 
-/* A condition on a column beside the chunk chooses whole chunks. */
+/* A condition on a column beside the chunk chooses whole chunks, and needs no joins. */
 static void
 write_packed_filter(StringInfo query, const Source *source, const List *conditions)
 {
@@ -206,7 +206,7 @@ write_packed_filter(StringInfo query, const Source *source, const List *conditio
 						 earlier->reference);
 	appendStringInfo(query, "%s::pg_catalog.jsonb AS gputrace_filter FROM %s WHERE %s",
 					 quote_literal_cstr(filter_write(on_spans)), source->from,
-					 all_of(NULL, source, on_chunks));
+					 all_of(makeStringInfo(), source, on_chunks));
 }
 
 PG_FUNCTION_INFO_V1(gputrace_filter);
