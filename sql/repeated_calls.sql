@@ -36,7 +36,7 @@ FROM (VALUES ('aggregate', $$'spans'?$$), ('aggregate', $$'TABLE baseline'?$$), 
              ('jobs', ''), ('last_run', ''), ('own_time', $$'spans'?$$), ('pack', $$'spans'?$$),
              ('percentile', 'duration_sketch, 0.5'), ('profile', $$'spans'?$$), ('profile_summary', 'profile'),
              ('regressions', $$'spans'?, 'packed'$$), ('score', $$'spans'?$$), ('score_summary', $$'spans'?$$),
-             ('status', ''), ('timeline', $$'spans'?$$), ('unpack', $$'packed'?$$),
+             ('spans', $$'packed'?$$), ('status', ''), ('timeline', $$'spans'?$$), ('unpack', $$'packed'?$$),
              ('window', $$'spans'?, now(), NULL$$)) c (name, arguments);
 
 -- A function without arguments is called again only in a select list. The constant row keeps a call that returns none.
