@@ -134,6 +134,7 @@ CREATE FUNCTION gputrace_internal.clear_window(report gputrace_internal.reports,
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
 BEGIN
     DELETE FROM gputrace_internal.runs u WHERE u.report_id = report.id AND u.window_start = start;
+    PERFORM gputrace_internal.forget_stretches(report.id, start, start);
     INSERT INTO gputrace_internal.runs (report_id, window_start, status, started_at, finished_at)
     VALUES (report.id, start, 'baseline', clock_timestamp(), clock_timestamp());
 END $$;

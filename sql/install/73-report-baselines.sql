@@ -5,18 +5,15 @@
 CREATE FUNCTION gputrace_internal.pool_baseline(report gputrace_internal.reports, start timestamptz) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET enable_nestloop = off SET jit = off AS $$
 DECLARE
-    earliest timestamptz;
-    latest timestamptz;
+    earliest CONSTANT timestamptz := (SELECT min(w) FROM gputrace_internal.baseline_windows(report, start) w);
+    windows CONSTANT text := gputrace_internal.trailing_source(report, earliest, start);
 BEGIN
-    SELECT min(w), max(w) INTO earliest, latest FROM gputrace_internal.baseline_windows(report, start) w;
-
     -- A regressed group's windows are withheld, so its baseline would dwindle to nothing. The baseline that its
     -- finding opened against is therefore preferred while that is open, and is the last resort just after.
     INSERT INTO gputrace_internal.baselines
     SELECT DISTINCT ON (service, operation) report.id, service, operation, profile, start
     FROM (SELECT p.*, 2 AS preference, NULL::timestamptz AS opened
-          FROM @extschema@.gputrace_profile(
-              gputrace_internal.stored_profiles(report.id, earliest, latest) || ' AND in_baseline', 'auto'::text) p
+          FROM @extschema@.gputrace_profile(windows, 'auto'::text) p
           UNION ALL
           SELECT f.service, f.operation, f.baseline, CASE WHEN f.resolved_window < start THEN 3 ELSE 1 END, f.first_window
           FROM gputrace_internal.findings f
@@ -80,6 +77,7 @@ BEGIN
     FROM gputrace_internal.runs u
     WHERE finding.judged_apart IS NOT NULL AND u.report_id = report.id AND u.window_start < finding.first_window;
 
+    PERFORM gputrace_internal.forget_stretches(report.id, '-infinity', 'infinity');
     UPDATE gputrace_internal.profiles p SET in_baseline = p.window_start >= finding.last_window
     WHERE p.report_id = report.id AND ARRAY[p.service, p.operation] = key;
 

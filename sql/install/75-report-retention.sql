@@ -10,6 +10,7 @@ BEGIN
         DELETE FROM gputrace_internal.runs WHERE report_id = OLD.id;
         DELETE FROM gputrace_internal.baselines WHERE report_id = OLD.id;
         DELETE FROM gputrace_internal.shifted_profiles WHERE report_id = OLD.id;
+        DELETE FROM gputrace_internal.stretches WHERE report_id = OLD.id;
         DELETE FROM gputrace_internal.findings WHERE report_id = OLD.id;
     ELSE
         DELETE FROM gputrace_internal.profiles WHERE report_id = OLD.report_id AND window_start = OLD.window_start;
@@ -30,9 +31,13 @@ FOR EACH ROW EXECUTE FUNCTION gputrace_internal.delete_parts();
 CREATE FUNCTION gputrace_internal.prune_history(report gputrace_internal.reports, starts timestamptz[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    oldest_kept CONSTANT timestamptz := (
-        SELECT max(w) - report.retention FROM unnest(starts) w WHERE gputrace_internal.was_due(report, w, clock_timestamp()));
+    latest CONSTANT timestamptz := (
+        SELECT max(w) FROM unnest(starts) w WHERE gputrace_internal.was_due(report, w, clock_timestamp()));
+    oldest_kept CONSTANT timestamptz := latest - report.retention;
 BEGIN
+    -- No later baseline reaches back to these.
+    PERFORM gputrace_internal.forget_stretches(
+        report.id, '-infinity', greatest(oldest_kept, latest - report.baseline_length) - report.window_length);
     DELETE FROM gputrace_internal.runs u WHERE u.report_id = report.id AND u.window_start < oldest_kept;
     DELETE FROM gputrace_internal.shifted_profiles s WHERE s.report_id = report.id AND s.window_start < oldest_kept;
     DELETE FROM gputrace_internal.findings f WHERE f.report_id = report.id AND f.resolved_window < oldest_kept;

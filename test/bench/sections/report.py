@@ -8,8 +8,9 @@ ORDER = 76
 
 HOURS = 7 * 24
 
-# The hours of the baseline that are read from spans. The others are copies, which cost as much to pool.
-HOURS_READ = 4
+# The hours of the baseline that are read from spans. The others are copies, which cost as much to pool. With a
+# multiple of 4 the baseline would be whole stretches alone, which is the cheapest case.
+HOURS_READ = 3
 
 # With fewer, an operation's profile would be smaller than a real one.
 LEAST_HOURLY_SPANS = 60_000
@@ -59,6 +60,9 @@ def run(bench: Bench) -> None:
 
     for executor in bench.executors:
         with bench.server.connect(executor) as connection:
+            connection.run("DELETE FROM gputrace_internal.stretches")
+            bench.record(hour, "a report's first run", f"{executor}, {TABLE}", [connection.run(RUN).ms],
+                         note="which pools every window")
             times, rows = repeat(lambda keep_rows: connection.run(RUN, keep_rows))
             rows += connection.run("SELECT operation FROM gputrace_report_findings ORDER BY cost DESC LIMIT 1").rows
         ours = bench.record(hour, "a report's run", f"{executor}, {TABLE}", times, note=f"against {profiles:,} profiles")
