@@ -100,7 +100,11 @@ CREATE TABLE gputrace_internal.findings (
     -- The baseline that it opened against; once it is accepted, the new level.
     baseline @extschema@.gputrace_group_profile,
     judged_apart text[], -- this and the next are as in its first result
-    former_operation text
+    former_operation text,
+    whereabouts text, -- this and the rest are as in its latest result that has them, but "began" as in its first
+    places jsonb,
+    began timestamptz,
+    example_trace jsonb
 );
 CREATE INDEX ON gputrace_internal.findings (report_id);
 
@@ -136,7 +140,13 @@ CREATE TABLE gputrace_internal.results (
     example_trace_id text,
     explanation text,
     judged_apart text[], -- NULL unless the operation is a folded name: see 73-report-aliases.sql
-    former_operation text -- NULL unless it was judged against the baseline of its old name
+    former_operation text, -- NULL unless it was judged against the baseline of its old name
+
+    -- A regression's clues, which are taken from the spans while they are there.
+    whereabouts text, -- the places, in words
+    places jsonb, -- the rows of gputrace_explain
+    began timestamptz,
+    example_trace jsonb -- the rows of gputrace_trace
 );
 CREATE INDEX ON gputrace_internal.results (report_id, window_start);
 
@@ -153,7 +163,7 @@ GRANT SELECT, DELETE,
     INSERT (report_id, service, operation, first_window, last_window, verdict, cost, example_trace_id, explanation,
             baseline, judged_apart, former_operation),
     UPDATE (last_window, verdict, cost, example_trace_id, explanation, resolved_window, resolution, muted_until,
-            baseline)
+            baseline, whereabouts, places, began, example_trace)
     ON gputrace_internal.findings TO PUBLIC;
 GRANT SELECT, INSERT, UPDATE, DELETE
     ON gputrace_internal.runs, gputrace_internal.profiles, gputrace_internal.baselines, gputrace_internal.results
