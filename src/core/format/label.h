@@ -31,7 +31,10 @@ label_prefix(Text label, int fields)
 
 	for (; fields > 0 && length < label.length; fields--)
 	{
-		const char *end = memchr(label.data + length, 0, label.length - length);
+		const char *start = label.data + length;
+
+		/* Most fields are NULL, and worth no call. */
+		const char *end = *start == 0 ? start : memchr(start, 0, label.length - length);
 
 		length = end ? (uint32_t) (end + 1 - label.data) : label.length;
 	}

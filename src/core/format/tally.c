@@ -92,15 +92,17 @@ tally_is_valid(Tally tally, const TallyShape *shape, bool (*is_valid_text)(Text 
 	return tally.next == tally.end;
 }
 
-/* Where the row is, or belongs. */
+/* Where the row is, or belongs. Rows mostly come in order, so it first tries the last one's place and the
+ * next. */
 static uint32_t
 find_place(const TallyBuilder *builder, Text label, bool is_hurt, bool *is_there)
 {
 	uint32_t low = 0;
 
-	for (uint32_t high = builder->count; low < high;)
+	for (uint32_t high = builder->count, guess = builder->last_place; low < high; guess++)
 	{
-		uint32_t middle = (low + high) / 2;
+		uint32_t middle =
+			guess - builder->last_place < 2 && guess >= low && guess < high ? guess : (low + high) / 2;
 		int order =
 			compare_rows(label, is_hurt, builder->rows[middle]->label, builder->rows[middle]->is_hurt);
 
@@ -191,6 +193,7 @@ tally_row(TallyBuilder *builder, const TallyShape *shape, Text label, bool is_hu
 		if (builder->lost_fields > 0)
 			label = label_prefix(label, shape->fields - builder->lost_fields);
 		place = find_place(builder, label, is_hurt, &is_there);
+		builder->last_place = (uint16_t) place;
 		if (is_there)
 			return builder->rows[place];
 		if (builder->count < shape->max_rows)

@@ -60,6 +60,7 @@ typedef struct TallyBuilder
 	GrowingRow **rows; /* in order */
 	uint16_t count;
 	uint16_t capacity;
+	uint16_t last_place;
 	uint8_t lost_fields;
 } TallyBuilder;
 
