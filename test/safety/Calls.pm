@@ -9,7 +9,7 @@ use Fixture;
 use PostgreSQL::Test::Utils;
 use Time::HiRes 'usleep';
 
-our @EXPORT = qw(start_with_calls open_session ask begin outcome engine_pid eventually is_gone kill_engine descriptors);
+our @EXPORT = qw(start_with_calls open_session ask begin outcome engine_pid eventually is_gone stop_process kill_engine descriptors);
 
 sub start_with_calls
 {
@@ -76,6 +76,14 @@ sub is_gone
 {
 	my ($pid) = @_;
 	return eventually(sub { !-e "/proc/$pid" });
+}
+
+# The other threads run on until the one that takes the signal has had its turn.
+sub stop_process
+{
+	my ($pid) = @_;
+	kill 'STOP', $pid;
+	eventually(sub { !grep { slurp_file($_) !~ /^State:\tT/m } glob "/proc/$pid/task/*/status" }) or die "$pid runs on";
 }
 
 sub kill_engine

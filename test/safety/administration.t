@@ -47,7 +47,7 @@ is(query($node, q{SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE b
 for my $mode (qw(fast immediate))
 {
 	my ($engine, $launcher) = processes($node, "before a $mode stop");
-	kill 'STOP', $engine;
+	stop_process($engine);
 	$node->stop($mode);
 	ok(!-e "/proc/$engine" && !-e "/proc/$launcher", "a $mode stop does not end before an engine that is stopped has gone");
 	$node->start;

@@ -48,7 +48,7 @@ for my $function (qw(vkAllocateMemory vkWaitForFences))
 
 ask($session, 'SET gputrace.executor = cpu');
 $engine = engine_pid($session);
-kill 'STOP', $engine;
+stop_process($engine);
 is(outcome($session), 'right', 'a call to a stopped engine is answered by the next');
 is_replaced($engine, 'stopped while idle', qr/stopped responding/);
 
