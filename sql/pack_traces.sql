@@ -50,3 +50,13 @@ CREATE TABLE split AS SELECT * FROM gputrace_pack($$
            timestamptz '2024-05-01' AS start_time, 1 AS duration, false AS is_error FROM generate_series(1, 1048600) n$$);
 SELECT span_count FROM split;
 SELECT * FROM census('split');
+
+-- A parent's id takes no room if the parent is there, before its child or after it, and still comes back.
+CREATE VIEW linked AS
+SELECT n / 4 AS trace_id, left(md5(n::text), 16) AS span_id, CASE WHEN n % 4 <> 1 THEN left(md5((n / 4 * 4 + 1)::text), 16) END AS parent_span_id,
+       'a' AS operation, timestamptz '2024-05-01' AS start_time, 1 AS duration, false AS is_error
+FROM generate_series(0, 399) n;
+CREATE TABLE small AS SELECT * FROM gputrace_pack('linked');
+SELECT length(small.chunk::text) = length(roots.chunk::text)
+FROM small, gputrace_pack('SELECT trace_id, span_id, operation, start_time, duration, is_error FROM linked') roots;
+SELECT count(*) FROM linked JOIN gputrace_unpack('SELECT chunk::text::gputrace_chunk AS chunk FROM small') u USING (span_id, parent_span_id);

@@ -85,7 +85,7 @@ try_chunk(const uint8_t *bytes, size_t size)
 		REQUIRE(time == TIME_NULL || (time >= header.first_start && time <= header.last_start));
 		REQUIRE((chunk_group(bytes + at.groups, row, header.group_width) & ~GROUP_ERROR) <
 				header.group_count);
-		REQUIRE(chunk_ids(bytes, &header, row, &span));
+		REQUIRE(chunk_ids(bytes, &header, &extras, row, &span));
 		for (int id = 0; id < IDS_PER_SPAN; id++)
 			is_readable(span.ids[id]);
 		use_extras(&extras, row, header.span_count);
@@ -187,7 +187,7 @@ require_spans(const uint8_t *bytes, size_t size, const ChunkSpan *spans)
 		REQUIRE(chunk_time(bytes + at.times, row, header.time_width, header.time_base) == span->start_time);
 		REQUIRE((number_column_at(extras.flags, row) & SPAN_KIND_MASK) == span->kind);
 		REQUIRE(number_column_at(extras.weights, row) == span->weight);
-		REQUIRE(chunk_ids(bytes, &header, row, &ids));
+		REQUIRE(chunk_ids(bytes, &header, &extras, row, &ids));
 		for (int id = 0; id < IDS_PER_SPAN; id++)
 			REQUIRE(text_compare(ids.ids[id], span->ids[id]) == 0);
 		require_attributes(&extras, row, span);

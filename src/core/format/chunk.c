@@ -125,8 +125,8 @@ chunk_write(uint8_t *to, const ChunkHeader *header, const ChunkContent *content)
 		write_ids(to, header, content);
 }
 
-bool
-chunk_ids(const uint8_t *bytes, const ChunkHeader *header, uint32_t row, SpanIds *into)
+const uint8_t *
+chunk_id_record(const uint8_t *bytes, const ChunkHeader *header, uint32_t row, const uint8_t **record_end)
 {
 	ChunkSections at = chunk_sections(header);
 	size_t start = (size_t) row * header->id_stride;
@@ -137,7 +137,10 @@ chunk_ids(const uint8_t *bytes, const ChunkHeader *header, uint32_t row, SpanIds
 		start = load_u32(bytes + at.id_offsets + row * sizeof(uint32_t));
 		end = load_u32(bytes + at.id_offsets + (row + 1) * sizeof(uint32_t));
 	}
-	return start <= end && end <= header->ids_size && ids_decode(bytes + at.ids + start, end - start, into);
+	if (start > end || end > header->ids_size)
+		return NULL;
+	*record_end = bytes + at.ids + end;
+	return bytes + at.ids + start;
 }
 
 static bool

@@ -132,7 +132,9 @@ chunk_time(const uint8_t *times, size_t row, unsigned width, int64_t base)
 	return distance == 0 ? TIME_NULL : (int64_t) ((uint64_t) base + distance);
 }
 
-/* Decodes a row's ids from a whole chunk whose header has been checked. False if they are malformed. */
-bool chunk_ids(const uint8_t *bytes, const ChunkHeader *header, uint32_t row, SpanIds *into);
+/* A row's encoded ids, with their padding, in a whole chunk whose header has been checked. NULL if they lie
+ * outside it. */
+const uint8_t *chunk_id_record(const uint8_t *bytes, const ChunkHeader *header, uint32_t row,
+							   const uint8_t **record_end);
 
 #endif

@@ -142,7 +142,7 @@ check_spans(const Checker *checker)
 		if (time > TIME_NULL && time != TIME_FUTURE && (time < TIME_EARLIEST || time >= TIME_END))
 			return "One of its start times is out of range.";
 		chunk_cover_time(&found, time);
-		if (!chunk_ids(checker->bytes, header, row, &span))
+		if (!chunk_ids(checker->bytes, header, &checker->extras, row, &span))
 			return "Its ids are malformed.";
 		for (int i = 0; i < IDS_PER_SPAN; i++)
 			if (!is_valid_id(checker, &span, i))
@@ -168,8 +168,8 @@ is_copy(const Checker *checker, uint32_t row, uint32_t original)
 	SpanIds a;
 	SpanIds b;
 
-	return chunk_ids(checker->bytes, &checker->header, row, &a) &&
-		   chunk_ids(checker->bytes, &checker->header, original, &b) &&
+	return chunk_ids(checker->bytes, &checker->header, &checker->extras, row, &a) &&
+		   chunk_ids(checker->bytes, &checker->header, &checker->extras, original, &b) &&
 		   text_compare(a.ids[ID_SPAN], b.ids[ID_SPAN]) == 0 &&
 		   text_compare(a.ids[ID_PARENT], b.ids[ID_PARENT]) == 0 &&
 		   group_at(checker, row) == group_at(checker, original) &&

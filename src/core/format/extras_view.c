@@ -118,3 +118,21 @@ extras_view_open(ExtrasView *view, const uint8_t *chunk, const ChunkHeader *head
 	}
 	return offset == at.end ? check_presence(view) : "Its directory is malformed.";
 }
+
+bool
+chunk_ids(const uint8_t *chunk, const ChunkHeader *header, const ExtrasView *view, uint32_t row,
+		  SpanIds *into)
+{
+	const uint8_t *end;
+	const uint8_t *at = chunk_id_record(chunk, header, row, &end);
+
+	at = at ? ids_decode_own(at, end, into) : NULL;
+	if (at && at < end && *at == ID_OF_LINKED_PARENT)
+	{
+		uint32_t parent = chunk_parent(number_column_at(view->parents, row), row);
+
+		at = parent < header->span_count ? chunk_id_record(chunk, header, parent, &end) : NULL;
+		at = at ? id_skip(at, end) : NULL;
+	}
+	return at && id_decode(at, end, into, ID_PARENT);
+}

@@ -31,6 +31,10 @@ typedef struct ExtrasView
  */
 const char *extras_view_open(ExtrasView *view, const uint8_t *chunk, const ChunkHeader *header);
 
+/* Decodes a row's ids, of a chunk of either version. False if they are malformed. */
+bool chunk_ids(const uint8_t *chunk, const ChunkHeader *header, const ExtrasView *view, uint32_t row,
+			   SpanIds *into);
+
 static inline uint32_t
 number_column_at(NumberColumn column, size_t row)
 {

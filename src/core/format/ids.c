@@ -7,8 +7,9 @@ enum
 	TAG_DECIMAL = 1,  /* 1 to 8 bytes */
 	TAG_NEGATIVE = 9, /* 8 bytes */
 	TAG_UUID = 10,
-	TAG_LONG_TEXT = 11, /* a four-byte length, then the text */
-	TAG_LOWER_HEX = 16, /* 1 to 32 bytes, as are the next two */
+	TAG_LONG_TEXT = 11,               /* a four-byte length, then the text */
+	TAG_LINKED = ID_OF_LINKED_PARENT, /* no id by itself, so malformed here */
+	TAG_LOWER_HEX = 16,               /* 1 to 32 bytes, as are the next two */
 	TAG_BYTEA_HEX = 48,
 	TAG_UPPER_HEX = 80,
 	TAG_UNUSED = 112,
@@ -252,12 +253,9 @@ id_decode(const uint8_t *at, const uint8_t *end, SpanIds *into, int which)
 	return end;
 }
 
-bool
-ids_decode(const uint8_t *record, size_t size, SpanIds *into)
+const uint8_t *
+ids_decode_own(const uint8_t *record, const uint8_t *end, SpanIds *into)
 {
-	const uint8_t *end = record + size;
-
-	for (int i = 0; record && i < IDS_PER_SPAN; i++)
-		record = id_decode(record, end, into, i);
-	return record != NULL;
+	record = id_decode(record, end, into, ID_TRACE);
+	return record ? id_decode(record, end, into, ID_SPAN) : NULL;
 }

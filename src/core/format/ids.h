@@ -18,6 +18,9 @@ enum
 /* An encoded id is at most this much longer than its text. */
 #define ID_OVERHEAD_BYTES 5
 
+/* A byte that stands for a parent's id: it is the span id of the parent that a version 2 chunk links to. */
+#define ID_OF_LINKED_PARENT 12
+
 /* The longest id that is not stored as text is \x and 32 bytes in hex. */
 #define MAX_SPELT_ID_BYTES (2 + 64)
 
@@ -39,7 +42,8 @@ const uint8_t *id_skip(const uint8_t *at, const uint8_t *end);
 /* Decodes one id as a span's ID_TRACE, ID_SPAN or ID_PARENT. Returns its end, or NULL if it is malformed. */
 const uint8_t *id_decode(const uint8_t *at, const uint8_t *end, SpanIds *into, int which);
 
-/* Decodes one span's record, which may be followed by padding. False if it is malformed. */
-bool ids_decode(const uint8_t *record, size_t size, SpanIds *into);
+/* Decodes the trace id and the span id of a span's record. Returns their end, or NULL if they are malformed.
+ */
+const uint8_t *ids_decode_own(const uint8_t *record, const uint8_t *end, SpanIds *into);
 
 #endif

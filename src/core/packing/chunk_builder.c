@@ -276,6 +276,42 @@ sort_traces(Columns *columns, const Host *host)
 	*ids = sorted;
 }
 
+static Text
+encoded_span_id(const Columns *columns, uint32_t row)
+{
+	const uint8_t *end = columns->ids.bytes + columns->ids.size;
+	const uint8_t *start = id_skip(columns->ids.bytes + columns->id_offsets[row], end);
+
+	return (Text){(const char *) start, (uint32_t) (id_skip(start, end) - start)};
+}
+
+/* Replaces each parent id that its link implies with one byte, and closes the gaps. */
+static void
+shorten_parent_ids(Columns *columns, const uint32_t *parents, const Host *host)
+{
+	uint8_t *bytes = columns->ids.bytes;
+	uint32_t size = 0;
+
+	for (uint32_t row = 0; row < columns->count; row++)
+	{
+		const uint8_t *start = bytes + columns->id_offsets[row];
+		const char *end = (const char *) bytes + columns->id_offsets[row + 1];
+		Text own = encoded_span_id(columns, row);
+		Text named = {own.data + own.length, (uint32_t) (end - own.data) - own.length};
+		uint32_t parent = chunk_parent(parents[row], row);
+		bool is_implied = parent != NO_SPAN && text_compare(named, encoded_span_id(columns, parent)) == 0;
+		size_t kept = (size_t) ((is_implied ? named.data : end) - (const char *) start);
+
+		host_step(host, row);
+		memmove(bytes + size, start, kept);
+		columns->id_offsets[row] = size;
+		size += (uint32_t) kept;
+		if (is_implied)
+			bytes[size++] = ID_OF_LINKED_PARENT;
+	}
+	columns->ids.size = columns->id_offsets[columns->count] = size;
+}
+
 static ChunkContent
 content_of(Columns *columns, const Host *host)
 {
@@ -356,6 +392,8 @@ chunk_builder_finish(ChunkBuilder *builder, size_t *size)
 	sort_traces(columns, host);
 	if (builder->options.is_transient)
 		content.ids = NULL;
+	else
+		shorten_parent_ids(columns, parents, host);
 
 	uint8_t *chunk = write_chunk(builder, &content, parents, size);
 

@@ -302,6 +302,6 @@ chunk_store_ids(ChunkStore *store, const StoredChunk *chunk, uint32 row, SpanIds
 	uint8 *record = palloc(bounds[1] - bounds[0]);
 
 	chunk_store_copy(store, chunk, at.ids + bounds[0], bounds[1] - bounds[0], record);
-	if (!ids_decode(record, bounds[1] - bounds[0], ids))
+	if (!ids_decode_own(record, record + (bounds[1] - bounds[0]), ids))
 		reject_chunk("Its ids are malformed.");
 }

@@ -33,7 +33,8 @@ List *chunk_store_take_out(ChunkStore *store, bool (*is_taken)(const StoredChunk
 
 void chunk_store_copy(ChunkStore *store, const StoredChunk *chunk, size_t offset, size_t size, void *into);
 
-/* These fetch a part of one span. Its ids come as stored, and may point into the current context. */
+/* These fetch a part of one span. Its trace id and span id come as stored, and may point into the current
+ * context. */
 int64 chunk_store_time(ChunkStore *store, const StoredChunk *chunk, uint32 row);
 void chunk_store_ids(ChunkStore *store, const StoredChunk *chunk, uint32 row, SpanIds *ids);
 

@@ -89,7 +89,7 @@ unpack_spans(const StoredChunk *chunk, const uint8 *bytes, ColumnSet columns, Sp
 		span.is_uncounted = !is_in_window || (counted && !counted[i]);
 		if (span.is_uncounted && (!(columns & WITH(COUNTED)) || (!is_in_window && header->version == 1)))
 			continue;
-		if ((group & ~GROUP_ERROR) >= header->group_count || !chunk_ids(bytes, header, i, &ids))
+		if ((group & ~GROUP_ERROR) >= header->group_count || !chunk_ids(bytes, header, &extras, i, &ids))
 			reject_chunk("One of its spans is malformed.");
 		for (int id = 0; id < IDS_PER_SPAN; id++)
 			span.ids[id] = is_native ? ids.ids[id] : stored_text_to_server(ids.ids[id]);
