@@ -19,6 +19,7 @@ static const struct
 	{"load", "load trace files into a table", load_command},
 	{"check", "print the regressions between two tables, queries or trace files", check_command},
 	{"report", "print the latest run of a scheduled report", report_command},
+	{"trace", "print one trace as a waterfall", trace_command},
 };
 
 static void

@@ -29,7 +29,7 @@ is($complaints, '', 'the manual page is well formed');
 file('trace', zipkin(1));
 for (
 	[ [], qr/no command given/ ],
-	[ ['trace'], qr/"trace" is not a command/ ],
+	[ ['traces.json'], qr/"traces.json" is not a command/ ],
 	[ ['load'], qr/no file given/ ],
 	[ [qw(load --tabel x trace)], qr/unknown option --tabel/ ],
 	[ [qw(load trace --label)], qr/--label needs a value/ ],

@@ -1,25 +1,13 @@
 /*
  * gputrace check.
  */
-#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "cli/support/commands.h"
-#include "cli/load/loader.h"
 #include "cli/load/read_options.h"
 #include "cli/render/output.h"
+#include "cli/check/operands.h"
 #include "cli/check/read_comparison.h"
-
-#define INSUFFICIENT_PRIVILEGE "42501"
-
-/* CURRENT or BASELINE, as typed. */
-typedef struct Operand
-{
-	char *word;
-	const char *temporary_table; /* where its spans go if it is a file */
-	bool is_file;                /* or a folder, or standard input */
-} Operand;
 
 static const char description[] =
 	"Usage: gputrace check [OPTION]... CURRENT BASELINE\n\n"
@@ -69,82 +57,6 @@ static const Option listing_options[] = {
 	{0},
 };
 
-/* The server refuses some words as names, and those are no table's. It has a better error for a closed
- * schema. */
-static bool
-is_table(PGconn *connection, const char *word)
-{
-	/* From version 16 on, to_regclass() passes any number through, whether or not a table has that OID. */
-	static const char query[] =
-		"SELECT FROM pg_catalog.pg_class WHERE oid OPERATOR(pg_catalog.=) pg_catalog.to_regclass($1)";
-	PGresult *result = PQexecParams(connection, query, 1, NULL, &word, NULL, NULL, 0);
-	const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
-	bool found = PQntuples(result) == 1 || (state != NULL && strcmp(state, INSUFFICIENT_PRIVILEGE) == 0);
-
-	PQclear(result);
-	return found;
-}
-
-/* An error would end a transaction, and is_table() provokes some, so this comes before the transaction. */
-static bool
-classify(PGconn *connection, Operand *operand, Failure *failure)
-{
-	const char *word = operand->word;
-	bool is_standard_input = strcmp(word, "-") == 0;
-
-	operand->is_file = is_standard_input || access(word, F_OK) == 0;
-
-	int file_error = errno;
-
-	if (!operand->is_file)
-		return strpbrk(word, " \t\r\n(") != NULL || is_table(connection, word) ||
-			   fail(failure, "\"%s\" is not a table, a query or a file: %s", word, strerror(file_error));
-	if (is_standard_input || !is_table(connection, word))
-		return true;
-	failure_set_cause(failure, "\"%s\" is both a file and a table", word);
-	return fail_hint(failure, "Write \"./%s\" for the file, or \"TABLE %s\" for the table.", word, word);
-}
-
-/* Makes an operand a source. A file goes into its temporary table. */
-static bool
-make_source(PGconn *connection, const Operand *operand, const ReadOptions *read, const char **source,
-			Failure *failure)
-{
-	*source = operand->is_file ? operand->temporary_table : operand->word;
-	if (!operand->is_file)
-		return true;
-
-	LoadOptions options = {
-		.table = operand->temporary_table, .force = true, .in_callers_transaction = true, .read = *read};
-	LoadResult result = {0};
-
-	bool ok = load_files(connection, &options, &operand->word, 1, &result, failure);
-
-	if (ok)
-		load_print_warnings(&result);
-	load_result_free(&result);
-	return ok;
-}
-
-/*
- * Begins the transaction that holds the whole check, and loads the files. It is never committed: a connection
- * pool may hand the session to another client after any transaction, and that client must not find our
- * tables.
- */
-static bool
-open_sources(PGconn *connection, char *const *words, const ReadOptions *read, Comparison *comparison,
-			 Failure *failure)
-{
-	Operand current = {.word = words[0], .temporary_table = "pg_temp.gputrace_current_file"};
-	Operand baseline = {.word = words[1], .temporary_table = "pg_temp.gputrace_baseline_file"};
-
-	return classify(connection, &current, failure) && classify(connection, &baseline, failure) &&
-		   connection_run(connection, "BEGIN ISOLATION LEVEL REPEATABLE READ", 0, NULL, failure) &&
-		   make_source(connection, &current, read, &comparison->current, failure) &&
-		   make_source(connection, &baseline, read, &comparison->baseline, failure) &&
-		   connection_run(connection, "SET TRANSACTION READ ONLY", 0, NULL, failure);
-}
-
 int
 check_command(int argc, char **argv, Failure *failure)
 {
@@ -179,7 +91,9 @@ check_command(int argc, char **argv, Failure *failure)
 	PGconn *connection = connection_open(&connection_options, failure);
 	Document document = {.current = argv[first], .baseline = argv[first + 1], .lists_all = lists_all};
 	Extension extension = {0};
-	bool ok = connection != NULL && open_sources(connection, argv + first, &read, &comparison, failure) &&
+	bool ok = connection != NULL &&
+			  operands_open(connection, argv[first], argv[first + 1], &read, &comparison.current,
+							&comparison.baseline, failure) &&
 			  extension_open(&extension, connection, failure) &&
 			  read_comparison(&document, &extension, &comparison, output.format == OUTPUT_HTML, failure);
 

@@ -1,7 +1,5 @@
 #include "cli/render/entry_points.h"
 
-#include "ingest/json/json_walk.h"
-
 typedef struct Listing
 {
 	Candidates candidates;
@@ -55,12 +53,8 @@ add_cause(void *context, const JsonValue *finding)
 EntryPoint
 entry_point_read(Row row, Candidates candidates, guint most_causes)
 {
-	static const JsonShape finding_shape = {.finish = add_cause};
 	Listing listing = {candidates, g_array_new(false, false, sizeof(Cause)), most_causes};
-	Failure ignored = {0}; /* the text of a jsonb value is valid */
-	Stream *stream = stream_from_text(text_of(row_text(row, "findings")), &ignored);
 
-	json_walk(&(JsonWalk){.shape = &finding_shape, .context = &listing}, stream);
-	stream_close(stream);
+	row_visit_objects(row, "findings", add_cause, &listing);
 	return (EntryPoint){row, listing.causes};
 }

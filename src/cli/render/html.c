@@ -1,37 +1,13 @@
 /*
- * One page that needs no other file and no script.
+ * A Document as a page.
  */
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/support/embed.h"
+#include "cli/render/page.h"
 #include "cli/render/writers.h"
 #include "cli/render/plots.h"
 #include "cli/render/words.h"
-
-EMBED(page_css, "render/page.css");
-
-/* The policy is a second guard behind escaping. The empty icon saves the browser asking for one. */
-static const char head[] =
-	"<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-	"<meta http-equiv=\"Content-Security-Policy\""
-	" content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:\">\n"
-	"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-	"<meta name=\"referrer\" content=\"no-referrer\">\n<link rel=\"icon\" href=\"data:,\">\n";
-
-static void
-print_escaped(const char *before, const char *value, const char *after)
-{
-	g_autofree char *text = visible_name(value);
-
-	fputs(before, stdout);
-	for (const char *c = text; *c != '\0'; c++)
-		if (strchr("&<>\"'", *c) != NULL)
-			printf("&#%d;", *c);
-		else
-			putchar(*c);
-	fputs(after, stdout);
-}
 
 static void
 print_header(const Document *document)
@@ -244,10 +220,7 @@ print_all_groups(const Document *document)
 void
 write_html(const Document *document, const char *trace_url)
 {
-	fputs(head, stdout);
-	print_escaped("<title>", document->headline, " - ");
-	print_escaped("", document->report != NULL ? document->report : "gputrace check", "</title>\n");
-	printf("<style>\n%s</style>\n</head>\n<body>\n<main>\n", page_css);
+	page_begin(document->headline, document->report != NULL ? document->report : "gputrace check");
 	print_header(document);
 	plot_runs(document);
 	if (document->entry_count > 0)
@@ -259,5 +232,5 @@ write_html(const Document *document, const char *trace_url)
 			print_section(document, section, trace_url);
 	if (document->lists_all)
 		print_all_groups(document);
-	puts("</main>\n</body>\n</html>");
+	page_end();
 }

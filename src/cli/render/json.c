@@ -1,10 +1,7 @@
 /*
  * One JSON object on one line. Its members may be added to, but never change.
  */
-#include <math.h>
-
-#include "ingest/base/json_writer.h"
-#include "ingest/base/utf8.h"
+#include "cli/render/json_members.h"
 #include "cli/render/words.h"
 #include "cli/render/writers.h"
 
@@ -12,26 +9,6 @@
 #define BOOL_OID 16
 #define TEXT_OID 25
 #define JSONB_OID 3802
-
-static void
-add_string(Buffer *to, const char *key, const char *value)
-{
-	json_write_key(to, text_of(key));
-	if (value != NULL)
-		json_write_string(to, text_of(value));
-	else
-		buffer_add_text(to, TEXT("null"));
-}
-
-static void
-add_number(Buffer *to, const char *key, double value)
-{
-	json_write_key(to, text_of(key));
-	if (isfinite(value))
-		json_write_double(to, value);
-	else
-		buffer_add_text(to, TEXT("null"));
-}
 
 static void
 add_cell(Buffer *to, Row row, int column)
@@ -42,7 +19,7 @@ add_cell(Buffer *to, Row row, int column)
 
 	if (value == NULL || type == TEXT_OID)
 	{
-		add_string(to, name, value);
+		json_add_string(to, name, value);
 		return;
 	}
 	json_write_key(to, text_of(name));
@@ -66,21 +43,14 @@ begin_row(Buffer *to, Row row)
 }
 
 static void
-begin_array(Buffer *to, const char *key)
-{
-	json_write_key(to, text_of(key));
-	buffer_add_char(to, '[');
-}
-
-static void
 add_group(Buffer *to, const Document *document, Row group, const char *trace_url)
 {
 	g_autofree char *link = trace_link(trace_url, group);
 	RowList calls = document_calls_of(document, group);
 
 	begin_row(to, group);
-	add_string(to, "example_trace_url", link);
-	begin_array(to, "calls");
+	json_add_string(to, "example_trace_url", link);
+	json_begin_array(to, "calls");
 	for (int i = 0; i < calls.count; i++)
 	{
 		begin_row(to, calls.rows[i]);
@@ -92,7 +62,7 @@ add_group(Buffer *to, const Document *document, Row group, const char *trace_url
 static void
 add_groups(Buffer *to, const Document *document, const char *trace_url)
 {
-	begin_array(to, "groups");
+	json_begin_array(to, "groups");
 	for (Row group = {document->groups, 0}; group.index < PQntuples(group.result); group.index++)
 		if (document->lists_all || is_notable(group))
 			add_group(to, document, group, trace_url);
@@ -104,7 +74,7 @@ add_near_misses(Buffer *to, const Document *document, const char *trace_url)
 {
 	RowList list = document->sections[SECTION_NEAR_MISSES];
 
-	begin_array(to, "near_misses");
+	json_begin_array(to, "near_misses");
 	for (int i = 0; i < list.count; i++)
 		add_group(to, document, list.rows[i], trace_url);
 	buffer_add_char(to, ']');
@@ -113,7 +83,7 @@ add_near_misses(Buffer *to, const Document *document, const char *trace_url)
 static void
 add_entry_points(Buffer *to, const Document *document)
 {
-	begin_array(to, "entry_points");
+	json_begin_array(to, "entry_points");
 	for (Row entry = {document->entry_points, 0}; entry.index < PQntuples(entry.result); entry.index++)
 		if (document->lists_all || row_flag(entry, "is_worse"))
 		{
@@ -126,66 +96,46 @@ add_entry_points(Buffer *to, const Document *document)
 static void
 add_services(Buffer *to, const Document *document)
 {
-	begin_array(to, "services");
+	json_begin_array(to, "services");
 	for (int i = 0; i < document->service_count; i++)
 	{
 		json_write_comma(to);
 		buffer_add_char(to, '{');
-		add_string(to, "service", document->services[i].name);
-		add_number(to, "cost", document->services[i].cost);
-		add_number(to, "regression_count", document->services[i].regression_count);
+		json_add_string(to, "service", document->services[i].name);
+		json_add_number(to, "cost", document->services[i].cost);
+		json_add_number(to, "regression_count", document->services[i].regression_count);
 		buffer_add_char(to, '}');
 	}
 	buffer_add_char(to, ']');
-}
-
-/* JSON lets DEL and the C1 controls stand as they are, but a terminal would obey them. */
-static void
-print_without_controls(Text json)
-{
-	const unsigned char *bytes = (const unsigned char *) json.data;
-
-	for (size_t i = 0; i < json.length; i++)
-		if (bytes[i] == 0xC2 && bytes[i + 1] < 0xA0)
-			printf("\\u%04x", bytes[++i]);
-		else if (bytes[i] == 0x7F)
-			fputs("\\u007f", stdout);
-		else
-			putchar(bytes[i]);
-	putchar('\n');
 }
 
 void
 write_json(const Document *document, const char *trace_url)
 {
 	g_auto(Buffer) json = {0};
-	g_auto(Buffer) cleaned = {0};
 
 	buffer_add_char(&json, '{');
-	add_string(&json, "status", document->status);
-	add_string(&json, "summary", document->headline);
+	json_add_string(&json, "status", document->status);
+	json_add_string(&json, "summary", document->headline);
 	if (document->report != NULL)
 	{
-		add_string(&json, "report", document->report);
-		add_string(&json, "window_start", document_run_text(document, "window_start"));
-		add_string(&json, "window_end", document_run_text(document, "window_end"));
-		add_string(&json, "error", document_run_text(document, "error"));
+		json_add_string(&json, "report", document->report);
+		json_add_string(&json, "window_start", document_run_text(document, "window_start"));
+		json_add_string(&json, "window_end", document_run_text(document, "window_end"));
+		json_add_string(&json, "error", document_run_text(document, "error"));
 		json_write_key(&json, TEXT("is_overdue"));
 		json_write_boolean(&json, document->caveat != NULL);
 	}
-	add_string(&json, "current", document->current);
-	add_string(&json, "baseline", document->baseline);
-	add_string(&json, "measure", document->measure);
-	add_number(&json, "span_count", document->span_count);
-	add_number(&json, "group_count", document->group_count);
-	add_number(&json, "regression_count", document->sections[SECTION_REGRESSIONS].count);
+	json_add_string(&json, "current", document->current);
+	json_add_string(&json, "baseline", document->baseline);
+	json_add_string(&json, "measure", document->measure);
+	json_add_number(&json, "span_count", document->span_count);
+	json_add_number(&json, "group_count", document->group_count);
+	json_add_number(&json, "regression_count", document->sections[SECTION_REGRESSIONS].count);
 	add_entry_points(&json, document);
 	add_services(&json, document);
 	add_groups(&json, document, trace_url);
 	add_near_misses(&json, document, trace_url);
 	buffer_add_char(&json, '}');
-
-	/* A file's name need not be UTF-8. */
-	utf8_add_cleaned(&cleaned, buffer_text(&json));
-	print_without_controls(buffer_text(&cleaned));
+	json_print(&json);
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "ingest/base/text.h"
+#include "ingest/json/json_walk.h"
 
 const char *
 row_text(Row row, const char *column)
@@ -29,6 +29,20 @@ row_is(Row row, const char *column, const char *value)
 	const char *text = row_text(row, column);
 
 	return text != NULL && value != NULL ? strcmp(text, value) == 0 : text == value;
+}
+
+void
+row_visit_objects(Row row, const char *column, bool (*visit)(void *context, const JsonValue *object),
+				  void *context)
+{
+	if (row_text(row, column) == NULL)
+		return;
+
+	Failure ignored = {0}; /* the text of a jsonb value is valid */
+	Stream *stream = stream_from_text(text_of(row_text(row, column)), &ignored);
+
+	json_walk(&(JsonWalk){.shape = &(JsonShape){.finish = visit}, .context = context}, stream);
+	stream_close(stream);
 }
 
 bool

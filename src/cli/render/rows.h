@@ -4,6 +4,7 @@
 #ifndef GPUTRACE_CLI_ROWS_H
 #define GPUTRACE_CLI_ROWS_H
 
+#include "ingest/json/json_value.h"
 #include "cli/support/connection.h"
 
 /* It lasts as long as its result. */
@@ -29,6 +30,10 @@ row_flag(Row row, const char *column)
 {
 	return row_is(row, column, "t");
 }
+
+/* Visits each object of a column that holds a jsonb array, or NULL. An object lasts for its visit. */
+void row_visit_objects(Row row, const char *column, bool (*visit)(void *context, const JsonValue *object),
+					   void *context);
 
 typedef struct Extension
 {

@@ -6,7 +6,8 @@
 #include "ingest/base/text.h"
 #include "cli/support/terminal.h"
 
-static Phrase __attribute__((format(printf, 1, 2))) phrase(const char *format, ...)
+Phrase
+phrase(const char *format, ...)
 {
 	Phrase result;
 	va_list arguments;

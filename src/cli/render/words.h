@@ -12,6 +12,8 @@ typedef struct Phrase
 	char text[160];
 } Phrase;
 
+Phrase phrase(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 /* Each gives a dash for NaN. */
 Phrase phrase_count(double count);
 Phrase phrase_time(double ms);

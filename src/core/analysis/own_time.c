@@ -11,13 +11,6 @@
 
 #define MAX_INSERTION_SORT 12
 
-/* A child within its parent, in ms from the parent's start. */
-typedef struct Interval
-{
-	double start;
-	double end;
-} Interval;
-
 typedef struct Derivation
 {
 	const Forest *forest;
@@ -26,7 +19,7 @@ typedef struct Derivation
 	uint32_t *first_child; /* by parent, with one more at the end: where its list starts in "children" */
 	uint32_t *children;
 	uint32_t *group_calls; /* by group, and all zeroes between spans */
-	Interval *intervals;   /* room for the children of any one span */
+	Stretch *stretches;    /* room for the children of any one span */
 } Derivation;
 
 /* The time that a span's children take of it. */
@@ -81,7 +74,7 @@ list_children(Derivation *work)
 		if (is_child(forest, i))
 			work->children[first[forest->parents[i] + 1]++] = i;
 	}
-	work->intervals = host_allocate(work->host, most * sizeof(Interval));
+	work->stretches = host_allocate(work->host, most * sizeof(Stretch));
 }
 
 static bool
@@ -131,15 +124,15 @@ is_entry_point(const Forest *forest, uint32_t span)
 		   (forest->parents[span] == NO_SPAN && !(forest->flags[span] & SPAN_IS_ORPHAN));
 }
 
-static Interval
+static Stretch
 clipped(double start, double length, double parent_length)
 {
-	return (Interval){lesser(greater(start, 0), parent_length),
-					  lesser(greater(start + length, 0), parent_length)};
+	return (Stretch){lesser(greater(start, 0), parent_length),
+					 lesser(greater(start + length, 0), parent_length)};
 }
 
 /* A child on another clock is moved as little as will fit it into its parent. */
-static Interval
+static Stretch
 place_child(const Forest *forest, uint32_t parent, uint32_t child, bool is_remote)
 {
 	double room = forest_duration(forest, parent);
@@ -150,10 +143,10 @@ place_child(const Forest *forest, uint32_t parent, uint32_t child, bool is_remot
 }
 
 static int
-compare_intervals(const void *left, const void *right, void *unused)
+compare_stretches(const void *left, const void *right, void *unused)
 {
-	const Interval *a = left;
-	const Interval *b = right;
+	const Stretch *a = left;
+	const Stretch *b = right;
 
 	(void) unused;
 	if (a->start != b->start)
@@ -162,49 +155,63 @@ compare_intervals(const void *left, const void *right, void *unused)
 }
 
 static void
-sort_intervals(const Host *host, Interval *intervals, uint32_t count)
+sort_stretches(const Host *host, Stretch *stretches, uint32_t count)
 {
 	if (count > MAX_INSERTION_SORT)
 	{
-		host->sort(intervals, count, sizeof(*intervals), compare_intervals, NULL);
+		host->sort(stretches, count, sizeof(*stretches), compare_stretches, NULL);
 		return;
 	}
 	for (uint32_t i = 1; i < count; i++)
 	{
-		Interval moved = intervals[i];
+		Stretch moved = stretches[i];
 		uint32_t place = i;
 
-		for (; place > 0 && compare_intervals(&moved, &intervals[place - 1], NULL) < 0; place--)
-			intervals[place] = intervals[place - 1];
-		intervals[place] = moved;
+		for (; place > 0 && compare_stretches(&moved, &stretches[place - 1], NULL) < 0; place--)
+			stretches[place] = stretches[place - 1];
+		stretches[place] = moved;
 	}
 }
 
 /* A child that cannot be placed is taken to overlap no other. It sorts first, by a start that no other has.
  */
-static Interval
+static Stretch
 unplaced(double length)
 {
-	return (Interval){-1, length};
+	return (Stretch){-1, length};
+}
+
+Stretch
+call_stretch(const Forest *forest, uint32_t caller, uint32_t call, bool is_remote)
+{
+	return can_be_placed(forest, caller, call)
+			   ? place_child(forest, caller, call, is_remote)
+			   : unplaced(lesser(forest_duration(forest, call), forest_duration(forest, caller)));
+}
+
+bool
+stretch_follows(Stretch call, double moment)
+{
+	return call.start + (call.end - call.start) * STEP_OVERLAP_SHARE >= moment;
 }
 
 /* Sorting first makes the sums round alike in whatever order the spans came. */
 static Coverage
-measure_coverage(const Host *host, Interval *intervals, uint32_t count, double duration)
+measure_coverage(const Host *host, Stretch *stretches, uint32_t count, double duration)
 {
 	Coverage result = {0};
 	double reached = 0;
 	double free_from = -1;
 
-	sort_intervals(host, intervals, count);
+	sort_stretches(host, stretches, count);
 	for (uint32_t i = 0; i < count; i++)
 	{
-		Interval child = intervals[i];
-		double length = child.start < 0 ? child.end : child.end - child.start;
+		Stretch child = stretches[i];
+		double length = stretch_is_placed(child) ? child.end - child.start : child.end;
 
 		host_step(host, i);
 		result.total += length;
-		if (child.start < 0)
+		if (!stretch_is_placed(child))
 		{
 			result.covered += length;
 			result.steps++;
@@ -213,7 +220,7 @@ measure_coverage(const Host *host, Interval *intervals, uint32_t count, double d
 		result.covered += greater(child.end - greater(child.start, reached), 0);
 		reached = greater(reached, child.end);
 
-		bool is_next_step = child.start + length * STEP_OVERLAP_SHARE >= free_from;
+		bool is_next_step = stretch_follows(child, free_from);
 
 		result.steps += is_next_step;
 		free_from = is_next_step ? child.end : lesser(free_from, child.end);
@@ -297,16 +304,14 @@ charge(const Derivation *work, uint32_t span, const uint32_t *children, uint32_t
 		if (!is_counted_call(work, children[i]))
 			continue;
 
-		Interval interval = can_be_placed(forest, span, children[i])
-								? place_child(forest, span, children[i], child->is_remote)
-								: unplaced(lesser(forest_duration(forest, children[i]), duration));
+		Stretch stretch = call_stretch(forest, span, children[i], child->is_remote);
 
-		child->inside = (float) (interval.end - greater(interval.start, 0));
-		work->intervals[facts->children++] = interval;
+		child->inside = (float) (stretch.end - greater(stretch.start, 0));
+		work->stretches[facts->children++] = stretch;
 		last_call = children[i];
 	}
 
-	Coverage coverage = measure_coverage(work->host, work->intervals, facts->children, duration);
+	Coverage coverage = measure_coverage(work->host, work->stretches, facts->children, duration);
 	bool is_callee = facts->caller != NO_SPAN && work->facts[facts->caller].callee == span;
 	double gap = is_callee ? gap_between(forest, facts->caller, span) : 0;
 
@@ -339,13 +344,13 @@ charge_as_earlier(const Derivation *work, uint32_t span, const uint32_t *childre
 		if (!forest_has_duration(forest, children[i]))
 			continue;
 		last = children[i];
-		work->intervals[valid++] = can_be_placed(forest, span, last)
+		work->stretches[valid++] = can_be_placed(forest, span, last)
 									   ? place_child(forest, span, last, false)
 									   : unplaced(forest_duration(forest, last));
 		work->facts[last].earlier_own = 0;
 	}
 
-	double own = duration - measure_coverage(work->host, work->intervals, valid, duration).covered;
+	double own = duration - measure_coverage(work->host, work->stretches, valid, duration).covered;
 	bool is_charged = forest->parents[span] != NO_SPAN && forest_has_duration(forest, forest->parents[span]);
 
 	if (valid == 1 && work->facts[last].is_remote)
@@ -442,6 +447,6 @@ span_facts_derive(const Forest *forest, const Host *host)
 	host_release(host, work.first_child);
 	host_release(host, work.children);
 	host_release(host, work.group_calls);
-	host_release(host, work.intervals);
+	host_release(host, work.stretches);
 	return work.facts;
 }

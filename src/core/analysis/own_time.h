@@ -37,6 +37,26 @@ typedef struct SpanFacts
 /* One for each span. */
 SpanFacts *span_facts_derive(const Forest *forest, const Host *host);
 
+/* A child within its parent, in ms from the parent's start. */
+typedef struct Stretch
+{
+	double start;
+	double end;
+} Stretch;
+
+/* Where a call lies within its caller. Both have valid durations. */
+Stretch call_stretch(const Forest *forest, uint32_t caller, uint32_t call, bool is_remote);
+
+/* Without start times a stretch has only a length, which is its "end". */
+static inline bool
+stretch_is_placed(Stretch stretch)
+{
+	return stretch.start >= 0;
+}
+
+/* Whether a call starts after a moment, or so little before it that it counts as the next step. */
+bool stretch_follows(Stretch call, double moment);
+
 /* What a span comes to when it is measured by its duration. */
 static inline SpanFacts
 span_facts_alone(uint32_t duration)

@@ -58,8 +58,9 @@ unpack_details(const ExtrasView *extras, UnpackedAttributes *attributes, uint32 
 	span->attributes = attributes ? unpacked_attributes_at(attributes, row) : NULL;
 }
 
-void
-unpack_spans(const StoredChunk *chunk, const uint8 *bytes, ColumnSet columns, SpanSink *sink)
+static void
+unpack_traces(const StoredChunk *chunk, const uint8 *bytes, ColumnSet columns, TraceTest wanted,
+			  SpanSink *sink)
 {
 	const ChunkHeader *header = &chunk->header;
 	ChunkSections at = chunk_sections(header);
@@ -93,6 +94,11 @@ unpack_spans(const StoredChunk *chunk, const uint8 *bytes, ColumnSet columns, Sp
 			reject_chunk("One of its spans is malformed.");
 		for (int id = 0; id < IDS_PER_SPAN; id++)
 			span.ids[id] = is_native ? ids.ids[id] : stored_text_to_server(ids.ids[id]);
+		if (wanted.passes && !wanted.passes(wanted.context, span.ids[ID_TRACE]))
+		{
+			MemoryContextReset(span_context);
+			continue;
+		}
 		span.service = key_service(keys[group & ~GROUP_ERROR]);
 		span.operation = key_operation(keys[group & ~GROUP_ERROR]);
 		span.duration = plain_duration(load_u32(bytes + at.durations + i * sizeof(uint32)));
@@ -102,6 +108,12 @@ unpack_spans(const StoredChunk *chunk, const uint8 *bytes, ColumnSet columns, Sp
 		MemoryContextReset(span_context);
 	}
 	MemoryContextSwitchTo(caller);
+}
+
+void
+unpack_spans(const StoredChunk *chunk, const uint8 *bytes, ColumnSet columns, SpanSink *sink)
+{
+	unpack_traces(chunk, bytes, columns, (TraceTest){0}, sink);
 }
 
 static void
@@ -123,7 +135,7 @@ unpack_chunk(void *context, Row *row)
 		open_extras(&extras, bytes, &chunk.header);
 		source->watch_chunk(source->watch_context, &extras);
 	}
-	unpack_spans(&chunk, bytes, unpacker->columns, unpacker->sink);
+	unpack_traces(&chunk, bytes, unpacker->columns, source->wanted_traces, unpacker->sink);
 }
 
 void

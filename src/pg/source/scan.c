@@ -180,10 +180,12 @@ source_scan(const Source *source, ColumnSet columns, RowVisitor visit, void *con
 			AllocSetContextCreate(CurrentMemoryContext, "gputrace source row", ALLOCSET_DEFAULT_SIZES),
 	};
 	bool reads_pages = enable_page_reading_setting && source->kind == SOURCE_GROUPS && source->relation;
+	bool allows_workers =
+		source->kind == SOURCE_GROUPS || (source->kind == SOURCE_SPANS && source->wanted_traces.passes);
 
-	/* Spans are slower through a Gather than without, and lose their order. Groups may take work to make. */
+	/* Many spans are slower through a Gather, and lose their order. Groups may take work to make. */
 	execute(reads_pages ? run_showing_plan : run_query,
 			psprintf("SELECT %s FROM %s", source_select_list(source, columns), source_rows(source, columns)),
-			source->kind == SOURCE_GROUPS ? CURSOR_OPT_PARALLEL_OK : 0, &receiver.base);
+			allows_workers ? CURSOR_OPT_PARALLEL_OK : 0, &receiver.base);
 	MemoryContextDelete(receiver.row_context);
 }

@@ -28,6 +28,13 @@ typedef struct SourceColumn
 
 struct ExtrasView;
 
+/* Tells the traces that a reader wants from the others. */
+typedef struct TraceTest
+{
+	bool (*passes)(const void *context, Text trace_id); /* NULL if all are wanted */
+	const void *context;
+} TraceTest;
+
 typedef struct Source
 {
 	Call *call;
@@ -42,6 +49,9 @@ typedef struct Source
 	/* If it is set, unpack_source() shows it each chunk, so the source must be read that way. */
 	void (*watch_chunk)(void *context, const struct ExtrasView *extras);
 	void *watch_context;
+
+	/* If only a few are, unpack_source() skips the other spans, and rows may be read in any order. */
+	TraceTest wanted_traces;
 } Source;
 
 Source *source_open(Call *call, int argument);
