@@ -35,20 +35,25 @@ SELECT agree($$SELECT * FROM gputrace_regressions('SELECT * FROM shuffled WHERE 
              $$SELECT * FROM gputrace_regressions('SELECT * FROM stored WHERE part = 1', 'SELECT * FROM stored WHERE part = 0')$$);
 
 -- A version 1 chunk has no kinds, weights or attributes, and need not hold whole traces. It is a version 2 chunk
--- without its extras, whose size is at byte 60, and with 1 as its version, at byte 36.
+-- without its extras, whose size is at byte 60, and with 1 as its version, at byte 36. It also spells out every
+-- parent's id, which version 2 does only where it finds no such span. So those are packed in capitals, and mended here.
 CREATE FUNCTION first_version(chunk gputrace_chunk) RETURNS gputrace_chunk LANGUAGE sql AS $$
     SELECT (sha256(body) || body)::text::gputrace_chunk
-    FROM (SELECT chunk::text::bytea OFFSET 0) whole (b),
+    FROM (SELECT replace(chunk::text, encode('SPAN-', 'hex'), encode('span-', 'hex'))::bytea OFFSET 0) whole (b),
          LATERAL (SELECT sum(get_byte(b, 60 + i) << 8 * i)::int FROM generate_series(0, 3) i) extras (size),
          LATERAL (SELECT substr(overlay(set_byte(set_byte(b, 36, 1), 39, get_byte(b, 39) & 1) PLACING '\x00000000' FROM 61),
                                 33, length(b) - size - 32) OFFSET 0) cut (body)
 $$;
-CREATE VIEW bare AS SELECT place, part, trace_id, span_id, parent_span_id, service, operation, start_time, duration, is_error FROM spans;
+CREATE VIEW bare AS
+SELECT place, part, trace_id, 'span-' || span_id AS span_id, 'span-' || nullif(parent_span_id, '') AS parent_span_id,
+       service, operation, start_time, duration, is_error FROM spans;
+CREATE VIEW unlinked AS
+SELECT place, part, trace_id, span_id, upper(parent_span_id) AS parent_span_id, service, operation, start_time, duration, is_error FROM bare;
 CREATE TABLE plain AS SELECT * FROM profiles('bare');
 CREATE TABLE old AS
-SELECT first_version(chunk) AS chunk FROM generate_series(0, 3) n, gputrace_pack('SELECT * FROM bare WHERE place % 4 = ' || n);
+SELECT first_version(chunk) AS chunk FROM generate_series(0, 3) n, gputrace_pack('SELECT * FROM unlinked WHERE place % 4 = ' || n);
 CREATE TABLE mixed AS
-SELECT first_version(chunk) AS chunk FROM generate_series(0, 1) n, gputrace_pack('SELECT * FROM bare WHERE part > 0 AND place % 2 = ' || n)
+SELECT first_version(chunk) AS chunk FROM generate_series(0, 1) n, gputrace_pack('SELECT * FROM unlinked WHERE part > 0 AND place % 2 = ' || n)
 UNION ALL SELECT chunk FROM gputrace_pack('SELECT * FROM bare WHERE part = 0');
 CREATE TEMPORARY TABLE old_temporary AS TABLE old;
 SELECT source, same(source, 'plain') FROM unnest('{old, mixed}'::text[]) source;
@@ -78,7 +83,7 @@ RESET max_parallel_workers;
 
 -- Workers' files count against temp_file_limit, and a small source needs none.
 SET temp_file_limit = 0;
-SELECT refusal($$SELECT gputrace_profile('shuffled', 'own time')$$);
+SELECT replace(refusal($$SELECT gputrace_profile('shuffled', 'own time')$$), '"', '');
 SET max_parallel_workers_per_gather = 0;
 SELECT same('shuffled', 'detailed');
 SELECT count(*) AS file_sets_left FROM pg_ls_dir('base/pgsql_tmp') name WHERE name LIKE '%.fileset';

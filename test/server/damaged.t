@@ -24,7 +24,7 @@ is(query($node, q{SELECT bool_or(accepted) FROM forged f, original o WHERE lengt
 
 # A section's type, a place in it, the byte to put there, and the fault that this makes.
 for my $case (
-	[ 1, 0, 2, 'parents form a cycle' ], [ 1, 1, 4, 'parent outside its trace' ], [ 1, 2, 200, 'parent outside its trace' ],
+	[ 1, 0, 2, 'parents form a cycle' ], [ 1, 1, 4, 'parent outside its trace' ], [ 1, 2, 200, 'ids are malformed' ],
 	[ 2, 0, 32, 'unknown flags' ], [ 2, 1, 17, 'marked as a repeat' ], [ 2, 1, 8, 'marked as an orphan' ],
 	[ 3, 3, 128, 'weights is out of range' ], [ 4, 0, 0, 'number of another trace' ], [ 5, 13, 255, 'not in order' ],
 	[ 6, 8, 255, 'not valid text' ], [ 8, 13, ord '1', 'key or value twice' ], [ 9, 0, 3, 'value that it does not list' ])
