@@ -10,6 +10,11 @@ _Static_assert(SPANS_SEEN_ERRORS == CONTEXT_SUMS && SLICE_WORDS == SLICE_SUMS * 
 #define PREFETCH_BYTES 512
 #define CACHE_LINE_BYTES 64
 
+/* A record's place in its part. */
+typedef uint16_t Pick;
+#define END_OF_PART UINT16_MAX
+_Static_assert(MAX_TASK_RECORDS <= END_OF_PART, "a pick names any record of a part");
+
 typedef struct Work
 {
 	ProfileTask task;
@@ -20,12 +25,44 @@ typedef struct Work
 	Sum slices[MAX_SLICES][SLICE_SUMS];
 } Work;
 
-static inline bool
-counts(const uint32_t *mask, uint32_t place)
+static void
+prefetch_next_part(const Work *work, const TaskPart *part)
 {
-	uint32_t row = place & PLACE_ROW_MASK;
+	for (size_t ahead = 0; part + 1 < work->parts + work->task.part_count && ahead < PREFETCH_BYTES;
+		 ahead += CACHE_LINE_BYTES)
+		__builtin_prefetch(pointer_at(part[1].records + ahead));
+}
 
-	return !mask || (mask[row / 32] >> (row % 32) & 1);
+/*
+ * Lists each part's records that count. A mask's bits come at random and from all over it, so this takes them
+ * without a branch, which lets many be on their way from memory at once.
+ */
+static void
+pick_records(const Work *work, Pick *picks)
+{
+	bool has_spans = work->task.flags & TASK_SPANS;
+	size_t stride = has_spans ? sizeof(SpanRecord) : sizeof(TallyRecord);
+	size_t offset = has_spans ? offsetof(SpanRecord, place) : offsetof(TallyRecord, place);
+
+	for (const TaskPart *part = work->parts; part < work->parts + work->task.part_count; part++)
+	{
+		const uint32_t *mask = pointer_at(part->mask);
+		const uint8_t *places = pointer_at(part->records + offset);
+		uint32_t count = part->count;
+
+		if (mask)
+			prefetch_next_part(work, part);
+		for (uint32_t i = 0; !mask && i < count; i++)
+			*picks++ = (Pick) i;
+		for (uint32_t i = 0; mask && i < count; i++)
+		{
+			uint32_t row = load_u32(places + i * stride) & PLACE_ROW_MASK;
+
+			*picks = (Pick) i;
+			picks += mask[row / 32] >> (row % 32) & 1;
+		}
+		*picks++ = END_OF_PART;
+	}
 }
 
 /* Adds floor(time * 2^40) * weight. A task's terms below 2^95 cannot take a sum anywhere near its greatest
@@ -51,21 +88,20 @@ put_sums(uint64_t *words, const Sum *sums, size_t count)
 		words[i] = (uint32_t) (sums[i / SUM_WORDS] >> (i % SUM_WORDS * 32));
 }
 
-static void
-add_tally_records(Work *work, const TaskPart *part)
+/* This and add_span_records() return the next part's picks. */
+static const Pick *
+add_tally_records(Work *work, const TaskPart *part, const Pick *pick)
 {
 	const TallyRecord *records = pointer_at(part->records);
-	const uint32_t *mask = pointer_at(part->mask);
 	uint64_t narrow[TALLIED_COUNTS] = {0};
 	Sum counted = 0;
 	Sum time = work->sums[TALLIED_TIME];
 
-	for (const TallyRecord *record = records; record < records + part->count; record++)
+	for (; *pick != END_OF_PART; pick++)
 	{
+		const TallyRecord *record = &records[*pick];
 		uint64_t is_deepest = (record->place & PLACE_DEEPEST_ERROR) != 0;
 
-		if (!counts(mask, record->place))
-			continue;
 		narrow[TALLIED_SEEN]++;
 		narrow[TALLIED_DEEPEST_SEEN] += is_deepest;
 		narrow[TALLIED_WEIGHT] += record->weight;
@@ -77,24 +113,25 @@ add_tally_records(Work *work, const TaskPart *part)
 		work->sums[i] += narrow[i];
 	work->sums[TALLIED_COUNTS] += counted;
 	work->sums[TALLIED_TIME] = time;
+	return pick + 1;
 }
 
 static void
-find_starts(Work *work)
+find_starts(Work *work, const Pick *pick)
 {
 	int64_t first = TIME_FUTURE;
 	int64_t last = TIME_PAST;
 
-	for (const TaskPart *part = work->parts; part < work->parts + work->task.part_count; part++)
+	for (const TaskPart *part = work->parts; part < work->parts + work->task.part_count; part++, pick++)
 	{
 		const SpanRecord *records = pointer_at(part->records);
 
-		for (const SpanRecord *record = records; record < records + part->count; record++)
+		for (; *pick != END_OF_PART; pick++)
 		{
-			bool is_wanted = counts(pointer_at(part->mask), record->place) & time_is_finite(record->start);
+			int64_t start = records[*pick].start;
 
-			first = MIN(first, is_wanted ? record->start : TIME_FUTURE);
-			last = MAX(last, is_wanted ? record->start : TIME_PAST);
+			first = MIN(first, time_is_finite(start) ? start : TIME_FUTURE);
+			last = MAX(last, time_is_finite(start) ? start : TIME_PAST);
 		}
 	}
 	work->task.first_start = first;
@@ -167,28 +204,25 @@ offer_examples(uint64_t examples[PROFILE_EXAMPLES], const SpanRecord *record)
 			MAX(examples[EXAMPLE_FAILED], example_word(record->own | deepest, record->trace));
 }
 
-static inline __attribute__((always_inline)) void
-add_span_records(Work *restrict work, const TaskPart *part, bool is_first_version)
+static inline __attribute__((always_inline)) const Pick *
+add_span_records(Work *restrict work, const TaskPart *part, const Pick *pick, bool is_first_version)
 {
 	const SpanRecord *records = pointer_at(part->records);
-	const uint32_t *mask = pointer_at(part->mask);
 	uint64_t *restrict buckets = work->output + output_buckets(work->task);
 	uint64_t examples[PROFILE_EXAMPLES] = {0};
 	uint32_t inverted_min = (uint32_t) work->output[OUTPUT_MIN_OWN];
 	uint32_t max = (uint32_t) work->output[OUTPUT_MAX_OWN];
 
-	for (uint32_t i = 0; i < part->count; i++)
+	for (; *pick != END_OF_PART; pick++)
 	{
-		const SpanRecord *record = &records[i];
+		const SpanRecord *record = &records[*pick];
 		uint32_t own = is_first_version ? record->earlier_own : record->own;
 		uint32_t weight = is_first_version ? 1 : record->weight;
 		uint32_t bucket = own >> SKETCH_SHIFT;
 
-		if (!counts(mask, record->place))
-			continue;
 		add_to_sums(work->sums, record, own, weight);
 		if (work->task.bucket_count == 0)
-			buckets[part->before + i] = (uint64_t) own << 32 | weight;
+			buckets[part->before + *pick] = (uint64_t) own << 32 | weight;
 		else
 			buckets[bucket == 0 ? 0 : bucket - work->task.first_bucket + 1] += weight;
 		inverted_min = MAX(inverted_min, ~own);
@@ -201,6 +235,7 @@ add_span_records(Work *restrict work, const TaskPart *part, bool is_first_versio
 	work->output[OUTPUT_MIN_OWN] = inverted_min;
 	work->output[OUTPUT_MAX_OWN] = max;
 	memcpy(work->output + OUTPUT_EXAMPLES + 2 * (part - work->parts), examples, sizeof(examples));
+	return pick + 1;
 }
 
 static bool
@@ -208,24 +243,25 @@ add_task(void *context, size_t number)
 {
 	const ProfileArguments *arguments = context;
 	Work work = {.task = ((const ProfileTask *) pointer_at(arguments->tasks))[number]};
+	Pick picks[2 * MAX_TASK_RECORDS]; /* no part is empty */
+	const Pick *pick = picks;
 
 	work.parts = (const TaskPart *) pointer_at(arguments->parts) + work.task.first_part;
 	work.output = (uint64_t *) pointer_at(arguments->outputs) + work.task.output_start;
+	pick_records(&work, picks);
 	if (work.task.flags == (TASK_SPANS | TASK_MASKED))
-		find_starts(&work);
+		find_starts(&work, picks);
 	if (work.task.first_start <= work.task.last_start)
 		work.shift = slices_shift(work.task.first_start, work.task.last_start);
-	for (uint32_t i = 0; i < work.task.part_count; i++)
+	for (const TaskPart *part = work.parts; part < work.parts + work.task.part_count; part++)
 	{
-		for (size_t ahead = 0; i + 1 < work.task.part_count && ahead < PREFETCH_BYTES;
-			 ahead += CACHE_LINE_BYTES)
-			__builtin_prefetch(pointer_at(work.parts[i + 1].records + ahead));
+		prefetch_next_part(&work, part);
 		if (!(work.task.flags & TASK_SPANS))
-			add_tally_records(&work, &work.parts[i]);
+			pick = add_tally_records(&work, part, pick);
 		else if (work.task.flags & TASK_FIRST_VERSION)
-			add_span_records(&work, &work.parts[i], true);
+			pick = add_span_records(&work, part, pick, true);
 		else
-			add_span_records(&work, &work.parts[i], false);
+			pick = add_span_records(&work, part, pick, false);
 	}
 	put_sums(work.output, work.sums, work.task.flags & TASK_SPANS ? SPANS_SUMS : TALLIED_SUMS);
 	for (uint32_t i = 0; i < work.task.slice_count; i++)
