@@ -2,7 +2,7 @@
 # Installs the Debian packages that a script needs.
 #
 # The lists are scripts/packages.d/*.txt: one package a line, # for a comment, and VERSION for
-# PostgreSQL's major version.
+# PostgreSQL's major version. A second word, "stopped", marks a package whose service is not wanted.
 
 as_root() {
 	if is_root; then
@@ -55,6 +55,18 @@ missing_packages() {
 	done
 }
 
+# stop_services PACKAGE...: Debian starts a server as it installs it, and at every boot. Tests start their own.
+stop_services() {
+	local package
+	for package; do
+		if have systemctl && grep -qx "$package stopped" "${top:?}"/scripts/packages.d/*.txt; then
+			say "Stopping and disabling the service $package."
+			as_root systemctl --quiet disable "$package" >&2
+			as_root invoke-rc.d "$package" stop >&2
+		fi
+	done
+}
+
 # require_packages LIST...: installs whatever is missing, after saying which.
 require_packages() {
 	local missing
@@ -75,4 +87,5 @@ require_packages() {
 	mapfile -t missing < <(missing_packages "$@")
 	say "Installing: ${missing[*]}"
 	apt_get install -y --no-install-recommends "${missing[@]}" || die "could not install: ${missing[*]}"
+	stop_services "${missing[@]}"
 }

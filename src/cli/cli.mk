@@ -15,7 +15,7 @@ $(CLI_OBJECTS): build/obj/%.o: src/%.c
 
 build/bin/gputrace: $(CLI_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(PROGRAM_CFLAGS) -o $@ $^ -L$(libdir) $(rpath) -lpq -lm $(CLI_READER_LIBS)
+	$(CC) $(PROGRAM_CFLAGS) -o $@ $^ -L$(libdir) $(rpath) -lpq -lcurl -lm $(CLI_READER_LIBS)
 
 $(filter build/obj/cli/%,$(CLI_OBJECTS)): src/cli/render/page.css $(wildcard src/cli/*/queries/*.sql)
 -include $(CLI_OBJECTS:.o=.d)

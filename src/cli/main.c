@@ -20,6 +20,7 @@ static const struct
 	{"check", "print the regressions between two tables, queries or trace files", check_command},
 	{"report", "print the latest run of a scheduled report", report_command},
 	{"trace", "print one trace as a waterfall", trace_command},
+	{"watch", "run stores and reports, and send their findings as alerts", watch_command},
 };
 
 static void
@@ -54,7 +55,8 @@ run(int argc, char **argv, Failure *failure)
 	else
 	{
 		if (argc > 1)
-			failure_set_cause(failure, "\"%s\" is not a command; the command comes first", word);
+			failure_set_cause(failure, "\"%.*s\" is not a command; the command comes first",
+							  (int) strcspn(word, "="), word);
 		failure_set_cause(failure, "no command given");
 		failure_set_hint(failure, "Try \"gputrace --help\".");
 		return EXIT_TROUBLE;

@@ -4,8 +4,8 @@
 #include "cli/render/writers.h"
 #include "ingest/base/text.h"
 
-static bool
-set_trace_url(const Option *option, void *field, const char *value, Failure *failure)
+bool
+option_set_trace_url(const Option *option, void *field, const char *value, Failure *failure)
 {
 	Text url = text_of(value);
 
@@ -24,7 +24,7 @@ output_option_group(OutputOptions *options)
 		{"format", 'f', "text|markdown|json|html", "what to print (default: text)",
 		 offsetof(OutputOptions, format), option_set_choice},
 		{"trace-url", 0, "URL", "links example traces; " TRACE_ID_PLACEHOLDER " stands for the id",
-		 offsetof(OutputOptions, trace_url), set_trace_url},
+		 offsetof(OutputOptions, trace_url), option_set_trace_url},
 		{0},
 	};
 

@@ -22,6 +22,9 @@ typedef struct OutputOptions
 
 OptionGroup output_option_group(OutputOptions *options);
 
+/* For an Option whose value is a link to traces. */
+bool option_set_trace_url(const Option *option, void *field, const char *value, Failure *failure);
+
 /* Returns the exit status. */
 int output_document(const Document *document, const OutputOptions *options);
 

@@ -11,5 +11,6 @@ int load_command(int argc, char **argv, Failure *failure);
 int check_command(int argc, char **argv, Failure *failure);
 int report_command(int argc, char **argv, Failure *failure);
 int trace_command(int argc, char **argv, Failure *failure);
+int watch_command(int argc, char **argv, Failure *failure);
 
 #endif

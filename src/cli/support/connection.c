@@ -128,6 +128,31 @@ connection_open(const ConnectionOptions *options, Failure *failure)
 	return connection;
 }
 
+PGconn *
+connection_copy(PGconn *model)
+{
+	PQconninfoOption *options = PQconninfo(model);
+	g_autoptr(GPtrArray) keys = g_ptr_array_new();
+	g_autoptr(GPtrArray) values = g_ptr_array_new();
+
+	if (options == NULL)
+		g_error("out of memory");
+	for (const PQconninfoOption *option = options; option->keyword != NULL; option++)
+	{
+		g_ptr_array_add(keys, option->keyword);
+		g_ptr_array_add(values, option->val);
+	}
+	g_ptr_array_add(keys, NULL);
+
+	PGconn *copy = PQconnectdbParams((const char **) keys->pdata, (const char **) values->pdata, false);
+
+	PQconninfoFree(options);
+	if (copy == NULL)
+		g_error("out of memory");
+	PQsetNoticeReceiver(copy, print_notice, NULL);
+	return copy;
+}
+
 PGresult *
 connection_query(PGconn *connection, const char *sql, int count, const char *const *parameters,
 				 Failure *failure)

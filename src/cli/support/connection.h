@@ -27,6 +27,9 @@ OptionGroup connection_option_group(ConnectionOptions *options);
 /* NULL on failure; otherwise the caller calls PQfinish. From here on, signals cancel its queries. */
 PGconn *connection_open(const ConnectionOptions *options, Failure *failure);
 
+/* Another connection with the same settings and password, which signals leave alone. It may be broken. */
+PGconn *connection_copy(PGconn *model);
+
 /* The parameters are text. NULL on failure; otherwise the caller calls PQclear. */
 PGresult *connection_query(PGconn *connection, const char *sql, int count, const char *const *parameters,
 						   Failure *failure);

@@ -4,7 +4,7 @@
 #include <signal.h>
 
 static volatile sig_atomic_t noted;
-static PGcancel *canceller;
+static PGcancel *volatile canceller;
 
 static void
 on_signal(int number)
@@ -25,7 +25,10 @@ interrupt_watch(PGconn *connection)
 	/* No SA_RESTART, so that a read from an idle pipe returns. */
 	struct sigaction action = {.sa_handler = on_signal, .sa_flags = (int) SA_RESETHAND};
 
+	PGcancel *former = canceller;
+
 	canceller = PQgetCancel(connection);
+	PQfreeCancel(former);
 	for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
 	{
 		struct sigaction before;
@@ -34,6 +37,12 @@ interrupt_watch(PGconn *connection)
 		if (sigaction(signals[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
 			sigaction(signals[i], &action, NULL);
 	}
+}
+
+bool
+interrupt_is_noted(void)
+{
+	return noted != 0;
 }
 
 bool

@@ -9,7 +9,10 @@
 
 #include "ingest/base/failure.h"
 
+/* Call it again after PQreset, in the thread that gets the signals. */
 void interrupt_watch(PGconn *connection);
+
+bool interrupt_is_noted(void);
 
 /* Fails if a signal has come. */
 bool interrupt_check(Failure *failure);

@@ -112,19 +112,23 @@ apply(const Usage *usage, int wanted, char **argv, Failure *failure)
 				return option->set(option, (char *) usage->groups[i].target + option->offset, optarg,
 								   failure);
 
+	/* What follows an equals sign is not repeated, since it may be a secret. */
+	const char *word = argv[optind - 1];
+	int name_length = (int) strcspn(word, "=");
+
 	/* As in psql, -h is the host and -? the help. */
 	if (wanted == CODE_HELP || (wanted == '?' && optopt == '?'))
 		print_help(usage);
 	else if (wanted == CODE_VERSION)
 		print_version();
 	else if (wanted == ':')
-		return fail(failure, "option %s needs a value", argv[optind - 1]);
+		return fail(failure, "option %s needs a value", word);
 	else if (optopt >= CODE_HELP)
-		return fail(failure, "option %s takes no value", argv[optind - 1]);
+		return fail(failure, "option %.*s takes no value", name_length, word);
 	else if (optopt != 0)
 		return fail(failure, "unknown option -%c", optopt);
 	else
-		return fail(failure, "unknown option %s", argv[optind - 1]);
+		return fail(failure, "unknown option %.*s", name_length, word);
 	exit(EXIT_SUCCESS);
 }
 

@@ -42,8 +42,10 @@ print_part(const char *part, const char *after)
 void
 print_message(const char *level, const char *text)
 {
+	flockfile(stderr); /* so that two threads' lines do not mix */
 	fprintf(stderr, "gputrace: %s: ", level);
 	print_part(text, "\n");
+	funlockfile(stderr);
 }
 
 void
