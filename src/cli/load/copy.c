@@ -83,9 +83,11 @@ add_row(Copy *copy, const Span *span)
 	Buffer *to = &copy->pending;
 	double duration = copy_duration_millis(span);
 	uint64_t duration_bits;
+	const WeightColumn *weight = &copy->table->weight;
+	char room[WEIGHT_BYTES];
 
 	memcpy(&duration_bits, &duration, sizeof(duration_bits));
-	add_int16(to, SPAN_COLUMN_COUNT);
+	add_int16(to, SPAN_COLUMN_COUNT + (weight->type != WEIGHT_ABSENT));
 	add_unless_empty(to, span->trace_id);
 	add_unless_empty(to, span->span_id);
 	add_unless_empty(to, span->parent_span_id);
@@ -101,6 +103,8 @@ add_row(Copy *copy, const Span *span)
 	else
 		add_attributes(to, span);
 	add_value(to, text_of(copy->label != NULL ? copy->label : ""), copy->label == NULL);
+	if (weight->type != WEIGHT_ABSENT)
+		add_unless_empty(to, weight_column_value(weight, span->sample_weight, room));
 }
 
 static bool
@@ -117,6 +121,9 @@ copy_begin(Copy *copy, const SpanTable *table, Failure *failure)
 {
 	g_autofree char *statement = span_table_copy_statement(table);
 
+	copy->table = table;
+	copy->refusal[0] = '\0';
+	copy->pending.length = 0;
 	copy->is_open = connection_run(copy->connection, statement, 0, NULL, failure);
 
 	/* The signature, no flags and no extension. */
@@ -151,6 +158,15 @@ name_refused_span(const PGresult *result, Failure *failure)
 		failure_set_place(failure, "span %llu", strtoull(line + strlen(", line "), NULL, 10));
 }
 
+/* By the class of the SQLSTATE: bad data, a constraint, a limit such as an index's, or a trigger's RAISE. */
+static bool
+is_refusal_of_row(const PGresult *result)
+{
+	const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+
+	return state != NULL && text_is_one_of((Text){state, 2}, "22|23|54|p0");
+}
+
 static bool
 close_copy(Copy *copy, const char *reason_to_abandon, Failure *failure)
 {
@@ -163,6 +179,9 @@ close_copy(Copy *copy, const char *reason_to_abandon, Failure *failure)
 	{
 		ok = PQresultStatus(result) == PGRES_COMMAND_OK || connection_fail(copy->connection, result, failure);
 		name_refused_span(result, failure);
+		if (is_refusal_of_row(result))
+			g_strlcpy(copy->refusal, PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY),
+					  sizeof(copy->refusal));
 		PQclear(result);
 	}
 	return ok;

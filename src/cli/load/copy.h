@@ -13,7 +13,9 @@ typedef struct Copy
 	const char *label; /* may be NULL */
 	bool no_attributes;
 
+	const SpanTable *table;
 	bool is_open;
+	char refusal[256]; /* the server's message, if copy_was_refused */
 	Buffer pending;
 } Copy;
 
@@ -28,6 +30,13 @@ bool copy_add(Copy *copy, const Span *span, Text *row, Failure *failure);
 
 /* Only here does the server's refusal of a row come back. */
 bool copy_end(Copy *copy, Failure *failure);
+
+/* Whether copy_end failed for what a row holds, and not for the state of the server. */
+static inline bool
+copy_was_refused(const Copy *copy)
+{
+	return copy->refusal[0] != '\0';
+}
 
 /* Abandons a COPY that is still open. */
 void copy_free(Copy *copy);

@@ -50,6 +50,8 @@ take_span(void *context, const Span *span)
 		return false;
 	if (!copy_add(&loader->copy, span, &row, failure) || !repeats_add(loader->repeats, span, row, failure))
 		return false;
+	if (span->sample_weight > 1 && loader->table.weight.type == WEIGHT_ABSENT)
+		oddities_add(&loader->result->oddities, ODD_WEIGHT_DROPPED, 1, NULL);
 	loader->result->error_count += span->is_error;
 	return ++loader->result->span_count % SPANS_BETWEEN_REPORTS != 0 || report_progress(loader, 0);
 }

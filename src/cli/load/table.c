@@ -29,6 +29,8 @@ statement_with_columns(const char *verb, const SpanTable *table, bool with_types
 	for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
 		g_string_append_printf(list, "%s%s %s", i > 0 ? ", " : "", columns[i].name,
 							   with_types ? columns[i].type : "");
+	if (table->weight.type != WEIGHT_ABSENT)
+		g_string_append(list, ", sample_weight");
 	return g_strdup_printf("%s %s (%s)%s", verb, table->name, list->str, rest);
 }
 
@@ -105,8 +107,8 @@ check_column(const PGresult *found, const SpanTable *table, const char *name, co
 }
 
 /* Binary COPY converts nothing: it would take a duration's eight bytes for a bigint without a word. */
-static bool
-check_columns(PGconn *connection, const SpanTable *table, Failure *failure)
+bool
+span_table_read_columns(PGconn *connection, SpanTable *table, Failure *failure)
 {
 	const char *name = table->name;
 	g_autoptr(PGresult) found =
@@ -119,13 +121,13 @@ check_columns(PGconn *connection, const SpanTable *table, Failure *failure)
 
 	for (size_t i = 0; ok && i < G_N_ELEMENTS(columns); i++)
 		ok = check_column(found, table, columns[i].name, columns[i].type, failure);
-	return ok;
+	return ok && weight_column_look_up(connection, name, &table->weight, failure);
 }
 
-static bool
-create(PGconn *connection, const SpanTable *table, Failure *failure)
+bool
+span_table_create(PGconn *connection, const SpanTable *table, const char *clauses, Failure *failure)
 {
-	g_autofree char *statement = statement_with_columns("CREATE TABLE", table, true, "");
+	g_autofree char *statement = statement_with_columns("CREATE TABLE", table, true, clauses);
 
 	return connection_run(connection, statement, 0, NULL, failure);
 }
@@ -138,14 +140,21 @@ refresh_catalogue(PGconn *connection, Failure *failure)
 }
 
 bool
-span_table_prepare(PGconn *connection, const char *name, SpanTable *table, Failure *failure)
+span_table_find(PGconn *connection, const char *name, SpanTable *table, Failure *failure)
 {
 	if (!quote_name(connection, name, table, failure) || !look_up(connection, table, failure))
 		return false;
 
 	/* Another load may be creating it just now. */
-	if (table->is_new && (!span_table_take_turn(connection, table, failure) ||
-						  !refresh_catalogue(connection, failure) || !look_up(connection, table, failure)))
+	return !table->is_new || (span_table_take_turn(connection, table, failure) &&
+							  refresh_catalogue(connection, failure) && look_up(connection, table, failure));
+}
+
+bool
+span_table_prepare(PGconn *connection, const char *name, SpanTable *table, Failure *failure)
+{
+	if (!span_table_find(connection, name, table, failure))
 		return false;
-	return table->is_new ? create(connection, table, failure) : check_columns(connection, table, failure);
+	return table->is_new ? span_table_create(connection, table, "", failure)
+						 : span_table_read_columns(connection, table, failure);
 }

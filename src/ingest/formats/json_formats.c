@@ -108,10 +108,6 @@ read_json(Reading *reading, Stream *stream)
 		ok = reading_refuse(reading, "it is a Tempo search result, which lists only the spans that matched; "
 									 "fetch each trace by its id");
 	chrome_free(reader.chrome);
-	spool_free(&reader.waiting);
-	buffer_free(&reader.record);
-	buffer_free(&reader.service);
-	buffer_free(&reader.resource_attributes);
-	buffer_free(&reader.attributes);
+	json_reader_free(&reader);
 	return ok;
 }

@@ -174,6 +174,24 @@ push_layer(Stream **stream, const char *name, const char *(*decode)(Layer *, Ste
 	return layer;
 }
 
+void
+stream_gunzip(Stream **stream)
+{
+	/* The 32 has zlib tell gzip's header from its own. */
+	if (inflateInit2(&push_layer(stream, "gzip", decode_gzip)->gzip, 32 + MAX_WBITS) != Z_OK)
+		g_error("out of memory");
+}
+
+void
+stream_unzstd(Stream **stream)
+{
+	Layer *layer = push_layer(stream, "zstd", decode_zstd);
+
+	layer->zstd = ZSTD_createDStream();
+	if (layer->zstd == NULL)
+		g_error("out of memory");
+}
+
 static bool
 is_zstd(Text head)
 {
@@ -205,19 +223,9 @@ stream_unwrap(Stream **stream)
 		if (!stream_peek(*stream, KIB, &head))
 			return false;
 		if (text_starts_with(head, GZIP_MAGIC))
-		{
-			/* The 16 asks for gzip's header instead of zlib's. */
-			if (inflateInit2(&push_layer(stream, "gzip", decode_gzip)->gzip, 16 + MAX_WBITS) != Z_OK)
-				g_error("out of memory");
-		}
+			stream_gunzip(stream);
 		else if (is_zstd(head))
-		{
-			Layer *layer = push_layer(stream, "zstd", decode_zstd);
-
-			layer->zstd = ZSTD_createDStream();
-			if (layer->zstd == NULL)
-				g_error("out of memory");
-		}
+			stream_unzstd(stream);
 		else if (is_prefixed(head))
 			push_layer(stream, "length-prefixed", decode_prefixed);
 		else

@@ -11,4 +11,8 @@
 /* Stacks streams on *stream until its content is bare. The caller closes *stream, also on failure. */
 bool stream_unwrap(Stream **stream);
 
+/* These stack one layer, where the compression is declared. The first reads zlib's format too. */
+void stream_gunzip(Stream **stream);
+void stream_unzstd(Stream **stream);
+
 #endif

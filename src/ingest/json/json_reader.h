@@ -36,4 +36,15 @@ json_reader_hold(JsonReader *reader, const Span *span)
 	return spool_add(&reader->waiting, buffer_text(&reader->record), reader->failure);
 }
 
+/* Frees all but the Chrome trace. */
+static inline void
+json_reader_free(JsonReader *reader)
+{
+	spool_free(&reader->waiting);
+	buffer_free(&reader->record);
+	buffer_free(&reader->service);
+	buffer_free(&reader->resource_attributes);
+	buffer_free(&reader->attributes);
+}
+
 #endif

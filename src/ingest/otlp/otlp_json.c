@@ -2,6 +2,7 @@
 
 #include "ingest/base/json_writer.h"
 #include "ingest/span/error_details.h"
+#include "ingest/span/sampling.h"
 
 #define LONGEST_VALUE_KEY 16
 
@@ -183,6 +184,7 @@ finish_span(void *context, const JsonValue *object)
 		.span_id = read_id(json_member_text(object, "spanId"), SPAN_ID_BYTES, digits[1]),
 		.parent_span_id = read_id(json_member_text(object, "parentSpanId"), SPAN_ID_BYTES, digits[2]),
 		.operation = json_member_text(object, "name"),
+		.sample_weight = sample_weight_of(json_member_text(object, "traceState")),
 		.kind = span_kind_parse(json_member_text(object, "kind")),
 		.is_error = span_status_is_error(json_member_text(json_member(object, "status"), "code")) ||
 					span_status_is_error(json_member_text(object, "status")),
@@ -192,7 +194,7 @@ finish_span(void *context, const JsonValue *object)
 
 	if (!read_time(object, "startTimeUnixNano", &start, reader->failure) ||
 		!read_time(object, "endTimeUnixNano", &end, reader->failure))
-		return false;
+		return reading_reject_span(reader->reading);
 	span_set_otlp_times(&span, start, end);
 	reader->attributes.length = 0;
 	if (reader->wants_attributes)
@@ -222,6 +224,7 @@ finish_resource_spans(void *context, const JsonValue *object)
 static const JsonRule span_rules[] = {
 	RULE_KEEP("traceId"),
 	RULE_KEEP("spanId"),
+	RULE_KEEP("traceState"),
 	RULE_KEEP("parentSpanId"),
 	RULE_KEEP("name"),
 	RULE_KEEP("kind"),
@@ -248,3 +251,20 @@ static const JsonRule resource_spans_rules[] = {
 };
 const JsonShape otlp_resource_spans_shape = {resource_spans_rules, "a resource's spans",
 											 finish_resource_spans};
+
+bool
+read_otlp_json_request(Reading *reading, Text request)
+{
+	static const JsonRule rules[] = {RULE_ENTER("resourceSpans", &otlp_resource_spans_shape), RULES_END};
+	static const JsonShape shape = {rules, "a request", NULL};
+	JsonReader reader = {.reading = reading,
+						 .failure = reading->failure,
+						 .wants_attributes = !reading->options->no_attributes};
+	JsonWalk walk = {.shape = &shape, .context = &reader, .skip_attributes = !reader.wants_attributes};
+	Stream *stream = stream_from_text(request, reading->failure);
+	bool ok = json_walk(&walk, stream);
+
+	stream_close(stream);
+	json_reader_free(&reader);
+	return ok;
+}

@@ -9,4 +9,7 @@
 /* An element of "resourceSpans": one resource, and the spans that it sent. */
 extern const JsonShape otlp_resource_spans_shape;
 
+/* Reads an ExportTraceServiceRequest, and no other format. */
+bool read_otlp_json_request(Reading *reading, Text request);
+
 #endif

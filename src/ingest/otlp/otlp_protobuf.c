@@ -6,6 +6,7 @@
 #include "ingest/base/json_writer.h"
 #include "ingest/otlp/protobuf.h"
 #include "ingest/span/error_details.h"
+#include "ingest/span/sampling.h"
 
 #define STRINGIFY(x) #x
 #define DIGITS_OF(x) STRINGIFY(x)
@@ -23,6 +24,7 @@ enum
 
 	SPAN_TRACE_ID = TAG_BYTES(1),
 	SPAN_SPAN_ID = TAG_BYTES(2),
+	SPAN_TRACE_STATE = TAG_BYTES(3),
 	SPAN_PARENT_SPAN_ID = TAG_BYTES(4),
 	SPAN_NAME = TAG_BYTES(5),
 	SPAN_KIND = TAG_VARINT(6),
@@ -55,6 +57,7 @@ enum
 };
 
 #define STATUS_CODE_ERROR 2
+#define FAULT_FORMAT "invalid OTLP protobuf: %s"
 
 typedef struct Decoder
 {
@@ -210,6 +213,9 @@ read_span_field(Decoder *decoder, const ProtobufField *field, Span *span, Nanos 
 		case SPAN_PARENT_SPAN_ID:
 			span->parent_span_id = id_digits(field->bytes, &decoder->ids[2]);
 			return true;
+		case SPAN_TRACE_STATE:
+			span->sample_weight = sample_weight_of(field->bytes);
+			return true;
 		case SPAN_NAME:
 			span->operation = field->bytes;
 			return true;
@@ -229,9 +235,20 @@ read_span_field(Decoder *decoder, const ProtobufField *field, Span *span, Nanos 
 		case LOG_OBSERVED_TIME:
 			return false;
 		default:
-			/* Up to the end time, the one field that is not read above is the trace state, the third. */
-			return field->tag == TAG_BYTES(3) || TAG_NUMBER(field->tag) > TAG_NUMBER(SPAN_END);
+			/* Every field up to the end time is read above. */
+			return TAG_NUMBER(field->tag) > TAG_NUMBER(SPAN_END);
 	}
+}
+
+/* A span has its length before it, so a fault within one leaves the next readable. */
+static bool
+reject_faulty_span(Decoder *decoder)
+{
+	failure_set_cause(decoder->reading->failure, FAULT_FORMAT, decoder->fault.problem);
+	if (!reading_reject_span(decoder->reading))
+		return false;
+	decoder->fault = (ProtobufFault){0};
+	return true;
 }
 
 static bool
@@ -245,6 +262,8 @@ read_span(Decoder *decoder, Text message)
 
 	for (Text rest = message; is_span && protobuf_next(&rest, &field, &decoder->fault);)
 		is_span = read_span_field(decoder, &field, &span, &end);
+	if (decoder->fault.problem != NULL)
+		return reject_faulty_span(decoder);
 
 	/* A gauge has only fields that a span could have, but a name and a description for ids, and no times. */
 	if (!is_span ||
@@ -256,7 +275,8 @@ read_span(Decoder *decoder, Text message)
 	}
 	span_set_otlp_times(&span, span.start, end);
 	span.attributes = read_span_attributes(decoder, message);
-	return decoder->fault.problem == NULL && reading_emit(decoder->reading, span);
+	return decoder->fault.problem == NULL ? reading_emit(decoder->reading, span)
+										  : reject_faulty_span(decoder);
 }
 
 static void
@@ -332,6 +352,17 @@ read_request(Decoder *decoder, Stream *stream, Text *bytes)
 	return false;
 }
 
+static void
+finish_decoding(Decoder *decoder)
+{
+	if (decoder->fault.problem != NULL)
+		failure_set_cause(decoder->reading->failure, FAULT_FORMAT, decoder->fault.problem);
+	buffer_free(&decoder->resource_attributes);
+	buffer_free(&decoder->attributes);
+	for (int i = 0; i < 3; i++)
+		buffer_free(&decoder->ids[i]);
+}
+
 bool
 read_otlp_protobuf(Reading *reading, Stream *stream)
 {
@@ -339,16 +370,24 @@ read_otlp_protobuf(Reading *reading, Stream *stream)
 	Text bytes = TEXT("");
 	bool ok = read_request(&decoder, stream, &bytes);
 
-	if (decoder.fault.problem != NULL)
-		failure_set_cause(reading->failure, "invalid OTLP protobuf: %s", decoder.fault.problem);
 	if (!ok && !reading->holds_no_trace)
 		failure_set_place(reading->failure, "byte %" PRIu64 "%s",
 						  stream->offset +
 							  (decoder.fault.at != NULL ? (uint64_t) (decoder.fault.at - bytes.data) : 0),
 						  stream_offset_note(stream));
-	buffer_free(&decoder.resource_attributes);
-	buffer_free(&decoder.attributes);
-	for (int i = 0; i < 3; i++)
-		buffer_free(&decoder.ids[i]);
+	finish_decoding(&decoder);
 	return ok;
+}
+
+bool
+read_otlp_protobuf_request(Reading *reading, Text request)
+{
+	Decoder decoder = {.reading = reading};
+	ProtobufField field;
+	bool ok = true;
+
+	while (ok && protobuf_next(&request, &field, &decoder.fault))
+		ok = field.tag != REQUEST_RESOURCE_SPANS || read_resource_spans(&decoder, field.bytes);
+	finish_decoding(&decoder);
+	return ok && decoder.fault.problem == NULL;
 }

@@ -11,4 +11,7 @@
 /* The stream holds requests alone, with no compression or lengths around them. The caller closes it. */
 bool read_otlp_protobuf(Reading *reading, Stream *stream);
 
+/* Reads an ExportTraceServiceRequest that is in memory. */
+bool read_otlp_protobuf_request(Reading *reading, Text request);
+
 #endif

@@ -68,3 +68,27 @@ protobuf_find(Text message, uint64_t tag, ProtobufFault *fault)
 			found = field;
 	return found;
 }
+
+static void
+write_head(Buffer *to, uint32_t field_number, pb_wire_type_t wire_type, uint64_t number)
+{
+	pb_ostream_t output =
+		pb_ostream_from_buffer((pb_byte_t *) buffer_reserve(to, PROTOBUF_HEAD_BYTES), PROTOBUF_HEAD_BYTES);
+
+	pb_encode_tag(&output, wire_type, field_number);
+	pb_encode_varint(&output, number);
+	to->length += output.bytes_written;
+}
+
+void
+protobuf_write_number(Buffer *to, uint32_t field_number, uint64_t value)
+{
+	write_head(to, field_number, PB_WT_VARINT, value);
+}
+
+void
+protobuf_write_bytes(Buffer *to, uint32_t field_number, Text bytes)
+{
+	write_head(to, field_number, PB_WT_STRING, bytes.length);
+	buffer_add_text(to, bytes);
+}

@@ -8,8 +8,10 @@
 
 #if __has_include(<nanopb/pb_decode.h>)
 #include <nanopb/pb_decode.h>
+#include <nanopb/pb_encode.h>
 #else
 #include <pb_decode.h>
+#include <pb_encode.h>
 #endif
 
 #include "ingest/base/text.h"
@@ -46,5 +48,9 @@ bool protobuf_next_head(Text *message, ProtobufField *field, ProtobufFault *faul
 
 /* The last field with the tag; zero and empty if there is none. */
 ProtobufField protobuf_find(Text message, uint64_t tag, ProtobufFault *fault);
+
+/* These append a field. */
+void protobuf_write_number(Buffer *to, uint32_t field_number, uint64_t value);
+void protobuf_write_bytes(Buffer *to, uint32_t field_number, Text bytes);
 
 #endif

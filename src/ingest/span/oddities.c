@@ -48,6 +48,8 @@ static const struct
 	[ODD_OVERLAP] = {"file", "with spans that the table already had under this label, loaded again"},
 	[ODD_UNCHECKED] = {"file",
 					   "not checked against earlier loads, which needs a real table and SELECT on it"},
+	[ODD_WEIGHT_DROPPED] = {"sampled span",
+							"loaded with no weight; a column \"sample_weight real\" would keep it"},
 };
 
 void

@@ -73,13 +73,33 @@ settle_times(Reading *reading, Span *span)
 		reading->oddities[ODD_EARLY_START]++;
 }
 
+void
+rejections_add(Rejections *rejections, const char *cause)
+{
+	if (rejections->count++ == 0)
+		g_strlcpy(rejections->first_cause, cause, sizeof(rejections->first_cause));
+}
+
+bool
+reading_reject_span(Reading *reading)
+{
+	if (reading->rejections == NULL)
+		return false;
+	rejections_add(reading->rejections, reading->failure->cause);
+	reading->failure->cause[0] = '\0';
+	return true;
+}
+
 bool
 reading_emit(Reading *reading, Span span)
 {
 	Buffer *room = reading->cleaned;
 
 	if (span.service.length > MAX_STRING_MIB * MIB || span.operation.length > MAX_STRING_MIB * MIB)
-		return fail(reading->failure, "a name is longer than the limit of %d MiB", MAX_STRING_MIB);
+	{
+		failure_set_cause(reading->failure, "a name is longer than the limit of %d MiB", MAX_STRING_MIB);
+		return reading_reject_span(reading);
+	}
 	settle_names(reading, &span);
 	settle_times(reading, &span);
 	span.trace_id = normal_id(reading, span.trace_id, TRACE_ID_BYTES, room++);

@@ -77,12 +77,24 @@ typedef struct ReadOptions
  */
 typedef bool (*SpanHandler)(void *context, const Span *span);
 
+/* Spans that were left out, and why the first was. */
+typedef struct Rejections
+{
+	uint64_t count;
+	char first_cause[256];
+} Rejections;
+
+void rejections_add(Rejections *rejections, const char *cause);
+
 typedef struct Reading
 {
 	const ReadOptions *options;
 	SpanHandler handler;
 	void *handler_context;
 	Failure *failure;
+
+	/* If set, a span that cannot be read is counted here and passed over, instead of ending the reading. */
+	Rejections *rejections;
 
 	uint64_t span_count;
 	uint64_t oddities[ODDITY_COUNT];
@@ -93,6 +105,10 @@ typedef struct Reading
 
 bool reading_emit(Reading *reading, Span span);
 void reading_free(Reading *reading);
+
+/* For a failure that concerns one span alone. True if the reading goes on, and the failure is then cleared.
+ */
+bool reading_reject_span(Reading *reading);
 
 /* Fails for a file that holds no trace. The detail may be NULL. */
 bool reading_refuse(Reading *reading, const char *detail);

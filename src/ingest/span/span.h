@@ -33,6 +33,7 @@ typedef struct Span
 	Text attributes;          /* likewise; they win over the resource's */
 	Nanos start;              /* since 1970, or NANOS_UNKNOWN */
 	Nanos duration;           /* or NANOS_UNKNOWN */
+	double sample_weight;     /* how many spans it stands for, or 0 if that is not known */
 	SpanKind kind;
 	bool is_error;
 } Span;
