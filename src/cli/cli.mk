@@ -2,6 +2,7 @@
 CLI_READER_SOURCES = $(wildcard src/ingest/*/*.c)
 CLI_READER_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0))
 CLI_READER_LIBS = -lglib-2.0 -lyajl -lprotobuf-nanopb -lcsv -lzstd -lz -lxxhash
+CLI_RECEIVER_LIBS = -levent_core -levent_pthreads -levent_openssl -lhttp_parser -lnghttp2 -lssl -lcrypto
 CLI_SOURCES = $(CLI_READER_SOURCES) $(wildcard src/cli/*.c src/cli/*/*.c)
 CLI_OBJECTS = $(CLI_SOURCES:src/%.c=build/obj/%.o)
 CLI_MANDIR = $(shell $(PG_CONFIG) --mandir)/man1
@@ -15,7 +16,8 @@ $(CLI_OBJECTS): build/obj/%.o: src/%.c
 
 build/bin/gputrace: $(CLI_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(PROGRAM_CFLAGS) -o $@ $^ -L$(libdir) $(rpath) -lpq -lcurl -lm $(CLI_READER_LIBS)
+	$(CC) $(PROGRAM_CFLAGS) -o $@ $^ -L$(libdir) $(rpath) -lpq -lcurl -lm $(CLI_READER_LIBS) \
+		$(CLI_RECEIVER_LIBS)
 
 $(filter build/obj/cli/%,$(CLI_OBJECTS)): src/cli/render/page.css $(wildcard src/cli/*/queries/*.sql)
 -include $(CLI_OBJECTS:.o=.d)

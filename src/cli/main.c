@@ -17,6 +17,7 @@ static const struct
 	int (*run)(int argc, char **argv, Failure *failure);
 } commands[] = {
 	{"load", "load trace files into a table", load_command},
+	{"receive", "take spans over OTLP into a table", receive_command},
 	{"check", "print the regressions between two tables, queries or trace files", check_command},
 	{"report", "print the latest run of a scheduled report", report_command},
 	{"trace", "print one trace as a waterfall", trace_command},

@@ -8,6 +8,7 @@
 #include "cli/support/terminal.h"
 
 int load_command(int argc, char **argv, Failure *failure);
+int receive_command(int argc, char **argv, Failure *failure);
 int check_command(int argc, char **argv, Failure *failure);
 int report_command(int argc, char **argv, Failure *failure);
 int trace_command(int argc, char **argv, Failure *failure);

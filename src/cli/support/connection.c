@@ -78,18 +78,55 @@ print_notice(void *context, const PGresult *result)
 		print_message("hint", hint);
 }
 
-static PGconn *
-try_connection(const ConnectionOptions *options, const char *password)
+/* Later entries win, so a connection string overrides -h, as in psql, but not the encoding. */
+static const char *const keywords[] = {"connect_timeout",
+									   "keepalives_idle",
+									   "keepalives_interval",
+									   "keepalives_count",
+									   "host",
+									   "port",
+									   "user",
+									   "password",
+									   "fallback_application_name",
+									   "dbname",
+									   "client_encoding",
+									   NULL};
+
+typedef struct Values
 {
-	/* Later entries win, so a connection string overrides -h, as in psql, but not the encoding. */
-	const char *keys[] = {
-		"host", "port", "user", "password", "fallback_application_name", "dbname", "client_encoding", NULL};
-	const char *values[] = {options->host, options->port,     options->user, password,
-							"gputrace",    options->database, "UTF8",        NULL};
-	PGconn *connection = PQconnectdbParams(keys, values, true);
+	const char *of[G_N_ELEMENTS(keywords)];
+} Values;
+
+static Values
+values_for(const ConnectionOptions *options, const char *password, bool is_unattended)
+{
+	const char *seconds = is_unattended ? "10" : NULL;
+
+	return (Values){{g_getenv("PGCONNECT_TIMEOUT") == NULL ? seconds : NULL, seconds, seconds,
+					 is_unattended ? "3" : NULL, options->host, options->port, options->user, password,
+					 "gputrace", options->database, "UTF8", NULL}};
+}
+
+static PGconn *
+try_connection(Values values)
+{
+	PGconn *connection = PQconnectdbParams(keywords, values.of, true);
 
 	if (connection == NULL)
 		g_error("out of memory");
+	return connection;
+}
+
+static PGconn *
+keep_if_open(PGconn *connection, Failure *failure)
+{
+	if (PQstatus(connection) != CONNECTION_OK)
+	{
+		connection_fail(connection, NULL, failure);
+		PQfinish(connection);
+		return NULL;
+	}
+	PQsetNoticeReceiver(connection, print_notice, NULL);
 	return connection;
 }
 
@@ -109,22 +146,17 @@ PGconn *
 connection_open(const ConnectionOptions *options, Failure *failure)
 {
 	const char *password = options->always_prompt ? ask_for_password() : NULL;
-	PGconn *connection = try_connection(options, password);
+	PGconn *connection = try_connection(values_for(options, password, false));
 
 	if (PQstatus(connection) != CONNECTION_OK && PQconnectionNeedsPassword(connection) && password == NULL &&
 		!options->never_prompt && (password = ask_for_password()) != NULL)
 	{
 		PQfinish(connection);
-		connection = try_connection(options, password);
+		connection = try_connection(values_for(options, password, false));
 	}
-	if (PQstatus(connection) != CONNECTION_OK)
-	{
-		connection_fail(connection, NULL, failure);
-		PQfinish(connection);
-		return NULL;
-	}
-	PQsetNoticeReceiver(connection, print_notice, NULL);
-	interrupt_watch(connection);
+	connection = keep_if_open(connection, failure);
+	if (connection != NULL)
+		interrupt_watch(connection);
 	return connection;
 }
 
@@ -153,6 +185,21 @@ connection_copy(PGconn *model)
 	return copy;
 }
 
+PGconn *
+connection_open_unattended(const ConnectionOptions *options, Failure *failure)
+{
+	return keep_if_open(try_connection(values_for(options, NULL, true)), failure);
+}
+
+bool
+connection_server_is_away(const ConnectionOptions *options)
+{
+	Values values = values_for(options, NULL, true);
+	PGPing state = PQpingParams(keywords, values.of, true);
+
+	return state == PQPING_NO_RESPONSE || state == PQPING_REJECT;
+}
+
 PGresult *
 connection_query(PGconn *connection, const char *sql, int count, const char *const *parameters,
 				 Failure *failure)
@@ -174,6 +221,24 @@ connection_run(PGconn *connection, const char *sql, int count, const char *const
 	g_autoptr(PGresult) result = connection_query(connection, sql, count, parameters, failure);
 
 	return result != NULL;
+}
+
+bool
+connection_run_script(PGconn *connection, Failure *failure, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+
+	g_autofree char *sql = g_strdup_vprintf(format, arguments);
+
+	va_end(arguments);
+
+	g_autoptr(PGresult) result = PQexec(connection, sql);
+	ExecStatusType status = PQresultStatus(result);
+
+	return status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK ||
+		   connection_fail(connection, result, failure);
 }
 
 void

@@ -30,6 +30,15 @@ PGconn *connection_open(const ConnectionOptions *options, Failure *failure);
 /* Another connection with the same settings and password, which signals leave alone. It may be broken. */
 PGconn *connection_copy(PGconn *model);
 
+/*
+ * Likewise, for a program that runs on its own, from any thread. It asks for no password, leaves signals
+ * alone, and gives up on a network that has gone silent.
+ */
+PGconn *connection_open_unattended(const ConnectionOptions *options, Failure *failure);
+
+/* Whether the server does not answer, or is starting or stopping. */
+bool connection_server_is_away(const ConnectionOptions *options);
+
 /* The parameters are text. NULL on failure; otherwise the caller calls PQclear. */
 PGresult *connection_query(PGconn *connection, const char *sql, int count, const char *const *parameters,
 						   Failure *failure);
@@ -37,6 +46,10 @@ PGresult *connection_query(PGconn *connection, const char *sql, int count, const
 /* Likewise, for a statement whose rows do not matter. */
 bool connection_run(PGconn *connection, const char *sql, int count, const char *const *parameters,
 					Failure *failure);
+
+/* Runs several statements at once. Every name that goes into them must be quoted already. */
+bool connection_run_script(PGconn *connection, Failure *failure, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
 
 /*
  * Ends the transaction, if there is a connection and it has one. A pool can then reuse the server's session,
