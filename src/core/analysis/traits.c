@@ -70,11 +70,14 @@ trait_key(int number)
 	return keys[number].key.data;
 }
 
+/* It is asked of every attribute of every row. Unrolled, each key becomes a length and a few words to
+ * compare. */
 int
 trait_key_number(Text key)
 {
+#pragma GCC unroll 64
 	for (int i = 0; i < TRAIT_KEY_COUNT; i++)
-		if (keys[i].key.length == key.length && memcmp(keys[i].key.data, key.data, key.length) == 0)
+		if (keys[i].key.length == key.length && memcmp(keys[i].key.data, key.data, keys[i].key.length) == 0)
 			return i;
 	return -1;
 }

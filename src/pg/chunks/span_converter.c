@@ -15,26 +15,15 @@ converted(const SpanConverter *converter, Text text)
 	return converter->converts_text ? stored_text_from_server(text) : text;
 }
 
-static void
-keep_traits(AttributeList *list)
-{
-	uint32 kept = 0;
-
-	for (uint32 i = 0; i < list->count; i++)
-		if (list->items[i].value.data && trait_key_number(list->items[i].key) >= 0)
-			list->items[kept++] = list->items[i];
-	list->count = kept;
-}
-
 ChunkSpan
 span_convert(SpanConverter *converter, const Span *span)
 {
 	AttributeList *attributes = &converter->attributes;
 
-	if (converter->purpose != FOR_OWN_TIME)
-		attribute_list_read(attributes, span->attributes);
 	if (converter->purpose == FOR_PROFILES)
-		keep_traits(attributes);
+		attribute_list_read_traits(attributes, span->attributes);
+	else if (converter->purpose != FOR_OWN_TIME)
+		attribute_list_read(attributes, span->attributes);
 	return (ChunkSpan){.ids = {converted(converter, span->ids[ID_TRACE]),
 							   converted(converter, span->ids[ID_SPAN]),
 							   converted(converter, span->ids[ID_PARENT])},

@@ -94,8 +94,8 @@ in_utf8(Text text)
 	return result == text.data ? text : (Text){result, (uint32) strlen(result)};
 }
 
-void
-attribute_list_read(AttributeList *list, const JsonbContainer *object)
+static inline void
+read_list(AttributeList *list, const JsonbContainer *object, bool is_for_traits)
 {
 	AttributeCursor cursor = attribute_cursor(object);
 	bool is_native = stored_text_is_native();
@@ -109,13 +109,28 @@ attribute_list_read(AttributeList *list, const JsonbContainer *object)
 	}
 	for (list->count = 0; attribute_next(&cursor);)
 	{
+		if (is_for_traits && trait_key_number(cursor.key) < 0)
+			continue;
+
 		Text value = attribute_value(&cursor);
 
-		if (JBE_ISNULL(object->children[cursor.count + cursor.next - 1]))
+		if (is_for_traits ? !value.data : JBE_ISNULL(object->children[cursor.count + cursor.next - 1]))
 			continue;
 		list->items[list->count++] =
 			is_native ? (Attribute){cursor.key, value} : (Attribute){in_utf8(cursor.key), in_utf8(value)};
 	}
+}
+
+void
+attribute_list_read(AttributeList *list, const JsonbContainer *object)
+{
+	read_list(list, object, false);
+}
+
+void
+attribute_list_read_traits(AttributeList *list, const JsonbContainer *object)
+{
+	read_list(list, object, true);
 }
 
 Text

@@ -44,6 +44,9 @@ typedef struct AttributeList
 /* Replaces the list's items. Their texts are UTF-8, and lie in the object or in the current context. */
 void attribute_list_read(AttributeList *list, const JsonbContainer *object);
 
+/* The same, of the plain values that give traits alone. */
+void attribute_list_read_traits(AttributeList *list, const JsonbContainer *object);
+
 /* The result lies in "to". */
 Text attributes_traits(const JsonbContainer *object, uint8 to[MAX_TRAITS_BYTES]);
 
