@@ -162,15 +162,23 @@ write_records(Deriving *work, size_t tally_records)
 	work->batch_sizes = host_allocate(work->host, work->columns.trait_count * sizeof(uint32_t));
 	for (uint32_t i = 0; i < work->columns.trait_count; i++)
 		work->batch_sizes[i] = traits_batch_size(work->columns.traits[i]);
-	for (uint32_t span = 0; span < work->columns.forest.count; span++)
+
+	/* Records land all over the buffer. One kind at a time, the places being written stay in the cache. */
+	for (int kind = TALLY_CONTEXTS; kind < SEGMENT_KINDS; kind++)
 	{
-		host_step(work->host, span);
-		if (work->found.of_span[TALLY_CONTEXTS][span] != NO_SEGMENT)
-			write_span_record(work, work->records.host, span);
-		for (int kind = TALLY_CONTEXTS + 1; kind < SEGMENT_KINDS; kind++)
-			if (work->found.of_span[kind][span] != NO_SEGMENT)
+		const uint32_t *segments = work->found.of_span[kind];
+
+		for (uint32_t span = 0; span < work->columns.forest.count; span++)
+		{
+			host_step(work->host, span);
+			if (segments[span] == NO_SEGMENT)
+				continue;
+			if (kind == TALLY_CONTEXTS)
+				write_span_record(work, work->records.host, span);
+			else
 				write_tally_record(work, (TallyRecord *) ((uint8_t *) work->records.host + tally_records),
 								   kind, span);
+		}
 	}
 }
 
