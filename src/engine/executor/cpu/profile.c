@@ -6,7 +6,7 @@
 _Static_assert(SPANS_SEEN_ERRORS == CONTEXT_SUMS && SLICE_WORDS == SLICE_SUMS * SUM_WORDS,
 			   "the kernel's sums are those of a profile");
 
-/* A task's parts lie in different chunks, which the processor cannot foresee. */
+/* A task's parts are short and lie in different chunks, which the processor cannot foresee. */
 #define PREFETCH_BYTES 512
 #define CACHE_LINE_BYTES 64
 
@@ -102,6 +102,7 @@ add_tally_records(Work *work, const TaskPart *part, const Pick *pick)
 		const TallyRecord *record = &records[*pick];
 		uint64_t is_deepest = (record->place & PLACE_DEEPEST_ERROR) != 0;
 
+		__builtin_prefetch((const uint8_t *) record + PREFETCH_BYTES);
 		narrow[TALLIED_SEEN]++;
 		narrow[TALLIED_DEEPEST_SEEN] += is_deepest;
 		narrow[TALLIED_WEIGHT] += record->weight;
@@ -220,6 +221,7 @@ add_span_records(Work *restrict work, const TaskPart *part, const Pick *pick, bo
 		uint32_t weight = is_first_version ? 1 : record->weight;
 		uint32_t bucket = own >> SKETCH_SHIFT;
 
+		__builtin_prefetch((const uint8_t *) record + PREFETCH_BYTES);
 		add_to_sums(work->sums, record, own, weight);
 		if (work->task.bucket_count == 0)
 			buckets[part->before + *pick] = (uint64_t) own << 32 | weight;
