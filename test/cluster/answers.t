@@ -65,6 +65,14 @@ is 'the explanation has the statement' "
 is 'the entry point is worse' "
 	SELECT operation, baseline_mean, current_mean FROM gputrace_cluster_entry_points($windows) WHERE is_worse" 'GET /cart|15|75'
 
+everywhere "CREATE TABLE packed_described AS SELECT * FROM gputrace_pack('described')"
+for source in described packed_described; do
+	# 200 requests make one query, 100 make four and 100 eight.
+	is "a filter's text is a source on the shards: $source" "
+		SELECT operation, span_count FROM gputrace_cluster_aggregate('traces',
+			gputrace_filter('$source', attributes => '{\"kind\": \"client\"}'))" 'SELECT|1400'
+done
+
 is 'each function has the arguments, the defaults and the columns of its namesake' "
 	SELECT count(*) FILTER (WHERE starts_with(pg_get_function_result(c.oid), rtrim(pg_get_function_result(p.oid), ')'))
 		AND starts_with(replace(pg_get_function_arguments(c.oid), 'baseline text DEFAULT NULL::text', 'baseline text'),

@@ -56,6 +56,11 @@ for my $dump (@dumps)
 	$check->($differs->(q{SELECT * FROM gputrace_unpack($$SELECT * FROM gputrace_pack('
 			SELECT chunk FROM packed UNION ALL SELECT chunk FROM gputrace_pack(''spans'')')$$)},
 		q{SELECT u.* FROM gputrace_unpack('packed') u, generate_series(1, 2)}), 0, 'and join with new ones');
+	$check->(q{SELECT sum(span_count) FROM gputrace_aggregate(gputrace_filter('packed', operation => 'cart'))}, 20,
+		'and are filtered by their groups');
+	like(error_of($node, qq{SELECT gputrace_aggregate(gputrace_filter('packed', attributes => '{"$_": "server"}'))}, $release),
+		qr/cannot filter on "$_"/, "$release: its chunks hold no $_, and a filter says so")
+	  for $release eq '0.1.0' ? qw(kind pod) : ();
 	next if $release eq '0.1.0';
 
 	$check->($differs->(q{SELECT * FROM gputrace_spans('packed_detailed')}, q{

@@ -47,4 +47,18 @@ is(sql(q{SELECT verdict FROM gputrace_report_results WHERE window_start = hour(7
 run_hours(20);
 is(stored(), '0|0', 'entry points and calls go with their runs');
 
+# The filter leaves the queries out, and the requests' calls are still known from their traces.
+for my $source ('spans', 'packed')
+{
+	sql(qq{
+		SELECT gputrace_drop_report(name) FROM gputrace_reports;
+		TRUNCATE spans;
+		SELECT plant_requests(0, 2, 2), plant_requests(3, 3, 8, 20);
+		CREATE TABLE IF NOT EXISTS packed AS SELECT chunk FROM gputrace_pack('spans');
+		SELECT gputrace_create_report('r', gputrace_filter('$source', attributes => '{"kind": "server"}'),
+			schedule => 'none', $two_hours)});
+	run_hours(3);
+	is(findings('operation, verdict'), 'GET /cart|more calls', "a report's source may be a filter of $source");
+}
+
 done_testing();

@@ -59,6 +59,20 @@ for my $encoding (qw(LATIN1 UTF8))
 my $profile = q{SELECT profile FROM gputrace_profile('failures')};
 is(query($node, $profile, 'LATIN1'), query($node, $profile, 'UTF8'), 'the same spans make the same profile in both encodings');
 
+query($node, q{
+	CREATE TABLE places AS
+	SELECT n AS trace_id, U&'caf\00E9' AS service, 'o' AS operation, 1 AS duration, false AS is_error,
+		jsonb_build_object(U&'r\00E9gion', (ARRAY[U&'Z\00FCrich', 'Bern', 'Bern'])[n % 3 + 1]) AS attributes
+	FROM generate_series(1, 90) n;
+	CREATE TABLE packed_places AS SELECT chunk FROM gputrace_pack('places')}, 'LATIN1');
+is( query($node, qq{
+		SELECT span_count
+		FROM gputrace_aggregate(gputrace_filter('$_', U&'caf\\00E9', attributes => U&'{"r\\00E9gion": "Z\\00FCrich"}'))}, 'LATIN1'),
+	30, "LATIN1: a filter on $_ meets its keys and values")
+  for qw(places packed_places);
+is( query($node, q{SELECT count(*) FROM gputrace_spans('packed_places') WHERE attributes ->> U&'r\00E9gion' = U&'Z\00FCrich'}, 'LATIN1'),
+	30, 'LATIN1: attributes come back');
+
 my $snowman = query($node, q{SELECT chunk FROM gputrace_pack($$SELECT U&'\2603' AS operation, 1 AS duration, 0 AS is_error$$)}, 'UTF8');
 for my $function (qw(unpack aggregate))
 {
