@@ -161,7 +161,7 @@ traces_find(const Source *source, const List *ids, KeyTable *keys)
 	Finder finder = {{keep_span, sink_finish_nothing}, list_traces(ids), keys, CurrentMemoryContext};
 	Source narrowed = *source;
 
-	narrowed.wanted_traces = (TraceTest){is_wanted, &finder};
+	narrowed.wanted_traces = (TraceTest){is_wanted, &finder, ids};
 	if (source->kind == SOURCE_SPANS)
 		narrowed.from = narrowed_rows(source, ids);
 	read_spans_in_order(&narrowed, columns, &finder.sink);

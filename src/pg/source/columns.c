@@ -38,6 +38,7 @@ const ColumnRule column_rules[COLUMN_COUNT] = {
 	[COLUMN_CHUNK] = {"chunk", KIND_OWN_TYPE, "gputrace_chunk", "packed"},
 	[COLUMN_DURING] = {"during", KIND_RANGE, "tstzrange", "tstzrange(since, until)"},
 	[COLUMN_FILTER] = {"gputrace_filter", KIND_JSON, "jsonb", "NULL::jsonb"},
+	[COLUMN_STORE] = {"gputrace_store", KIND_TEXT, NULL, "NULL::text"},
 	[COLUMN_PROFILE] = {"profile", KIND_OWN_TYPE, "gputrace_group_profile", "stored"},
 };
 

@@ -9,6 +9,7 @@
 #include "utils/snapmgr.h"
 
 #include "pg/source/heap_page.h"
+#include "pg/source/store_source.h"
 #include "pg/support/settings.h"
 
 typedef struct Receiver
@@ -22,6 +23,7 @@ typedef struct Receiver
 	NullableDatum values[COLUMN_COUNT];
 	const PlanState *plan; /* NULL unless its rows may be taken a page at a time */
 	PageReader *pages;
+	StoreRequest store_request;
 } Receiver;
 
 /*
@@ -155,7 +157,10 @@ receive_row(TupleTableSlot *slot, DestReceiver *self)
 
 	MemoryContext executor = MemoryContextSwitchTo(receiver->row_context);
 
-	receiver->visit(receiver->context, &receiver->row);
+	if (row_is_null(&receiver->row, COLUMN_STORE))
+		receiver->visit(receiver->context, &receiver->row);
+	else
+		store_source_expand(&receiver->row, receiver->store_request, receiver->visit, receiver->context);
 	MemoryContextSwitchTo(executor);
 	MemoryContextReset(receiver->row_context);
 	if (receiver->pages)
@@ -171,6 +176,9 @@ do_nothing(DestReceiver *self)
 void
 source_scan(const Source *source, ColumnSet columns, RowVisitor visit, void *context)
 {
+	if (source->kind == SOURCE_PACKED && source_has(source, COLUMN_STORE))
+		columns |= source_choose(source, WITH(STORE) | WITH(DURING), 0);
+
 	Receiver receiver = {
 		.base = {receive_row, bind_columns, do_nothing, do_nothing, DestTuplestore},
 		.columns = columns,
@@ -178,6 +186,7 @@ source_scan(const Source *source, ColumnSet columns, RowVisitor visit, void *con
 		.context = context,
 		.row_context =
 			AllocSetContextCreate(CurrentMemoryContext, "gputrace source row", ALLOCSET_DEFAULT_SIZES),
+		.store_request = {columns & WITH(COUNTED), source->wanted_traces.ids},
 	};
 	bool reads_pages = enable_page_reading_setting && source->kind == SOURCE_GROUPS && source->relation;
 	bool allows_workers =

@@ -12,6 +12,8 @@
 #include "utils/rel.h"
 #include "utils/varlena.h"
 
+#include "pg/source/store_source.h"
+
 const char *
 source_label(const Source *source)
 {
@@ -157,6 +159,20 @@ open_query(Source *source, const char *text)
 	source->from = from.data;
 }
 
+static void
+open_name(Source *source, const char *name)
+{
+	const char *store = store_source_query(name, get_func_namespace(source->call->fcinfo->flinfo->fn_oid));
+
+	if (!store)
+	{
+		open_relation(source, name);
+		return;
+	}
+	open_query(source, store);
+	source->relation = name;
+}
+
 /* A name may hold almost any character, so "VALUES(1)" and "(TABLE t)" have to be told from one. */
 static bool
 is_name(const char *text)
@@ -214,7 +230,7 @@ open_name_or_query(Source *source, const char *given)
 	if (fetch_search_path_array(&first_schema, 1) == 1)
 		error_context_stack = &callback;
 	if (is_name(given))
-		open_relation(source, given);
+		open_name(source, given);
 	else
 		open_query(source, given);
 	error_context_stack = callback.previous;

@@ -1,6 +1,7 @@
 /*
- * A source: a relation's name or one read-only query, given as text. Opening one finds its columns and runs
- * nothing. It is then read as a real query, so that privileges and row security stay PostgreSQL's business.
+ * A source: a relation's or a store's name, or one read-only query, given as text. Opening one finds its
+ * columns and runs nothing. It is then read as a real query, so that privileges and row security stay
+ * PostgreSQL's business.
  */
 #ifndef GPUTRACE_SOURCE_H
 #define GPUTRACE_SOURCE_H
@@ -33,6 +34,7 @@ typedef struct TraceTest
 {
 	bool (*passes)(const void *context, Text trace_id); /* NULL if all are wanted */
 	const void *context;
+	const List *ids; /* of those that pass, as strings */
 } TraceTest;
 
 typedef struct Source
@@ -40,7 +42,7 @@ typedef struct Source
 	Call *call;
 	int argument;
 	SourceKind kind;
-	const char *relation; /* its bare name, or NULL for a query */
+	const char *relation; /* its bare name, or a store's; NULL for a query */
 	const char *spelling; /* the same as a user must type it, with a schema if that is off the path */
 	const char *from;
 	List *columns;
