@@ -81,6 +81,7 @@ decode_body(const Head *head, Text body, size_t limit, const ReadOptions *option
 	if (compression != COMPRESSION_NONE)
 	{
 		stream = stream_from_text(body, failure);
+		stream->may_expand = true;
 		(compression == COMPRESSION_ZSTD ? stream_unzstd : stream_gunzip)(&stream);
 	}
 	if (stream == NULL || stream_peek(stream, limit + 1, &body))

@@ -27,6 +27,7 @@ struct Stream
 	Stream *source;
 	Failure *failure;
 	uint64_t offset; /* bytes consumed */
+	bool may_expand; /* without limit, when it is decompressed; its reader must then set one */
 
 	Buffer held;
 	size_t start; /* the first byte held that is not consumed */
