@@ -34,6 +34,10 @@ BEGIN ATOMIC
         source, groups, threshold, duration_mode, duration_weight, error_weight, deviation_floor, min_baseline_count, top) anomaly
     WHERE request ->> 'work' = 'anomalies'
     UNION ALL
+    SELECT reply::text, NULL
+    FROM gputrace_internal.reply_to(request -> 'question') reply
+    WHERE request ->> 'work' = 'clues'
+    UNION ALL
     SELECT current_setting('gputrace_cluster.last_answered', true), NULL
     WHERE request ->> 'work' = 'last answered';
 END;
@@ -53,7 +57,7 @@ DECLARE
 BEGIN
     IF cardinality(shards) > 1 THEN
         RAISE duplicate_object USING MESSAGE = format('it has the same connection string as shard %s', shards[2]);
-    ELSIF request ->> 'work' NOT IN ('moments', 'aggregate', 'profile', 'summary', 'anomalies', 'last answered') THEN
+    ELSIF request ->> 'work' NOT IN ('moments', 'aggregate', 'profile', 'summary', 'anomalies', 'clues', 'last answered') THEN
         RAISE feature_not_supported USING MESSAGE = 'its gputrace_cluster is older than the coordinator''s';
     END IF;
     -- From here to the handler, every name must carry its schema.

@@ -101,7 +101,7 @@ CREATE TABLE gputrace_internal.findings (
     baseline @extschema@.gputrace_group_profile,
     judged_apart text[], -- this and the next are as in its first result
     former_operation text,
-    whereabouts text, -- this and the rest are as in its latest result that has them, but "began" as in its first
+    whereabouts text, -- this and the rest are its clues: see keep_clues
     places jsonb,
     began timestamptz,
     example_trace jsonb
@@ -146,7 +146,8 @@ CREATE TABLE gputrace_internal.results (
     whereabouts text, -- the places, in words
     places jsonb, -- the rows of gputrace_explain
     began timestamptz,
-    example_trace jsonb -- the rows of gputrace_trace
+    example_trace jsonb, -- span_count, and as "spans" the rows of gputrace_trace that are kept
+    missing_clues text -- why there are no more
 );
 CREATE INDEX ON gputrace_internal.results (report_id, window_start);
 

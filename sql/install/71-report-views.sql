@@ -35,7 +35,7 @@ SELECT r.owner, r.name AS report, g.window_start, g.finding_id, g.service, g.ope
        g.cost, g.service_cost, g.measure, g.current_count, g.baseline_count, g.current_mean, g.baseline_mean,
        g.current_p50, g.baseline_p50, g.current_p95, g.baseline_p95, g.current_error_rate, g.baseline_error_rate,
        g.z_slow, g.z_tail, g.z_error, g.added_per_call, g.added_total, g.example_trace_id, g.explanation,
-       g.baseline_profile, g.whereabouts, g.places, g.began, g.example_trace
+       g.baseline_profile, g.whereabouts, g.places, g.began, g.example_trace, g.missing_clues
 FROM gputrace_internal.reports r
 JOIN gputrace_internal.results g ON g.report_id = r.id;
 

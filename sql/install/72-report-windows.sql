@@ -76,6 +76,11 @@ RETURN ARRAY(
                     FROM gputrace_internal.runs u WHERE u.report_id = report.id AND u.window_start = w), true)
     ORDER BY w);
 
+-- The search path of a report's source. Unless pg_temp is named it comes first, and a temporary table could stand in for it.
+CREATE FUNCTION gputrace_internal.path_of(report gputrace_internal.reports) RETURNS text
+LANGUAGE sql STABLE
+RETURN (SELECT string_agg(quote_ident(s), ', ' ORDER BY n) FROM unnest(report.schemas || 'pg_temp'::name) WITH ORDINALITY AS u (s, n));
+
 -- Profiles a user's source, or a window of it, under the settings that the report was defined with. The SET clauses
 -- end those on return; until then, every name must carry its schema.
 CREATE FUNCTION gputrace_internal.read_source(report gputrace_internal.reports, source text, during tstzrange)
@@ -84,9 +89,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' AS $
 DECLARE
     since CONSTANT timestamptz := lower(during);
     until CONSTANT timestamptz := upper(during);
-    -- Unless pg_temp is named it comes first, and a temporary table could stand in for the source.
-    path CONSTANT text := (SELECT string_agg(quote_ident(s), ', ' ORDER BY n)
-                           FROM unnest(report.schemas || 'pg_temp'::name) WITH ORDINALITY AS u (s, n));
+    path CONSTANT text := gputrace_internal.path_of(report);
     is_sharded CONSTANT boolean := report.cluster IS NOT NULL AND during IS NOT NULL;
 BEGIN
     -- Without the extension, a function of that name would be somebody else's.

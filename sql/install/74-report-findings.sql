@@ -88,6 +88,7 @@ BEGIN
           WHERE g.report_id = report.id AND g.window_start = ANY (applied) AND g.is_regression
           ORDER BY g.finding_id, g.window_start DESC) latest
     WHERE f.report_id = report.id AND f.id = latest.finding_id AND f.resolution IS DISTINCT FROM 'accepted';
+    PERFORM gputrace_internal.keep_clues(report, applied);
 
     UPDATE gputrace_internal.reports r SET findings_window = applied[1] WHERE r.id = report.id AND applied[1] IS NOT NULL;
 END $$;

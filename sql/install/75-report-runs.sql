@@ -89,7 +89,6 @@ BEGIN
                     ELSE 'healthy' END
         INTO outcome FROM gputrace_internal.results g WHERE g.report_id = report.id AND g.window_start = start;
     END IF;
-    DELETE FROM gputrace_internal.baselines b WHERE b.report_id = report.id AND b.window_start = start;
 
     IF gputrace_internal.may_change_findings(report, start) THEN
         PERFORM gputrace_internal.update_findings(report, start);
@@ -102,11 +101,19 @@ BEGIN
     END IF;
 
     UPDATE gputrace_internal.runs u
-    SET (status, regression_count, cost, finished_at) = (
-        SELECT outcome, count(*), coalesce(sum(g.cost), 0), clock_timestamp()
+    SET (status, regression_count, cost) = (
+        SELECT outcome, count(*), coalesce(sum(g.cost), 0)
         FROM gputrace_internal.results g WHERE g.report_id = report.id AND g.window_start = start AND g.is_regression)
     WHERE u.report_id = report.id AND u.window_start = start;
 END $$;
+
+-- Drops what a window was compared with, and notes the time.
+CREATE FUNCTION gputrace_internal.finish_window(report gputrace_internal.reports, start timestamptz) RETURNS void
+LANGUAGE sql SET enable_seqscan = off SET jit = off
+BEGIN ATOMIC
+    DELETE FROM gputrace_internal.baselines b WHERE b.report_id = report.id AND b.window_start = start;
+    UPDATE gputrace_internal.runs u SET finished_at = clock_timestamp() WHERE u.report_id = report.id AND u.window_start = start;
+END;
 
 -- Marks a window as failed. What an earlier run stored of it is kept.
 CREATE FUNCTION gputrace_internal.record_failure(report gputrace_internal.reports, start timestamptz, began timestamptz,
@@ -129,6 +136,7 @@ DECLARE
     began CONSTANT timestamptz := clock_timestamp();
     step timestamptz;
     detail text;
+    may_go_on boolean;
 BEGIN
     FOREACH step IN ARRAY gputrace_internal.unread_baseline_windows(report, start) || start LOOP
         BEGIN
@@ -148,13 +156,17 @@ BEGIN
             END IF;
             PERFORM gputrace_internal.fold_withheld(report, step);
             PERFORM gputrace_internal.withhold_from_baseline(report, step);
+            IF step = start THEN
+                may_go_on := gputrace_internal.take_clues(gputrace_internal.lock_report(report.name), start);
+                PERFORM gputrace_internal.finish_window(report, start);
+            END IF;
         EXCEPTION WHEN OTHERS OR query_canceled THEN
             GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
             PERFORM gputrace_internal.record_failure(report, start, began, concat_ws('. ', SQLERRM, nullif(detail, '')));
             RETURN SQLSTATE <> '57014'; -- query_canceled
         END;
     END LOOP;
-    RETURN true;
+    RETURN may_go_on;
 END $$;
 
 CREATE FUNCTION gputrace_internal.stored_run(report gputrace_internal.reports, start timestamptz)

@@ -27,7 +27,7 @@ sub json { return decode_json(gputrace(qw(check --format json), @_)->{out}) }
 
 # Percentiles are only within 1%.
 my $text = gputrace(qw(check after before));
-is("$text->{status} $text->{err}" . $text->{out} =~ s/ p50 .*; Errors/ Errors/gr, '1 ' . <<'END', 'text');
+is("$text->{status} $text->{err}" . $text->{out} =~ s/ p50 .*; Errors/ Errors/gr =~ s/^ +Began: 2024-05-06 01:00:00 UTC or earlier\n//gmr, '1 ' . <<'END', 'text');
 3 regressions in 2 services
 
   Current: after

@@ -21,6 +21,16 @@ my @html = qw(--format html --trace-url https://jaeger.example/trace/{trace_id}?
 file('report.html', gputrace(qw(report r), @html)->{out});
 file('check.html', gputrace('check', @html, map { "SELECT * FROM spans WHERE $_ -- <b>" } 'start_time >= hour(9)', 'start_time < hour(3)')->{out});
 
+# Whole traces: a slow lookup whose attributes are hostile, and single traces of odd shapes.
+sql(read_file("$checkout/test/reports/$_.sql")) for qw(pods waterfalls);
+define(q{plant_pods(0, 3), harm(3, 4, '{"pod": "pod-0"}', 90), harm(3, 4, '{"tenant": "tenant-3"}', 0, true)}, q{baseline_length => '3 hours'});
+sql("UPDATE spans SET attributes = attributes - '{pod, address}'::text[] || jsonb_build_object($hostile, $hostile || repeat(attributes ->> 'pod', 30))
+	WHERE service = 'catalog'");
+run_hours(3);
+file('report-clues.html', gputrace(qw(report r), @html)->{out});
+file('check-clues.html', gputrace('check', @html, split /\n/, sql('VALUES (hours(3, 4)), (hours(0, 3))'))->{out});
+file("$_.html", gputrace(qw(trace --format html --baseline usual waterfalls), $_)->{out}) for qw(order untidy);
+
 my $browser = Browser->new;
 END { local $?; $browser->quit if $browser }
 
@@ -40,13 +50,17 @@ const texts = [...document.querySelectorAll('main :not(title)')].filter(e => [..
 return [Math.min(...texts.map(contrast)), luminance(behind(document.body))];
 END
 
-for my $page (qw(report check))
+my $shown = $hostile_name =~ s/([\e\xC2\x9B\n])/sprintf '\\x%02x', ord $1/ger;
+
+sub is_legible
 {
+	my ($page) = @_;
 	for ([ 1200, 'light' ], [ 1200, 'dark' ], [ 340, 'light' ], [ 340, 'dark' ])
 	{
 		my ($width, $scheme) = @$_;
 		my $name = "$page, $width px, $scheme";
 		$browser->show("$page.html", $width, $scheme);
+		each_of('details', 'e.open = true');
 		my ($contrast, $luminance) = @{ $browser->evaluate($colours) };
 		is($luminance > 0.5 ? 'light' : 'dark', $scheme, "$name: follows the scheme");
 		cmp_ok($contrast, '>=', 4.5, "$name: all text stands out");
@@ -55,9 +69,12 @@ for my $page (qw(report check))
 	}
 	is_deeply([ map { s{^file:.*/}{}r } grep { !/^data:/ } $browser->requests ], ["$page.html"], "$page: asks for nothing else");
 	is_deeply([ $browser->console ], [], "$page: the browser has no complaint");
-
-	my $shown = $hostile_name =~ s/([\e\xC2\x9B\n])/sprintf '\\x%02x', ord $1/ger;
 	is_deeply(each_of('script, img, main b:not(.services b)', 'e.outerHTML'), [], "$page: names make no elements");
+}
+
+for my $page (qw(report check))
+{
+	is_legible($page);
 	is_deeply(each_of('.services li', 'e.firstChild.textContent + ": " + e.lastChild.textContent'),
 		[ 'bank: 90 ms', 'shop: 60 ms', "$shown: 30 ms", 'w' x 300 . ': 9 ms' ], "$page: services by cost");
 	is_deeply(each_of('.full .operation', 'e.textContent'), [ 'pay', 'cart', $shown, 'W' x 300 ], "$page: regressions by cost");
@@ -85,5 +102,30 @@ my $line = each_of('.history path.median', 'e.getAttribute("d")')->[0];
 my @heights = $line =~ /[ML][\d.]+ ([\d.]+)/g;
 is($line =~ tr/ML//cdr, 'MLLLLMLLL', 'which breaks at the empty window');
 is(join('', map { $_ < $heights[0] ? '^' : '_' } @heights), '______^^^', 'and rises where the regression began');
+
+for my $page (qw(report-clues check-clues))
+{
+	is_legible($page);
+	is_deeply(each_of('.example .name', 'e.textContent + " " + getComputedStyle(e).fontWeight'), [ 'GET /item 400', 'lookup 700' ],
+		"$page: the example trace is drawn, and the finding's span stands out");
+	like(each_of('.example .subject summary', 'e.innerText')->[0], qr/\d+ times the usual\s+1\d\d ms\s+1\d\d ms\s+(10|9\.\d)[.\d]* ms$/,
+		"$page: with its own time against the usual");
+	is(each_of('.example .subject dt', 'e.textContent')->[2], $shown, "$page: and its attributes, as text");
+}
+
+is_legible('untidy');
+
+# In units of 10 ms, of the trace's 300.
+for my $width (1200, 340)
+{
+	$browser->show('order.html', $width, 'light');
+	is_deeply(each_of('.line .track i', '(b => [b(e).left - b(e.parentNode).left, b(e).width]'
+			  . '.map(x => Math.round(30 * x / b(e.parentNode).width)).join("+"))(x => x.getBoundingClientRect()) + " " + e.className'),
+		[ '0+30 critical', '1+5 ', '2+14 critical', '3+12 critical', '18+10 critical' ], "$width px: bars lie where their spans ran");
+}
+is_deeply(each_of('.failed .name, .slow .name', 'e.textContent'), [ 'query', 'pay' ], 'the slow span and the failed one are marked');
+is("@{ each_of('.slow dd', '+e.checkVisibility()') }" =~ tr/1//, 0, 'a line hides its attributes');
+each_of('.slow summary', 'e.click()');
+is(each_of('.slow dd', 'e.checkVisibility() && e.textContent')->[-1], 'SELECT 1', 'until it is clicked');
 
 done_testing();

@@ -45,8 +45,10 @@ Services by cost:
 Regressions:
   bank / pay: slower, cost 30 ms (finding 2, ongoing since 2024-05-06 04:00 UTC)
       Mean duration rose from 10 ms to 40 ms over 100 spans.
+      Began: 2024-05-06 04:00:00 UTC
   shop / cart: slower, cost 20 ms (finding 3, new)
       Mean duration rose from 10 ms to 30 ms over 100 spans.
+      Began: 2024-05-06 05:00:00 UTC
 
 Resolved:
   shop / browse: unchanged (finding 1, resolved, opened 2024-05-06 04:00 UTC)

@@ -4,8 +4,10 @@
 #include <string.h>
 
 #include "cli/support/embed.h"
+#include "cli/render/clues.h"
 
 EMBED(profiles_query, "check/queries/profiles.sql");
+EMBED(source_clues_query, "check/queries/clues.sql");
 EMBED(source_distributions_query, "check/queries/source_distributions.sql");
 
 /* The function is gputrace_regressions, or one that takes the same arguments. */
@@ -111,7 +113,7 @@ static bool
 read_distributions(Document *document, const Extension *extension, const Comparison *comparison,
 				   Failure *failure)
 {
-	g_autofree char *keys = document_plotted_keys(document);
+	g_autofree char *keys = document_shown_regressions(document);
 
 	document->distributions = extension_query(
 		extension, source_distributions_query, 4,
@@ -135,6 +137,22 @@ read_verdicts(Document *document, const Extension *extension, const Comparison *
 		   read_distributions(document, extension, comparison, failure);
 }
 
+/* The clues come from the spans. The usual own times are cheaper from the profiles that stand in for them. */
+static bool
+look_for_clues(Document *document, const Extension *extension, const Comparison *spans,
+			   const Comparison *profiled, bool wants_plots, Failure *failure)
+{
+	g_autofree char *regressions = document_shown_regressions(document);
+	const char *parameters[] = {
+		spans->current, spans->baseline, regressions,
+		wants_plots && g_strcmp0(document->measure, "own time") == 0 ? profiled->baseline : NULL,
+		wants_plots ? "{onsets, examples}" : "{onsets}"};
+
+	return document->sections[SECTION_REGRESSIONS].count == 0 ||
+		   read_clues(document, extension, source_clues_query, G_N_ELEMENTS(parameters), parameters,
+					  wants_plots, failure);
+}
+
 bool
 read_comparison(Document *document, const Extension *extension, const Comparison *comparison,
 				bool wants_plots, Failure *failure)
@@ -152,5 +170,6 @@ read_comparison(Document *document, const Extension *extension, const Comparison
 
 	return baseline != NULL &&
 		   prefer_profiles(extension, &profiled, (Row){current, 0}, (Row){baseline, 0}, failure) &&
-		   read_verdicts(document, extension, &profiled, wants_plots, failure);
+		   read_verdicts(document, extension, &profiled, wants_plots, failure) &&
+		   look_for_clues(document, extension, comparison, &profiled, wants_plots, failure);
 }

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "ingest/base/json_writer.h"
 #include "cli/support/terminal.h"
+#include "cli/render/json_members.h"
 
 /* That of gputrace_regressions. */
 #define DEFAULT_THRESHOLD 5
@@ -263,33 +263,24 @@ document_arrange(Document *document)
 			g_strdup_printf("This is out of date: a later window has been due since %s.", overdue_since);
 }
 
-static void
-add_name(Buffer *to, const char *name)
-{
-	json_write_comma(to);
-	if (name != NULL)
-		json_write_string(to, text_of(name));
-	else
-		buffer_add_text(to, TEXT("null"));
-}
-
 char *
-document_plotted_keys(const Document *document)
+document_shown_regressions(const Document *document)
 {
+	static const char *const columns[] = {"service", "operation", "verdict", "example_trace_id"};
 	RowList regressions = document->sections[SECTION_REGRESSIONS];
-	Buffer keys = {0};
+	Buffer json = {0};
 
-	buffer_add_char(&keys, '[');
+	buffer_add_char(&json, '[');
 	for (int i = 0; i < regressions.count && i < MAX_SHOWN; i++)
 	{
-		json_write_comma(&keys);
-		buffer_add_char(&keys, '[');
-		add_name(&keys, row_text(regressions.rows[i], "service"));
-		add_name(&keys, row_text(regressions.rows[i], "operation"));
-		buffer_add_char(&keys, ']');
+		json_write_comma(&json);
+		buffer_add_char(&json, '{');
+		for (size_t column = 0; column < G_N_ELEMENTS(columns); column++)
+			json_add_string(&json, columns[column], row_text(regressions.rows[i], columns[column]));
+		buffer_add_char(&json, '}');
 	}
-	buffer_add(&keys, "]", sizeof("]"));
-	return keys.data;
+	buffer_add(&json, "]", sizeof("]"));
+	return json.data;
 }
 
 int
@@ -316,6 +307,10 @@ document_free(Document *document)
 		g_free(document->sections[section].rows);
 	PQclear(document->entry_points);
 	PQclear(document->calls);
+	PQclear(document->clues);
+	if (document->examples != NULL)
+		g_ptr_array_unref(document->examples);
+	g_free(document->missing_clues);
 	for (int i = 0; i < MIN(document->entry_count, MAX_SHOWN); i++)
 		g_array_unref(document->entries[i].causes);
 	g_free(document->other_regressions.rows);

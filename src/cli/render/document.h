@@ -51,6 +51,11 @@ typedef struct Document
 	PGresult *entry_points;
 	PGresult *calls;
 
+	/* See clues.h. Each may be NULL. */
+	PGresult *clues;
+	GPtrArray *examples; /* of PGresult or NULL, by row of the clues */
+	char *missing_clues; /* why there are no more */
+
 	double threshold; /* as in gputrace_regressions; NaN for its default */
 	bool lists_all;   /* every group and entry point, and not only those that say something */
 
@@ -74,8 +79,11 @@ void document_arrange(Document *document);
 int document_exit_status(const Document *document);
 void document_free(Document *document);
 
-/* The keys of the groups that get plots, as a JSON array of [service, operation]. The caller frees it. */
-char *document_plotted_keys(const Document *document);
+/*
+ * The regressions that get plots and clues, as a JSON array of objects with service, operation, verdict and
+ * example_trace_id. The caller frees it.
+ */
+char *document_shown_regressions(const Document *document);
 
 /* A column of the report's run; NULL in a check. */
 const char *document_run_text(const Document *document, const char *column);

@@ -16,15 +16,6 @@ has_name(Row group, const JsonValue *finding, const char *column)
 	return name != NULL && member != NULL ? text_is(member->text, name) : name == NULL && member == NULL;
 }
 
-static double
-number_in(const JsonValue *finding, const char *key)
-{
-	Text text = json_member_text(finding, key);
-	g_autofree char *digits = g_strndup(text.data, text.length);
-
-	return g_ascii_strtod(digits, NULL);
-}
-
 static bool
 add_cause(void *context, const JsonValue *finding)
 {
@@ -39,8 +30,8 @@ add_cause(void *context, const JsonValue *finding)
 			if (!has_name(group, finding, "operation") || !has_name(group, finding, "service"))
 				continue;
 
-			Cause cause = {group, number_in(finding, "added_per_call"),
-						   number_in(finding, "added_error_rate"),
+			Cause cause = {group, member_number(finding, "added_per_call"),
+						   member_number(finding, "added_error_rate"),
 						   list == 0 && !candidates.is_shown[group.index]};
 
 			candidates.is_shown[group.index] = true;

@@ -4,10 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/render/clues.h"
 #include "cli/render/page.h"
 #include "cli/render/writers.h"
 #include "cli/render/plots.h"
-#include "cli/render/words.h"
+#include "cli/render/waterfall.h"
+
+/* A waterfall of more lines starts closed, so that the findings below it stay in sight. */
+#define MAX_OPEN_LINES 20
 
 static void
 print_header(const Document *document)
@@ -31,7 +35,10 @@ print_header(const Document *document)
 		printf("<div><dt>%s</dt>", fact->label);
 		print_escaped("<dd><bdi>", fact->value, "</bdi></dd></div>");
 	}
-	puts("</dl>\n</header>");
+	puts("</dl>");
+	if (document->missing_clues != NULL)
+		print_escaped("<p class=\"aside\">", document->missing_clues, "</p>\n");
+	puts("</header>");
 }
 
 static void
@@ -90,7 +97,7 @@ print_changed_calls(RowList calls)
 
 		if (change.text[0] == '\0')
 			continue;
-		fputs("<p class=\"aside\">Calls of ", stdout);
+		fputs("<p class=\"clue\"><strong>Calls</strong> of ", stdout);
 		print_key(row_text(calls.rows[i], "callee_service"), row_text(calls.rows[i], "callee_operation"));
 		print_escaped(": ", change.text, "</p>\n");
 		shown++;
@@ -98,11 +105,62 @@ print_changed_calls(RowList calls)
 }
 
 static void
-print_evidence(const Document *document, Row group, const char *trace_url)
+print_example_id(Row group, const char *trace_url)
 {
-	const char *id = row_text(group, "example_trace_id");
 	g_autofree char *link = trace_link(trace_url, group);
 
+	fputs("Example trace: ", stdout);
+	if (link != NULL)
+		print_escaped("<a href=\"", link, "\">");
+	print_escaped("<code>", row_text(group, "example_trace_id"), link != NULL ? "</code></a>" : "</code>");
+}
+
+static void
+print_example(const Document *document, Row group, const char *trace_url)
+{
+	const PGresult *spans = example_of(document, group);
+
+	/* One span alone shows nothing that the figures do not, unless it has attributes. */
+	if (spans == NULL || (PQntuples(spans) == 1 && row_text((Row){spans, 0}, "tags") == NULL))
+	{
+		fputs("<p class=\"aside\">", stdout);
+		print_example_id(group, trace_url);
+		puts("</p>");
+		return;
+	}
+
+	Waterfall waterfall = waterfall_open(spans, row_text((Row){spans, 0}, "trace_id"));
+
+	waterfall.subject = group;
+	waterfall_make_lines(&waterfall, waterfall.span_count);
+	printf("<details class=\"example\"%s><summary class=\"aside\">",
+		   waterfall.lines->len <= MAX_OPEN_LINES ? " open" : "");
+	print_example_id(group, trace_url);
+	printf(", %s</summary>\n", phrase_trace(&waterfall).text);
+	write_waterfall_html(&waterfall);
+	puts("</details>");
+	waterfall_free(&waterfall);
+}
+
+static void
+print_code(const char *name)
+{
+	print_escaped("<code>", name, "</code>");
+}
+
+static void
+print_prose(const char *text)
+{
+	print_escaped("", text, "");
+}
+
+static void
+print_evidence(const Document *document, Row group, const char *trace_url)
+{
+	static const ClueStyle style = {"<p class=\"clue\"><strong>", ":</strong> ", "</p>\n", print_code,
+									print_prose};
+
+	print_clues(&style, document, group);
 	print_changed_calls(document_calls_of(document, group));
 	puts("<div class=\"evidence\">");
 	if (row_number(group, "current_count") > 0)
@@ -110,13 +168,8 @@ print_evidence(const Document *document, Row group, const char *trace_url)
 	plot_distributions(document, group);
 	plot_history(document, group);
 	puts("</div>");
-	if (id != NULL)
-	{
-		fputs("<p class=\"aside\">Example trace: ", stdout);
-		if (link != NULL)
-			print_escaped("<a href=\"", link, "\">");
-		print_escaped("<code>", id, link != NULL ? "</code></a></p>\n" : "</code></p>\n");
-	}
+	if (row_text(group, "example_trace_id") != NULL)
+		print_example(document, group, trace_url);
 }
 
 /* The row is a group's or an entry point's. The remark may be empty. */

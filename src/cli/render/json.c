@@ -1,6 +1,7 @@
 /*
  * One JSON object on one line. Its members may be added to, but never change.
  */
+#include "cli/render/clues.h"
 #include "cli/render/json_members.h"
 #include "cli/render/words.h"
 #include "cli/render/writers.h"
@@ -47,9 +48,14 @@ add_group(Buffer *to, const Document *document, Row group, const char *trace_url
 {
 	g_autofree char *link = trace_link(trace_url, group);
 	RowList calls = document_calls_of(document, group);
+	Row clues = clues_of(document, group);
+	const char *places = row_text(clues, "places");
 
 	begin_row(to, group);
 	json_add_string(to, "example_trace_url", link);
+	json_add_string(to, "began", row_text(clues, "began"));
+	json_write_key(to, TEXT("where"));
+	buffer_add_text(to, text_of(places != NULL ? places : "[]"));
 	json_begin_array(to, "calls");
 	for (int i = 0; i < calls.count; i++)
 	{
@@ -132,6 +138,7 @@ write_json(const Document *document, const char *trace_url)
 	json_add_number(&json, "span_count", document->span_count);
 	json_add_number(&json, "group_count", document->group_count);
 	json_add_number(&json, "regression_count", document->sections[SECTION_REGRESSIONS].count);
+	json_add_string(&json, "missing_clues", document->missing_clues);
 	add_entry_points(&json, document);
 	add_services(&json, document);
 	add_groups(&json, document, trace_url);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "ingest/base/text.h"
+#include "cli/render/clues.h"
 #include "cli/render/writers.h"
 #include "cli/render/words.h"
 
@@ -132,6 +133,12 @@ print_opening(const Style *style, const Document *document)
 		(fact->is_users ? style->print_name : style->print_prose)(fact->value);
 		putchar('\n');
 	}
+	if (document->missing_clues != NULL)
+	{
+		putchar('\n');
+		style->print_sentence(document->missing_clues);
+		putchar('\n');
+	}
 }
 
 static void
@@ -201,6 +208,8 @@ print_evidence(const Style *style, const Document *document, Row group, const ch
 {
 	const char *id = row_text(group, "example_trace_id");
 
+	print_clues(&(ClueStyle){style->next_line, ": ", "", style->print_name, style->print_prose}, document,
+				group);
 	print_changed_calls(style, document_calls_of(document, group));
 	if (row_number(group, "current_count") > 0)
 		print_measurements(style, group);

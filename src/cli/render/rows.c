@@ -45,6 +45,15 @@ row_visit_objects(Row row, const char *column, bool (*visit)(void *context, cons
 	stream_close(stream);
 }
 
+double
+member_number(const JsonValue *object, const char *key)
+{
+	Text text = json_member_text(object, key);
+	g_autofree char *digits = g_strndup(text.data, text.length);
+
+	return g_ascii_strtod(digits, NULL);
+}
+
 bool
 extension_open(Extension *extension, PGconn *connection, Failure *failure)
 {

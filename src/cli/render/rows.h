@@ -35,11 +35,14 @@ row_flag(Row row, const char *column)
 void row_visit_objects(Row row, const char *column, bool (*visit)(void *context, const JsonValue *object),
 					   void *context);
 
+/* A member of such an object; 0 if it is absent. */
+double member_number(const JsonValue *object, const char *key);
+
 typedef struct Extension
 {
 	PGconn *connection;
 	char *schema;   /* quoted; the caller frees it */
-	bool has_calls; /* and entry points, which version 0.1.0 lacks */
+	bool has_calls; /* and entry points, traces and clues, which version 0.1.0 lacks */
 } Extension;
 
 /* Finds the extension. The caller has begun a transaction in which every query sees the same data. */

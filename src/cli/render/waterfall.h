@@ -51,6 +51,7 @@ typedef struct Waterfall
 	const char *start_time; /* in words, or NULL */
 	bool has_usual;
 	GArray *lines; /* of Line */
+	Row subject;   /* the group whose lines stand out, if the caller sets one */
 } Waterfall;
 
 /* Runs a query for the spans of some traces, as queries/waterfall.sql describes. Each trace's rows are

@@ -8,22 +8,50 @@
 
 #define BAR_CELLS 500
 
+/* A line of more spans is drawn by cells, since their bars could not be told apart. */
+#define MAX_BARS 50
+
+/* Its ends are shares of the trace's length. */
 static void
-print_bar(const Waterfall *waterfall, const Line *line)
+print_bar(double start, double end, bool is_critical)
+{
+	double left = fmin(start, 1 - 1.0 / BAR_CELLS);
+
+	printf("<i%s style=\"left:%.1f%%;width:%.1f%%\"></i>", is_critical ? " class=\"critical\"" : "",
+		   100 * left, 100 * (end - left));
+}
+
+static void
+print_cells(const Waterfall *waterfall, const Line *line)
 {
 	Cell cells[BAR_CELLS];
 
 	waterfall_draw(waterfall, line, cells, BAR_CELLS);
-	fputs("<span class=\"track\">", stdout);
 	for (int first = 0, end; first < BAR_CELLS; first = end)
 	{
 		for (end = first + 1; end < BAR_CELLS && cells[end] == cells[first];)
 			end++;
 		if (cells[first] != CELL_EMPTY)
-			printf("<i%s style=\"left:%.1f%%;width:%.1f%%\"></i>",
-				   cells[first] == CELL_CRITICAL ? " class=\"critical\"" : "", 100.0 * first / BAR_CELLS,
-				   100.0 * (end - first) / BAR_CELLS);
+			print_bar((double) first / BAR_CELLS, (double) end / BAR_CELLS, cells[first] == CELL_CRITICAL);
 	}
+}
+
+static void
+print_track(const Waterfall *waterfall, const Line *line)
+{
+	double scale = waterfall->length > 0 ? 1 / waterfall->length : 0;
+
+	fputs("<span class=\"track\">", stdout);
+	if (line->members->len > MAX_BARS)
+		print_cells(waterfall, line);
+	else
+		for (guint i = 0; i < line->members->len; i++)
+		{
+			const TimedSpan *span = line_member(waterfall, line, i);
+
+			print_bar(span->start * scale, (span->start + fmax(span->duration, 0)) * scale,
+					  row_flag(span->row, "on_critical_path"));
+		}
 	fputs("</span>", stdout);
 }
 
@@ -43,7 +71,7 @@ print_label(const Waterfall *waterfall, const Line *line)
 	if (line->is_error)
 		fputs(" <em class=\"bad\">failed</em>", stdout);
 	if (remarks.text[0] != '\0')
-		printf(" <em>%s</em>", remarks.text);
+		printf("%s <em>%s</em>", line->is_error ? "," : "", remarks.text);
 	fputs("</span>", stdout);
 }
 
@@ -96,13 +124,24 @@ print_facts(const Waterfall *waterfall, const Line *line)
 	fputs("</dl>", stdout);
 }
 
+static bool
+is_subject(const Waterfall *waterfall, const Line *line)
+{
+	Row span = line_member(waterfall, line, 0)->row;
+	Row group = waterfall->subject;
+
+	return group.result != NULL && row_is(group, "service", line->service) &&
+		   (row_is(group, "operation", line->operation) ||
+			row_is(group, "operation", row_text(span, "folded_name")));
+}
+
 static void
 print_line(const Waterfall *waterfall, const Line *line)
 {
-	printf("<details class=\"line%s%s\"><summary>", line->is_error ? " failed" : "",
-		   line->is_slow ? " slow" : "");
+	printf("<details class=\"line%s%s%s\"><summary>", line->is_error ? " failed" : "",
+		   line->is_slow ? " slow" : "", is_subject(waterfall, line) ? " subject" : "");
 	print_label(waterfall, line);
-	print_bar(waterfall, line);
+	print_track(waterfall, line);
 	print_figures(waterfall, phrase_time(line->duration).text, phrase_time(line->own_time).text,
 				  phrase_time(line->usual_own_time).text);
 	fputs("</summary>", stdout);

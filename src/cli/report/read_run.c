@@ -1,11 +1,13 @@
 #include "cli/report/read_run.h"
 
 #include "cli/support/embed.h"
+#include "cli/render/clues.h"
 
 EMBED(run_query, "report/queries/run.sql");
 EMBED(groups_query, "report/queries/groups.sql");
 EMBED(entry_points_query, "report/queries/entry_points.sql");
 EMBED(calls_query, "report/queries/calls.sql");
+EMBED(stored_clues_query, "report/queries/clues.sql");
 EMBED(runs_query, "report/queries/runs.sql");
 EMBED(distributions_query, "report/queries/distributions.sql");
 EMBED(history_query, "report/queries/history.sql");
@@ -61,7 +63,7 @@ read_results(Document *document, const Extension *extension, Failure *failure)
 static bool
 read_plots(Document *document, const Extension *extension, Failure *failure)
 {
-	g_autofree char *keys = document_plotted_keys(document);
+	g_autofree char *keys = document_shown_regressions(document);
 	const char *start = document_run_text(document, "window_start");
 	const char *recent[] = {document->report, document_run_text(document, "history_start"), start, keys};
 
@@ -83,5 +85,11 @@ read_run(Document *document, const Extension *extension, const char *report, con
 		!find_run(document, extension, at, failure) || !read_results(document, extension, failure))
 		return false;
 	document_arrange(document);
-	return !wants_plots || read_plots(document, extension, failure);
+	if (wants_plots && !read_plots(document, extension, failure))
+		return false;
+
+	const char *window[] = {report, document_run_text(document, "window_start"), wants_plots ? "t" : "f"};
+
+	return !extension->has_calls ||
+		   read_clues(document, extension, stored_clues_query, 3, window, wants_plots, failure);
 }

@@ -8,5 +8,5 @@ JOIN @.gputrace_report_profiles p USING (owner, report, window_start),
      generate_series(1, 200) n, LATERAL (SELECT (n - 0.5)::float8 / 200) f (fraction)
 WHERE owner = quote_ident(current_user)::regrole AND report = $1::text AND window_start = $2
   AND ARRAY[p.service, p.operation] = ARRAY[g.service, g.operation]
-  AND ARRAY[g.service, g.operation] IN (SELECT ARRAY[key ->> 0, key ->> 1] FROM jsonb_array_elements($3) key)
+  AND ARRAY[g.service, g.operation] IN (SELECT ARRAY[key ->> 'service', key ->> 'operation'] FROM jsonb_array_elements($3) key)
 GROUP BY g.service, g.operation

@@ -4,7 +4,7 @@ SELECT service, operation, extract(epoch FROM window_start) AS moment, to_char(w
        error_count::float8 / span_count AS error_rate
 FROM (SELECT * FROM @.gputrace_report_profiles
       WHERE owner = quote_ident(current_user)::regrole AND report = $1::text AND window_start BETWEEN $2 AND $3
-        AND ARRAY[service, operation] IN (SELECT ARRAY[key ->> 0, key ->> 1] FROM jsonb_array_elements($4) key)
+        AND ARRAY[service, operation] IN (SELECT ARRAY[key ->> 'service', key ->> 'operation'] FROM jsonb_array_elements($4) key)
       OFFSET 0) p, @.gputrace_profile_summary(profile)
 WHERE span_count > 0
 ORDER BY window_start
