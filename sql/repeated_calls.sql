@@ -37,6 +37,7 @@ FROM (VALUES ('aggregate', $$'spans'?$$), ('aggregate', $$'TABLE baseline'?$$), 
              ('percentile', 'duration_sketch, 0.5'), ('profile', $$'spans'?$$), ('profile_summary', 'profile'),
              ('regressions', $$'spans'?, 'packed'$$), ('score', $$'spans'?$$), ('score_summary', $$'spans'?$$),
              ('spans', $$'packed'?$$), ('status', ''), ('timeline', $$'spans'?$$), ('unpack', $$'packed'?$$),
+             ('trace', $$'spans'?, '1', 'packed'$$), ('internal.traces', $$'packed'?, '{1}', 'spans'$$),
              ('window', $$'spans'?, now(), NULL$$)) c (name, arguments);
 
 -- A function without arguments is called again only in a select list. The constant row keeps a call that returns none.
@@ -48,4 +49,4 @@ FROM cases,
 
 -- No set-returning function in C is missing from the cases.
 SELECT proname AS untested FROM pg_proc
-WHERE probin LIKE '%gputrace' AND proretset AND proname NOT IN (SELECT name FROM cases);
+WHERE probin LIKE '%gputrace' AND proretset AND proname NOT IN (SELECT split_part(name, '.', -1) FROM cases);

@@ -1,7 +1,11 @@
 #include "pg/support/call.h"
 
+#include "access/genam.h"
+#include "access/table.h"
+#include "catalog/pg_extension.h"
 #include "catalog/pg_proc.h"
 #include "funcapi.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
@@ -102,11 +106,33 @@ call_argument(const Call *call, int argument)
 	return call->fcinfo->args[argument].value;
 }
 
+/* PostgreSQL 15 does not export get_extension_schema(). */
+static Oid
+extension_schema(void)
+{
+	Relation extensions = table_open(ExtensionRelationId, AccessShareLock);
+	ScanKeyData key;
+
+	ScanKeyInit(&key, Anum_pg_extension_extname, BTEqualStrategyNumber, F_NAMEEQ,
+				CStringGetDatum("gputrace"));
+
+	SysScanDesc scan = systable_beginscan(extensions, ExtensionNameIndexId, true, NULL, 1, &key);
+	HeapTuple tuple = systable_getnext(scan);
+	Oid schema = HeapTupleIsValid(tuple) ? ((Form_pg_extension) GETSTRUCT(tuple))->extnamespace : InvalidOid;
+
+	systable_endscan(scan);
+	table_close(extensions, AccessShareLock);
+	return schema;
+}
+
 Oid
 call_type(const Call *call, const char *name)
 {
-	return GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum(name),
-						   ObjectIdGetDatum(get_func_namespace(call->fcinfo->flinfo->fn_oid)));
+	Oid schema = get_func_namespace(call->fcinfo->flinfo->fn_oid);
+
+	if (strcmp(get_namespace_name(schema), "gputrace_internal") == 0)
+		schema = extension_schema();
+	return GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum(name), ObjectIdGetDatum(schema));
 }
 
 void
