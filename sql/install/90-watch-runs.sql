@@ -23,6 +23,9 @@ SELECT pg_extension_config_dump('gputrace_internal.failed_calls', 'WHERE owner I
 CREATE FUNCTION gputrace_internal.runnables() RETURNS TABLE (kind text, name text, is_due boolean)
 LANGUAGE sql STABLE SET jit = off
 BEGIN ATOMIC
+    SELECT 'store', s.name, gputrace_internal.next_due(s) <= statement_timestamp()
+    FROM gputrace_internal.stores s WHERE s.owner = gputrace_internal.caller()
+    UNION ALL
     SELECT 'report', r.name, EXISTS (SELECT FROM gputrace_internal.pending_windows(r, statement_timestamp()))
     FROM gputrace_internal.reports r WHERE r.owner = gputrace_internal.caller();
 END;
@@ -50,9 +53,14 @@ CREATE FUNCTION gputrace_internal.make_call(kind text, name text) RETURNS boolea
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 #variable_conflict use_variable
 DECLARE
-    succeeded boolean;
+    succeeded boolean := true;
 BEGIN
-    SELECT coalesce(bool_and(u.status <> 'failed'), true) INTO succeeded FROM @extschema@.gputrace_run_report(name) u;
+    IF kind = 'store' THEN
+        -- One that a long transaction holds back has not failed: it stays due, and still gives every span.
+        PERFORM @extschema@.gputrace_run_store(name);
+    ELSE
+        SELECT coalesce(bool_and(u.status <> 'failed'), true) INTO succeeded FROM @extschema@.gputrace_run_report(name) u;
+    END IF;
     DELETE FROM gputrace_internal.failed_calls c WHERE (c.owner, c.kind, c.name) = (gputrace_internal.caller(), kind, name);
     RETURN succeeded;
 END $$;

@@ -12,7 +12,8 @@ use POSIX '_exit';
 use Reports;
 use Time::HiRes qw(sleep time);
 
-our @EXPORT = (@Reports::EXPORT, qw(wait_for begin_report go_through mock answer_with requests bodies start_watcher stop));
+our @EXPORT = (@Reports::EXPORT, qw(wait_for begin_report go_through mock answer_with requests bodies start_watcher
+	start_alertmanager stop));
 
 delete @ENV{ grep { /^GPUTRACE_\w+_URL$|_proxy$/i } keys %ENV };
 my @children;
@@ -52,7 +53,7 @@ sub serve
 	while (my $client = $listener->accept)
 	{
 		my $head = do { local $/ = "\r\n\r\n"; <$client> } // next;
-		read($client, my $body, $head =~ /^Content-Length: (\d+)/mi ? $1 : 0);
+		read($client, my $body, ($head =~ /^Content-Length: (\d+)/mi)[0] // 0);
 		my $rule = decode_json(read_file("$name.rule"));
 		my $applies = $body =~ ($rule->{if} // '^') && (!$rule->{once} || unlink "$name.once");
 		my $status = $applies ? $rule->{status} : 200;
@@ -124,12 +125,18 @@ sub stop
 	return $harness->full_result(0);
 }
 
-sub start_server
+# It notifies the URL of each alert at once, and forgets its alerts when it stops. Returns it, and its address.
+sub start_alertmanager
 {
-	my ($log, @command) = @_;
-	my $server = start \@command, \'', '>&', file($log, '');
+	my ($pager, $address) = @_;
+	file('alertmanager.yml', encode_json({
+		route => { receiver => 'pager', group_by => ['...'], group_wait => '0s', group_interval => '1s' },
+		receivers => [ { name => 'pager', webhook_configs => [ { url => $pager } ] } ] }));
+	my $server = start [ qw(prometheus-alertmanager --config.file=alertmanager.yml --storage.path=alertmanager
+		--cluster.listen-address=), '--web.listen-address=' . ($address // '127.0.0.1:0') ], \'', '>&', file('alertmanager.log', '');
 	push @children, $server->{KIDS}[0]{PID};
-	return $server;
+	wait_for('Alertmanager', sub { read_file('alertmanager.log') =~ /Listening on" address=(\S+)/ and $address = $1 });
+	return ($server, $address);
 }
 
 END { kill 'KILL', @children }

@@ -9,19 +9,7 @@ use Test::More;
 use Watching;
 
 my ($hook, $pager) = map { mock($_) } qw(hook pager);
-my $address = '127.0.0.1:0';
-
-# It notifies the mock "pager" of each alert at once, and forgets its alerts when it stops.
-sub start_alertmanager
-{
-	file('alertmanager.yml', encode_json({
-		route => { receiver => 'pager', group_by => ['...'], group_wait => '0s', group_interval => '1s' },
-		receivers => [ { name => 'pager', webhook_configs => [ { url => $pager } ] } ] }));
-	my $server = Watching::start_server('alertmanager.log', qw(prometheus-alertmanager --config.file=alertmanager.yml
-		--storage.path=alertmanager --cluster.listen-address=), "--web.listen-address=$address");
-	wait_for('Alertmanager', sub { read_file('alertmanager.log') =~ /Listening on" address=(\S+)/ and $address = $1 });
-	return $server;
-}
+my ($alertmanager, $address) = start_alertmanager($pager);
 
 sub active { return @{ decode_json(HTTP::Tiny->new->get("http://$address/api/v2/alerts")->{content}) } }
 sub logged { my ($pattern) = @_; return wait_for($pattern, sub { read_file('watcher.log') =~ $pattern }) }
@@ -33,7 +21,6 @@ sub next_page
 	return $alerts[0];
 }
 
-my $alertmanager = start_alertmanager();
 my @to_alertmanager = ('--alertmanager', "http://$address/", '--trace-url', 'http://127.0.0.1/t/{trace_id}');
 begin_report(q{plant(5, 7, 'shop', 'pay', 40)});
 answer_with('hook', 'silence');
@@ -53,7 +40,7 @@ wait_for('the hanging request', sub { requests('hook') });
 stop($watcher, 'KILL');
 answer_with('hook', 200);
 stop($alertmanager, 'KILL');
-$alertmanager = start_alertmanager();
+($alertmanager) = start_alertmanager($pager, $address);
 $watcher = start_watcher('--webhook', $hook, @to_alertmanager);
 my @messages;
 wait_for('the webhook', sub { @messages = bodies('hook') });
