@@ -26,6 +26,9 @@ BEGIN
     RETURN leak;
 END $$;
 
+CREATE FUNCTION answers_of(source text) RETURNS text LANGUAGE sql IMMUTABLE
+RETURN format('SELECT gputrace_internal.answer(%L, NULL, $1)', source);
+
 -- An argument that depends on the row makes the executor call the function again.
 CREATE TABLE cases (name, arguments) AS
 SELECT 'gputrace_' || name, replace(arguments, '?', $$ || left('', n)$$)
@@ -38,6 +41,12 @@ FROM (VALUES ('aggregate', $$'spans'?$$), ('aggregate', $$'TABLE baseline'?$$), 
              ('regressions', $$'spans'?, 'packed'$$), ('score', $$'spans'?$$), ('score_summary', $$'spans'?$$),
              ('spans', $$'packed'?$$), ('status', ''), ('timeline', $$'spans'?$$), ('unpack', $$'packed'?$$),
              ('trace', $$'spans'?, '1', 'packed'$$), ('internal.traces', $$'packed'?, '{1}', 'spans'$$),
+             ('explain', $$'spans'?, 'packed'$$), ('partial_regressions', $$'spans'?, 'packed'$$),
+             ('internal.explain_each', $$'spans'?, 'packed', '{NULL}', '{checkout}', NULL, 5$$),
+             ('internal.answer', $$'packed'?, NULL, '\x0003000000'$$),
+             ('internal.explain_by_queries', $$answers_of('spans')?, answers_of('packed'), NULL, NULL, NULL, 5$$),
+             ('internal.explain_each_by_queries', $$answers_of('spans')?, answers_of('packed'), '{NULL}', '{NULL}', NULL, 5$$),
+             ('internal.partial_by_queries', $$answers_of('spans')?, answers_of('packed'), 0.05, 5, NULL, NULL$$),
              ('window', $$'spans'?, now(), NULL$$)) c (name, arguments);
 
 -- A function without arguments is called again only in a select list. The constant row keeps a call that returns none.

@@ -38,6 +38,10 @@ BEGIN ATOMIC
     FROM gputrace_internal.reply_to(request -> 'question') reply
     WHERE request ->> 'work' = 'clues'
     UNION ALL
+    SELECT '', encode(answer, 'base64')
+    FROM asked, gputrace_internal.answer(source, (request ->> 'attributes')::text[], decode(request ->> 'question', 'base64')) answer
+    WHERE request ->> 'work' = 'answer'
+    UNION ALL
     SELECT current_setting('gputrace_cluster.last_answered', true), NULL
     WHERE request ->> 'work' = 'last answered';
 END;
@@ -57,7 +61,8 @@ DECLARE
 BEGIN
     IF cardinality(shards) > 1 THEN
         RAISE duplicate_object USING MESSAGE = format('it has the same connection string as shard %s', shards[2]);
-    ELSIF request ->> 'work' NOT IN ('moments', 'aggregate', 'profile', 'summary', 'anomalies', 'clues', 'last answered') THEN
+    ELSIF request ->> 'work' NOT IN ('moments', 'aggregate', 'profile', 'summary', 'anomalies', 'clues', 'answer',
+                                     'last answered') THEN
         RAISE feature_not_supported USING MESSAGE = 'its gputrace_cluster is older than the coordinator''s';
     END IF;
     -- From here to the handler, every name must carry its schema.

@@ -20,6 +20,13 @@ RETURN format('SELECT (k).*, bytes::%s AS profile FROM (SELECT fields::gputrace_
               '@extschema@.gputrace_group_profile', cluster, source,
               jsonb_build_object('measure', measure, 'since', since, 'until', until));
 
+-- Not a source, but a query that puts the question $1 to every shard, for a search for causes.
+CREATE FUNCTION gputrace_cluster_internal.shard_answers(cluster text, source text, attributes text[]) RETURNS text
+LANGUAGE sql STABLE
+RETURN format('SELECT pg_catalog.decode(bytes, ''base64'') FROM gputrace_cluster_internal.ask(%L, ''answer'', %L,'
+              ' pg_catalog.jsonb_object(''{attributes,question}'', ARRAY[%L, pg_catalog.encode($1, ''base64'')]))',
+              cluster, source, attributes);
+
 -- One row a group of a source on this server.
 CREATE FUNCTION gputrace_cluster_internal.pool(source text) RETURNS gputrace_cluster_internal.moments[]
 LANGUAGE sql

@@ -86,6 +86,32 @@ BEGIN ATOMIC
         drift, threshold, noise_floor, measure);
 END;
 
+CREATE FUNCTION @extschema@.gputrace_cluster_explain(
+    cluster text, current text, baseline text, service text DEFAULT NULL, operation text DEFAULT NULL,
+    attributes text[] DEFAULT NULL, top integer DEFAULT 5)
+RETURNS TABLE (
+    rank integer, symptom text, attributes jsonb, same_spans jsonb, span_count bigint, bad_count bigint,
+    expected_count float8, share float8, score float8, example_trace_id text, explanation text)
+LANGUAGE sql ROWS 5
+BEGIN ATOMIC
+    SELECT * FROM gputrace_internal.explain_by_queries(
+        gputrace_cluster_internal.shard_answers(cluster, current, attributes),
+        gputrace_cluster_internal.shard_answers(cluster, baseline, attributes), service, operation, attributes, top);
+END;
+
+CREATE FUNCTION @extschema@.gputrace_cluster_partial_regressions(
+    cluster text, current text, baseline text, drift float8 DEFAULT 0.05, threshold float8 DEFAULT 5,
+    noise_floor float8 DEFAULT NULL, attributes text[] DEFAULT NULL)
+RETURNS TABLE (
+    service text, operation text, verdict text, attributes jsonb, span_count bigint, z float8, cost float8,
+    example_trace_id text, explanation text)
+LANGUAGE sql ROWS 10
+BEGIN ATOMIC
+    SELECT * FROM gputrace_internal.partial_by_queries(
+        gputrace_cluster_internal.shard_answers(cluster, current, attributes),
+        gputrace_cluster_internal.shard_answers(cluster, baseline, attributes), drift, threshold, noise_floor, attributes);
+END;
+
 CREATE FUNCTION @extschema@.gputrace_cluster_score_summary(
     cluster text, spans text, baseline text DEFAULT NULL,
     threshold float8 DEFAULT 3, duration_mode text DEFAULT 'slow', duration_weight float8 DEFAULT 1,
@@ -140,5 +166,7 @@ COMMENT ON FUNCTION @extschema@.gputrace_cluster_compare IS 'gputrace_compare ov
 COMMENT ON FUNCTION @extschema@.gputrace_cluster_regressions IS 'gputrace_regressions over every shard';
 COMMENT ON FUNCTION @extschema@.gputrace_cluster_calls IS 'gputrace_calls over every shard';
 COMMENT ON FUNCTION @extschema@.gputrace_cluster_entry_points IS 'gputrace_entry_points over every shard';
+COMMENT ON FUNCTION @extschema@.gputrace_cluster_explain IS 'gputrace_explain over every shard';
+COMMENT ON FUNCTION @extschema@.gputrace_cluster_partial_regressions IS 'gputrace_partial_regressions over every shard';
 COMMENT ON FUNCTION @extschema@.gputrace_cluster_score_summary IS 'gputrace_score_summary over every shard';
 COMMENT ON FUNCTION @extschema@.gputrace_cluster_anomalies IS 'gputrace_anomalies over every shard';

@@ -77,7 +77,7 @@ is 'each function has the arguments, the defaults and the columns of its namesak
 	SELECT count(*) FILTER (WHERE starts_with(pg_get_function_result(c.oid), rtrim(pg_get_function_result(p.oid), ')'))
 		AND starts_with(replace(pg_get_function_arguments(c.oid), 'baseline text DEFAULT NULL::text', 'baseline text'),
 			'cluster text, ' || replace(pg_get_function_arguments(p.oid), 'baseline text DEFAULT NULL::text', 'baseline text')))
-	FROM pg_proc c JOIN pg_proc p ON p.proname = replace(c.proname, '_cluster', '') AND p.oid <> c.oid" 8
+	FROM pg_proc c JOIN pg_proc p ON p.proname = replace(c.proname, '_cluster', '') AND p.oid <> c.oid" 10
 
 # Against this baseline a span scores its duration, and the shards' spans differ in their problems.
 unit="local_baseline => 'SELECT 1 AS operation, 1 AS span_count, 0 AS duration_mean, 1 AS duration_stddev, 0 AS error_rate'"

@@ -26,6 +26,11 @@
 /* The least that gputrace.memory_limit may be, in MB. */
 #define MIN_MEMORY_LIMIT_MB 16
 
+/* Values of one key, and of all keys, that an explanation tries; and chunks that it reads. */
+#define MAX_KEY_VALUES 262144
+#define MAX_EXPLAINED_VALUES 1048576
+#define MAX_EXPLAINED_CHUNKS 1048576
+
 /* Of a filter, with those nested in it. */
 #define MAX_CONDITIONS 64
 

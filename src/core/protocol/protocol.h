@@ -17,6 +17,7 @@
 
 #include "core/format/chunk.h"
 #include "core/format/sketch.h"
+#include "core/protocol/breakdown_layout.h"
 #include "core/protocol/encodings.h"
 #include "core/protocol/mask_layout.h"
 #include "core/protocol/profile_layout.h"
@@ -66,6 +67,8 @@ typedef enum MessageType
 	REQUEST_TRACES,   /* TracesPart -> Progress */
 	REQUEST_MASKS,    /* MasksRequest -> Progress; see masks.h */
 	REQUEST_COLUMN,   /* TracesPart, of a column that a mask needs -> Progress */
+	REQUEST_QUESTION, /* the next bytes of a question, see questions.h; not answered */
+	REQUEST_ANSWER,   /* to that question -> Progress */
 	REQUEST_FINISH,   /* -> JobResult, then the key of its example of a problem, if it has one */
 	REQUEST_DEVICES,  /* Settings -> DeviceReports */
 	REQUEST_STATUS,   /* Settings -> StatusReport */
@@ -83,6 +86,7 @@ typedef enum MessageType
 	RESULT_PROFILES,       /* ProfilePieces, each followed by its key in UTF-8 and its bytes */
 	RESULT_CENSUS,         /* CensusCounts and the key of its first invalid span, for each Window in turn */
 	RESULT_VERDICTS,       /* VerdictRows, in order */
+	RESULT_ANSWER,         /* the next bytes of an answer */
 	RESULT_INVALID_WEIGHTS /* uint64_t: how many spans have one, followed by the key of some such span */
 } MessageType;
 
@@ -216,7 +220,8 @@ typedef struct BlockRequest
 /*
  * Describes the next bytes of some whole traces, which a backend has put in a slot. Together they are a chunk
  * up to its ids, then a directory, and then the sections that profiles need. Those of attributes have the
- * numbers of traits.h as their keys. They are of the next chunk that was named, if one is outstanding.
+ * numbers of traits.h as their keys; for explaining, all go, as the chunk has them. They are of the next
+ * chunk that was named, if one is outstanding.
  */
 typedef struct TracesPart
 {
@@ -381,11 +386,11 @@ typedef struct JobReport
 	uint32_t executor;
 } JobReport;
 
-/* A histogram's bounds must precede its chunks, and profiles take theirs in another way. */
+/* A histogram's bounds must precede its chunks, and whole traces come in another way. */
 static inline bool
 may_begin_with_names(const JobRequest *request)
 {
-	return request->is_packed && !(request->stages & (STAGE(HISTOGRAM) | STAGE(PROFILE)));
+	return request->is_packed && !(request->stages & (STAGE(HISTOGRAM) | STAGES_TAKING_TRACES));
 }
 
 static inline GroupRecord

@@ -20,7 +20,8 @@
 	X(STAGE_COMPARE_SUMMARY, compare_summary)                                                                \
 	X(STAGE_PROFILE, profile)                                                                                \
 	X(STAGE_PROFILE_ROWS, profile_rows)                                                                      \
-	X(STAGE_VERDICTS, verdicts)
+	X(STAGE_VERDICTS, verdicts)                                                                              \
+	X(STAGE_BREAKDOWN, breakdown)
 
 #define STAGE_CONSTANT(constant, name) constant,
 
@@ -40,11 +41,14 @@ typedef uint32_t StageSet;
 /* For these, a backend must keep a block's ids until the engine has answered the block. */
 #define STAGES_RETURNING_SPANS (STAGE(MARKS) | STAGES_PICKING_SPANS)
 
-/* For these, a backend must send start times. */
-#define STAGES_READING_TIMES (STAGE(TIMELINE) | STAGE(PROFILE))
+/* These take whole traces in place of blocks, and a job may have only one. */
+#define STAGES_TAKING_TRACES (STAGE(PROFILE) | STAGE(BREAKDOWN))
 
-/* Those that work on whole traces, and mix with no others. */
-#define STAGES_OF_TRACES (STAGE(PROFILE) | STAGE(PROFILE_ROWS) | STAGE(VERDICTS))
+/* For these, a backend must send start times. */
+#define STAGES_READING_TIMES (STAGE(TIMELINE) | STAGES_TAKING_TRACES)
+
+/* Those that work on profiles, and mix with no others. */
+#define STAGES_OF_PROFILES (STAGE(PROFILE) | STAGE(PROFILE_ROWS) | STAGE(VERDICTS))
 
 /* A job that makes profiles and nothing of them is held when it finishes, for a later job to name, until its
  * connection closes. */
@@ -68,6 +72,7 @@ typedef enum JobKind
 	JOB_PROFILE,
 	JOB_HELD_PROFILE,
 	JOB_REGRESSIONS,
+	JOB_EXPLAIN,
 	JOB_KIND_COUNT
 } JobKind;
 
@@ -89,6 +94,7 @@ static const struct
 	[JOB_PROFILE] = {"profile", STAGE(PROFILE) | STAGE(PROFILE_ROWS)},
 	[JOB_HELD_PROFILE] = {"profile", STAGE(PROFILE)},
 	[JOB_REGRESSIONS] = {"regressions", STAGE(PROFILE) | STAGE(VERDICTS)},
+	[JOB_EXPLAIN] = {"explain", STAGE(BREAKDOWN)},
 };
 
 #endif

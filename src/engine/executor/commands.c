@@ -82,3 +82,16 @@ commands_free(Commands *commands)
 {
 	vector_free(&commands->list);
 }
+
+bool
+mirror_upload(Executor *executor, const Mirror *mirror, size_t size)
+{
+	Commands commands = {.executor = executor};
+
+	commands_upload(&commands, mirror, size);
+
+	bool is_done = commands_run(&commands);
+
+	commands_free(&commands);
+	return is_done;
+}

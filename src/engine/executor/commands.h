@@ -23,6 +23,9 @@ typedef struct Mirror
 bool mirror_reserve(Executor *executor, Mirror *mirror, size_t size);
 void mirror_free(Mirror *mirror);
 
+/* Brings the first bytes of the host's copy to the device, and waits for that. */
+bool mirror_upload(Executor *executor, const Mirror *mirror, size_t size);
+
 void commands_zero(Commands *commands, const Buffer *buffer, size_t size);
 void commands_copy(Commands *commands, const Buffer *to, const Buffer *from, size_t size);
 void commands_upload(Commands *commands, const Mirror *mirror, size_t size);

@@ -21,7 +21,8 @@
 	X(KERNEL_COMPARE, compare)                                                                               \
 	X(KERNEL_MASK, mask)                                                                                     \
 	X(KERNEL_COMPACT, compact)                                                                               \
-	X(KERNEL_PROFILE, profile)
+	X(KERNEL_PROFILE, profile)                                                                               \
+	X(KERNEL_BREAKDOWN, breakdown)
 
 #define KERNEL_CONSTANT(constant, name) constant,
 
@@ -43,6 +44,7 @@ typedef union KernelArguments
 	MaskArguments mask;
 	CompactArguments compact;
 	ProfileArguments profile;
+	BreakdownArguments breakdown;
 } KernelArguments;
 
 typedef enum CommandType

@@ -41,7 +41,8 @@ plan_is_valid(const JobRequest *request)
 		if ((stages >> id & 1) && (stage_types[id]->after & ~stages) != 0)
 			return false;
 	return stages != 0 && stages >> STAGE_COUNT == 0 &&
-		   (!(stages & STAGE(PROFILE)) || (stages & ~STAGES_OF_TRACES) == 0) &&
+		   (!(stages & STAGE(PROFILE)) || (stages & ~STAGES_OF_PROFILES) == 0) &&
+		   (!(stages & STAGE(BREAKDOWN)) || stages == STAGE(BREAKDOWN)) &&
 		   __builtin_popcount(stages & STAGES_PICKING_SPANS) <= 1 &&
 		   (request->slots_have_times || !(plan_needs(stages) & NEEDS_TIMES));
 }

@@ -5,7 +5,7 @@
 #include "engine/plan/executors.h"
 #include "engine/plan/plan.h"
 #include "engine/stages/masks.h"
-#include "engine/stages/profile.h"
+#include "engine/stages/trace_intake.h"
 #include "engine/support/watchdog.h"
 
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -19,7 +19,7 @@ is_valid(const JobRequest *request)
 {
 	return request->kind < JOB_KIND_COUNT && request->executor <= EXECUTOR_CPU &&
 		   request->max_rows_per_pass > 0 && plan_is_valid(request) &&
-		   (!(request->is_parallel && request->is_packed) || (request->stages & STAGE(PROFILE)));
+		   (!(request->is_parallel && request->is_packed) || (request->stages & STAGES_TAKING_TRACES));
 }
 
 static void
@@ -105,7 +105,7 @@ job_begin(const JobRequest *request)
 		return NULL;
 	pthread_mutex_init(&job->lock, NULL);
 	job->request = *request;
-	job->request.max_upload_spans = profile_max_upload_spans();
+	job->request.max_upload_spans = intake_max_upload_spans();
 	job->needs = plan_needs(request->stages);
 	job->failure = (ErrorReport){ERROR_CANCELLED, "The job was dropped."};
 	job->started_ms = clock_ms();

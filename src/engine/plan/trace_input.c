@@ -2,7 +2,7 @@
 
 #include "engine/plan/plan.h"
 #include "engine/stages/masks.h"
-#include "engine/stages/profile.h"
+#include "engine/stages/trace_intake.h"
 
 #define MALFORMED(what) FAIL(ERROR_PROTOCOL, "%s is malformed, or out of turn", what)
 
@@ -20,7 +20,7 @@ take_resident(Job *job, TraceInput *input)
 	{
 		if (mask_is_empty(job, input->chunk_number))
 			continue;
-		if (!profile_take_resident(job, next_name(input), job_mask(job, input->chunk_number), &was_resident))
+		if (!intake_take_resident(job, next_name(input), job_mask(job, input->chunk_number), &was_resident))
 			return false;
 		cache_count_use(was_resident);
 		*(was_resident ? &job->result.chunks_resident : &job->result.chunks_uploaded) += 1;
@@ -35,7 +35,7 @@ trace_input_receive(const Job *job, const Connection *connection, TraceInput *in
 {
 	TracesPart part;
 
-	if (!(job->request.stages & STAGE(PROFILE)) || connection->payload.count != sizeof(part))
+	if (!(job->request.stages & STAGES_TAKING_TRACES) || connection->payload.count != sizeof(part))
 		return MALFORMED("a part of some traces");
 	memcpy(&part, connection->payload.items, sizeof(part));
 	if (!input->bytes)
@@ -65,8 +65,7 @@ trace_input_part(Job *job, TraceInput *input, Progress *progress)
 		if (!plan_open(job))
 			return false;
 		input->bytes = NULL;
-		if (!profile_take_upload(job, bytes, input->size, name,
-								 name ? job_mask(job, input->chunk_number) : 0))
+		if (!intake_take_upload(job, bytes, input->size, name, name ? job_mask(job, input->chunk_number) : 0))
 			return false;
 		input->taken += name != NULL;
 		input->chunk_number += name != NULL;

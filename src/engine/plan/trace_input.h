@@ -1,4 +1,4 @@
-/* Takes in whole traces for the profile stage: stored chunks by name, and the bytes of whatever is not
+/* Takes in whole traces for a stage's intake: stored chunks by name, and the bytes of whatever is not
  * resident. */
 #ifndef GPUTRACE_TRACE_INPUT_H
 #define GPUTRACE_TRACE_INPUT_H

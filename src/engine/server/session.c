@@ -8,6 +8,7 @@
 #include "engine/plan/input.h"
 #include "engine/plan/mask_input.h"
 #include "engine/plan/trace_input.h"
+#include "engine/stages/breakdown.h"
 #include "engine/stages/saved_totals.h"
 #include "engine/support/pool.h"
 #include "engine/executor/vulkan/vulkan.h"
@@ -241,8 +242,13 @@ work_on_job(Session *session, Progress *progress)
 		case REQUEST_COLUMN:
 			return mask_input_column(job, &session->masks, progress);
 		case REQUEST_CHUNKS:
-			return job->request.stages & STAGE(PROFILE) ? trace_input_chunks(job, &session->traces, progress)
-														: input_chunks(job, &session->input, progress);
+			return job->request.stages & STAGES_TAKING_TRACES
+					   ? trace_input_chunks(job, &session->traces, progress)
+					   : input_chunks(job, &session->input, progress);
+		case REQUEST_QUESTION:
+			return plan_open(job) && breakdown_take_question(job);
+		case REQUEST_ANSWER:
+			return trace_input_finish(&session->traces) && plan_open(job) && breakdown_answer(job);
 		case REQUEST_FINISH:
 			return input_finish(job, &session->input) && trace_input_finish(&session->traces) &&
 				   plan_finish(job);
@@ -291,8 +297,9 @@ serve_within_job(Session *session)
 	job_unlock(job);
 	if (is_done && type == REQUEST_FINISH)
 		return reply_with_result(session);
-	if (is_done && (type == REQUEST_READY || type == REQUEST_BLOCK || type == REQUEST_CHUNKS ||
-					type == REQUEST_TRACES || type == REQUEST_MASKS || type == REQUEST_COLUMN))
+	if (is_done &&
+		(type == REQUEST_READY || type == REQUEST_BLOCK || type == REQUEST_CHUNKS || type == REQUEST_TRACES ||
+		 type == REQUEST_MASKS || type == REQUEST_COLUMN || type == REQUEST_ANSWER))
 		return connection_reply(&session->connection, &progress, sizeof(progress));
 	return is_done;
 }

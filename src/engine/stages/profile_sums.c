@@ -287,7 +287,7 @@ profile_sums_add(Job *job, ProfileSums *sums, const JobTraces *traces, size_t co
 		for (end = first; end < count && segments < max_segments; end++)
 		{
 			segments += traces[end].derived->share_starts[GROUP_SHARES];
-			spans += traces[end].derived->span_count;
+			spans += traces[end].derived->resident.span_count;
 		}
 
 		TaskOrder order = {traces + first, end - first, MIN(job->request.max_rows_per_pass, MAX_TASK_RECORDS),

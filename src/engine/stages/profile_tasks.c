@@ -119,8 +119,8 @@ add_part(Planner *planner, const JobSegment *from, uint32_t skipped, uint32_t co
 													: derived->tally_records + first * sizeof(TallyRecord);
 
 	planner->result.part_chunks[planner->result.part_count] = derived;
-	planner->result.parts[planner->result.part_count++] =
-		(TaskPart){derived->records->address + offset, from->traces->mask, count, task->record_count};
+	planner->result.parts[planner->result.part_count++] = (TaskPart){
+		derived->resident.records->address + offset, from->traces->mask, count, task->record_count};
 	task->part_count++;
 	task->record_count += count;
 	task->flags |=

@@ -19,10 +19,11 @@
 /* What a cache entry holds of its chunk. */
 typedef enum PartKind
 {
-	PART_BLOCKS, /* durations and groups, for scoring and aggregating */
-	PART_TIMES,  /* a MaskColumn, for windows */
-	PART_CODES,  /* a MaskColumn, for filters; its variant says of what */
-	PART_TRACES  /* a Derived; its variant is the measure */
+	PART_BLOCKS,  /* durations and groups, for scoring and aggregating */
+	PART_TIMES,   /* a MaskColumn, for windows */
+	PART_CODES,   /* a MaskColumn, for filters; its variant says of what */
+	PART_TRACES,  /* a Derived; its variant is the measure */
+	PART_OUTCOMES /* Outcomes, likewise */
 } PartKind;
 
 /* Identities are compared as bytes, so this has no padding. */

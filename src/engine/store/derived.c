@@ -235,12 +235,11 @@ keep_result(Deriving *work, size_t tally_records)
 	Segment *segments = (Segment *) (derived + 1);
 	uint8_t *text = memcpy(segments + found->count, found->text, found->text_size);
 
-	*derived = (Derived){.span_count = work->columns.forest.count,
+	*derived = (Derived){.resident = {.span_count = work->columns.forest.count, .host_bytes = size},
 						 .tally_records = tally_records,
 						 .segments = segments,
 						 .text = text,
-						 .trace_ids = {text + found->text_size, work->columns.trace_ids.count},
-						 .host_bytes = size};
+						 .trace_ids = {text + found->text_size, work->columns.trace_ids.count}};
 	if (work->columns.trace_ids_size > 0)
 		memcpy(text + found->text_size, work->columns.trace_ids.bytes, work->columns.trace_ids_size);
 	sort_by_share(found, derived, segments);
@@ -253,6 +252,7 @@ derive(void *context)
 	Deriving *work = context;
 
 	work->columns = trace_columns_decode(work->bytes, work->size, work->host);
+	trace_columns_add_traits(&work->columns);
 	measure_spans(work);
 	work->found = segments_find(&work->columns, work->facts, work->host);
 
@@ -262,20 +262,7 @@ derive(void *context)
 	keep_result(work, tally_records);
 }
 
-static bool
-upload_records(const Deriving *work)
-{
-	Commands commands = {.executor = work->executor};
-
-	commands_upload(&commands, &work->records, work->record_bytes);
-
-	bool is_done = commands_run(&commands);
-
-	commands_free(&commands);
-	return is_done;
-}
-
-Derived *
+static ResidentTraces *
 derived_create(Executor *executor, const uint8_t *bytes, size_t size, Measure measure,
 			   const atomic_bool *is_dropped)
 {
@@ -288,20 +275,22 @@ derived_create(Executor *executor, const uint8_t *bytes, size_t size, Measure me
 	bool is_derived = scratch_run(derive, &work, is_dropped);
 
 	scratch_free(&scratch);
-	if (!is_derived || !upload_records(&work))
+	if (!is_derived || !mirror_upload(executor, &work.records, work.record_bytes))
 	{
 		mirror_free(&work.records);
 		memory_free(work.result);
 		return NULL;
 	}
-	work.result->records = work.records.device;
+	work.result->resident.records = work.records.device;
 	buffer_free(&work.records.staging);
-	return work.result;
+	return &work.result->resident;
 }
 
-void
+static void
 derived_free(void *derived)
 {
-	buffer_free(&((Derived *) derived)->records);
+	buffer_free(&((Derived *) derived)->resident.records);
 	memory_free(derived);
 }
+
+const TraceForm derived_form = {PART_TRACES, derived_create, derived_free};

@@ -209,9 +209,10 @@ traits_of_row(const Decoder *decoder, const TextList *values, const ExtraSection
 }
 
 /* Values that differ only in their ids give the same traits, which then share a number. */
-static void
-decode_traits(const Decoder *decoder, TraceColumns *columns)
+void
+trace_columns_add_traits(TraceColumns *columns)
 {
+	const Decoder *decoder = columns->decoder;
 	const Host *host = decoder->host;
 	uint32_t *numbers = host_allocate_zeroed(host, decoder->header.span_count * sizeof(*numbers));
 	TextList values[TRAIT_KEY_COUNT];
@@ -266,6 +267,21 @@ trace_columns_decode(const uint8_t *bytes, size_t size, const Host *host)
 	columns.trace_ids = decode_list(&decoder, EXTRA_TRACE_IDS, 0, &columns.trace_ids_size);
 	columns.trace_numbers = decode_column(&decoder, EXTRA_TRACE_NUMBERS, 0, columns.trace_ids.count);
 	require(columns.trace_numbers != NULL, "trace ids");
-	decode_traits(&decoder, &columns);
+	columns.decoder = host_copy(host, &decoder, sizeof(decoder));
 	return columns;
+}
+
+TextList
+trace_columns_list(const TraceColumns *columns, ExtraType type, uint32_t key, size_t *size)
+{
+	return decode_list(columns->decoder, type, key, size);
+}
+
+uint32_t *
+trace_columns_codes(const TraceColumns *columns, uint32_t key, uint32_t value_count)
+{
+	uint32_t *codes = decode_column(columns->decoder, EXTRA_CODES, key, value_count);
+
+	require(codes != NULL, "attributes");
+	return codes;
 }

@@ -1,5 +1,7 @@
 #include "pg/chunks/coded_column.h"
 
+#include "nodes/value.h"
+
 #include "pg/types/stored_type.h"
 
 #include "core/format/chunk_extras.h"
@@ -184,6 +186,37 @@ place_in(TextList list, Text text)
 	return -1;
 }
 
+/* A key may be kept as well, but with only some of its values. */
+static bool
+is_left_out(const Reading *reading, TextList kept, TextList left_out, Text name)
+{
+	ExtraSection unnamed;
+
+	return place_in(left_out, name) >= 0 ||
+		   (place_in(kept, name) < 0 && directory_find(reading->directory, EXTRA_UNNAMED_KEYS, 0, &unnamed));
+}
+
+void
+chunk_require_keys(ChunkStore *store, const StoredChunk *chunk, const List *names)
+{
+	Reading reading = {.store = store, .chunk = chunk};
+	TextList lists[2] = {0};
+	ListCell *cell;
+
+	if (chunk->header.version > 1)
+	{
+		fetch_directory(&reading);
+		lists[0] = fetch_list(&reading, EXTRA_KEPT_KEYS, 0);
+		lists[1] = fetch_list(&reading, EXTRA_LEFT_OUT_KEYS, 0);
+	}
+	foreach (cell, names)
+		if (!reading.directory ||
+			is_left_out(&reading, lists[0], lists[1], stored_text_from_server(text_of(strVal(lfirst(cell))))))
+			ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+					errmsg("cannot explain by \"%s\", which a chunk left out", strVal(lfirst(cell))),
+					errhint("Name it in gputrace_pack's argument \"attributes\", or explain the rows."));
+}
+
 static CodedColumn
 read_attribute(Reading *reading, bool inherits)
 {
@@ -191,12 +224,10 @@ read_attribute(Reading *reading, bool inherits)
 
 	fetch_directory(reading);
 
-	int key = place_in(fetch_list(reading, EXTRA_KEPT_KEYS, 0), name);
-	ExtraSection unnamed;
+	TextList kept = fetch_list(reading, EXTRA_KEPT_KEYS, 0);
+	int key = place_in(kept, name);
 
-	/* A key may be kept as well, but with only some of its values. */
-	if (place_in(fetch_list(reading, EXTRA_LEFT_OUT_KEYS, 0), name) >= 0 ||
-		(key < 0 && directory_find(reading->directory, EXTRA_UNNAMED_KEYS, 0, &unnamed)))
+	if (is_left_out(reading, kept, fetch_list(reading, EXTRA_LEFT_OUT_KEYS, 0), name))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("cannot filter on \"%s\", which a chunk left out", reading->name),
 				errhint("Name it in gputrace_pack's argument \"attributes\", or filter the rows."));

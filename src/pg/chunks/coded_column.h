@@ -18,6 +18,9 @@ typedef struct CodedColumn
 /* Raises an error if the chunk does not hold what the condition names. */
 CodedColumn coded_column_read(ChunkStore *store, const StoredChunk *chunk, const Condition *condition);
 
+/* Raises an error if the chunk left out one of the attributes, whose names are String nodes. */
+void chunk_require_keys(ChunkStore *store, const StoredChunk *chunk, const List *names);
+
 /* For each span of a chunk that is in memory, whether the chunk's filter counts it. NULL if it has none. */
 const bool *chunk_counted_spans(const StoredChunk *chunk, const uint8 *bytes);
 

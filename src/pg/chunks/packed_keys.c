@@ -56,9 +56,8 @@ next_key(const char *entry)
 	return entry + strlen(entry) + 1;
 }
 
-/* The names, as String nodes, each once. */
-static List *
-listed_names(const Call *call, int argument)
+List *
+attribute_names(const Call *call, int argument)
 {
 	ArrayIterator iterator =
 		array_create_iterator(DatumGetArrayTypeP(call_argument(call, argument)), 0, NULL);
@@ -82,7 +81,7 @@ listed_names(const Call *call, int argument)
 		names = list_append_unique(names, makeString(name));
 		if (list_length(names) > MAX_CHUNK_ATTRIBUTES)
 			ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-					errmsg("a chunk can keep at most %d attributes", MAX_CHUNK_ATTRIBUTES));
+					errmsg("attributes can have at most %d names", MAX_CHUNK_ATTRIBUTES));
 	}
 	return names;
 }
@@ -111,9 +110,8 @@ value_of(const Source *source, const char *name)
 					attributes->reference, key);
 }
 
-/* If a name is a column's, makes the source's attributes an object of just the named columns and keys. */
-static void
-select_names(Source *source, List *names)
+void
+attributes_select(Source *source, List *names, bool only_for_columns)
 {
 	SourceColumn *object = palloc(sizeof(*object));
 	bool names_a_column = false;
@@ -135,7 +133,7 @@ select_names(Source *source, List *names)
 	*object = (SourceColumn){
 		column_rules[COLUMN_ATTRIBUTES].name,
 		psprintf("pg_catalog.jsonb_object(ARRAY[%s], ARRAY[%s])", keys.data, values.data), JSONBOID, true};
-	if (names_a_column)
+	if (names_a_column || !only_for_columns)
 		source->known[COLUMN_ATTRIBUTES] = object;
 }
 
@@ -247,7 +245,7 @@ packed_keys_choose(PackedKeys *keys, Source *source, int argument, ColumnSet opt
 {
 	bool is_listed = !call_argument_is_null(source->call, argument);
 	bool is_packed = source->kind == SOURCE_PACKED;
-	List *names = is_listed ? listed_names(source->call, argument) : NIL;
+	List *names = is_listed ? attribute_names(source->call, argument) : NIL;
 	ColumnSet columns = source_choose_spans(source, 0, optional | DETAIL_COLUMNS);
 	ListCell *cell;
 
@@ -262,7 +260,7 @@ packed_keys_choose(PackedKeys *keys, Source *source, int argument, ColumnSet opt
 	if (is_packed)
 		follow_chunks(keys, source);
 	else if (names != NIL)
-		select_names(source, names);
+		attributes_select(source, names, true);
 	else if (!is_listed)
 		leave_out_other_columns(keys, source, columns);
 	return columns;

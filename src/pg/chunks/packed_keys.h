@@ -16,6 +16,15 @@ typedef struct PackedKeys
 	char keys[96 * 1024]; /* each is a byte that says what becomes of it, and a string in UTF-8 */
 } PackedKeys;
 
+/* The names in an argument that is an array of them, as String nodes, each once. */
+List *attribute_names(const Call *call, int argument);
+
+/*
+ * Makes the attributes of a source of rows an object of just the named columns and keys, of which there must
+ * be some. That is slow, so a caller that picks the keys itself has it done only if a name is a column's.
+ */
+void attributes_select(Source *source, List *names, bool only_for_columns);
+
 /*
  * Takes the call's argument "attributes", and returns the columns to read, which include those that are
  * given. It changes the source, so that named columns come among each span's attributes. If that is a packed

@@ -9,6 +9,7 @@
 typedef enum SpanPurpose
 {
 	FOR_PACKING,
+	FOR_EXPLAINING,
 	FOR_PROFILES, /* keeps only the attributes that traits come from */
 	FOR_OWN_TIME  /* keeps no attributes, and leaves text in the database's encoding */
 } SpanPurpose;

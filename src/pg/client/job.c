@@ -40,7 +40,7 @@ job_begin(Call *call, JobRequest request, const Source *spans, ColumnSet columns
 	Payload reply;
 
 	request.is_packed = spans && spans->kind == SOURCE_PACKED;
-	request.is_parallel = spans && (!request.is_packed || (request.stages & STAGE(PROFILE)));
+	request.is_parallel = spans && (!request.is_packed || (request.stages & STAGES_TAKING_TRACES));
 	request.slots_have_times = (request.stages & STAGES_READING_TIMES) != 0;
 	*job = (Job){.call = call, .request = request, .spans = spans, .columns = columns};
 	INSTR_TIME_SET_CURRENT(job->started);

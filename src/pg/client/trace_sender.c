@@ -7,13 +7,14 @@
 
 #define PART_BYTES SLOT_BYTES(true)
 
-/* The fixed sections, and the values and codes of each trait's key. */
-#define MAX_SENT_SECTIONS (5 + 2 * TRAIT_KEY_COUNT)
+/* The fixed sections, two lists of keys, and the values and codes of each key. */
+#define MAX_SENT_SECTIONS (7 + 2 * MAX_CHUNK_ATTRIBUTES)
 
 /* One chunk on its way: in a store, or else in memory. */
 typedef struct Sending
 {
 	Connection *connection;
+	bool sends_all_keys;
 	ChunkStore *store;
 	const StoredChunk *chunk;
 	const uint8 *bytes;
@@ -75,6 +76,11 @@ choose_sections(Sending *sending)
 
 	for (ExtraType type = EXTRA_PARENTS; type <= EXTRA_TRACE_IDS; type++)
 		choose_section(sending, directory, type, 0, 0);
+	if (sending->sends_all_keys)
+	{
+		choose_section(sending, directory, EXTRA_KEPT_KEYS, 0, 0);
+		choose_section(sending, directory, EXTRA_LEFT_OUT_KEYS, 0, 0);
+	}
 	if (!directory_find(directory, EXTRA_KEPT_KEYS, 0, &kept))
 		return;
 
@@ -84,12 +90,12 @@ choose_sections(Sending *sending)
 		reject_chunk("Its attributes are malformed.");
 	for (uint32 key = 0; key < keys.count; key++)
 	{
-		int trait_key = trait_key_number(text_list_at(keys, key));
+		int sent_key = sending->sends_all_keys ? (int) key : trait_key_number(text_list_at(keys, key));
 
-		if (trait_key < 0)
+		if (sent_key < 0)
 			continue;
-		choose_section(sending, directory, EXTRA_VALUES, key, (uint32) trait_key);
-		choose_section(sending, directory, EXTRA_CODES, key, (uint32) trait_key);
+		choose_section(sending, directory, EXTRA_VALUES, key, (uint32) sent_key);
+		choose_section(sending, directory, EXTRA_CODES, key, (uint32) sent_key);
 	}
 }
 
@@ -162,9 +168,9 @@ upload(Sending *sending)
 }
 
 void
-send_traces(Connection *connection, const uint8 *chunk, size_t size)
+send_traces(Connection *connection, const uint8 *chunk, size_t size, bool sends_all_keys)
 {
-	Sending sending = {.connection = connection, .bytes = chunk};
+	Sending sending = {.connection = connection, .sends_all_keys = sends_all_keys, .bytes = chunk};
 
 	memcpy(&sending.header, chunk, sizeof(sending.header));
 	Assert(chunk_sections(&sending.header).end == size);
@@ -172,14 +178,19 @@ send_traces(Connection *connection, const uint8 *chunk, size_t size)
 }
 
 static uint32
-upload_stored(void *connection, ChunkStore *store, const StoredChunk *chunk)
+upload_stored(void *context, ChunkStore *store, const StoredChunk *chunk)
 {
-	return upload(
-		&(Sending){.connection = connection, .store = store, .chunk = chunk, .header = chunk->header});
+	Sending sending = *(const Sending *) context;
+
+	sending.store = store;
+	sending.chunk = chunk;
+	sending.header = chunk->header;
+	return upload(&sending);
 }
 
 void
-send_stored_traces(Connection *connection, ChunkStore *store)
+send_stored_traces(Connection *connection, ChunkStore *store, bool sends_all_keys)
 {
-	offer_chunks(connection, store, (Listener){0}, upload_stored, connection);
+	offer_chunks(connection, store, (Listener){0}, upload_stored,
+				 &(Sending){.connection = connection, .sends_all_keys = sends_all_keys});
 }

@@ -16,6 +16,7 @@ typedef struct JobAddress
 	AttachRequest attach;
 	Connection *connection; /* the leader's, and of no use to a worker */
 	uint32 chunk_spans;
+	SentKeys keys;
 } JobAddress;
 
 typedef struct Transients
@@ -25,6 +26,7 @@ typedef struct Transients
 	ChunkBuilder *builder;
 	SpanConverter converter; /* for lone spans */
 	RecordReader *reader;    /* for dealt ones */
+	SentKeys keys;
 } Transients;
 
 static uint32
@@ -50,7 +52,7 @@ send_chunk(SpanSink *sink)
 
 	if (!chunk)
 		return;
-	send_traces(transients->connection, chunk, size);
+	send_traces(transients->connection, chunk, size, transients->keys != SENT_TRAITS);
 	pfree(chunk);
 }
 
@@ -67,26 +69,29 @@ add_lone_span(SpanSink *sink, const Span *read)
 }
 
 static Transients *
-create(Connection *connection, uint32 target_spans)
+create(Connection *connection, uint32 target_spans, SentKeys keys)
 {
 	Transients *transients = palloc(sizeof(*transients));
-	ChunkOptions options = {.attributes.kept = KEEP_ALL, .is_transient = true, .target_spans = target_spans};
+	ChunkOptions options = {.attributes.kept = keys == SENT_AUTOMATIC ? KEEP_AUTOMATIC : KEEP_ALL,
+							.is_transient = true,
+							.target_spans = target_spans};
 
 	*transients = (Transients){{add_lone_span, send_chunk},
 							   connection,
 							   chunk_builder_create(backend_host(), options),
-							   span_converter(FOR_PROFILES),
-							   NULL};
+							   span_converter(sent_keys_purpose(keys)),
+							   NULL,
+							   keys};
 	return transients;
 }
 
 void
-send_lone_spans(const Job *job, SpanFeed feed)
+send_lone_spans(const Job *job, SpanFeed feed, SentKeys keys)
 {
 	SinkSpec spec = {.kind = SINK_LONE_SPANS,
-					 .parameters = {connection_generation(job->connection), chunk_spans(job)}};
+					 .parameters = {connection_generation(job->connection), chunk_spans(job), keys}};
 
-	feed_spans(feed, &create(job->connection, chunk_spans(job))->sink, spec, NULL);
+	feed_spans(feed, &create(job->connection, chunk_spans(job), keys)->sink, spec, NULL);
 }
 
 SpanSink *
@@ -94,7 +99,7 @@ lone_span_sink_for_worker(const SinkSpec *spec, RecordSink *output)
 {
 	AttachRequest request = {.generation = spec->parameters[0], .leader = spec->leader};
 
-	return &create(attach(request), (uint32) spec->parameters[1])->sink;
+	return &create(attach(request), (uint32) spec->parameters[1], (SentKeys) spec->parameters[2])->sink;
 }
 
 static void
@@ -124,7 +129,7 @@ send_traces_loop(void *plan, Tasks *tasks, RecordSink *output)
 	DealView view = deal_view(plan);
 	const JobAddress *job = view.parameters;
 	bool is_leader = job->attach.leader.pid == (uint32) MyProcPid;
-	Transients *transients = create(is_leader ? job->connection : NULL, 0);
+	Transients *transients = create(is_leader ? job->connection : NULL, 0, job->keys);
 	PartitionVisitor visitor = batch_sender(transients, job->chunk_spans);
 
 	transients->reader = view.reader;
@@ -137,11 +142,12 @@ send_traces_loop(void *plan, Tasks *tasks, RecordSink *output)
 }
 
 void
-send_dealt_traces(const Job *job, Deal *deal)
+send_dealt_traces(const Job *job, Deal *deal, SentKeys keys)
 {
 	JobAddress address = {{.generation = connection_generation(job->connection), .leader = current_owner()},
 						  job->connection,
-						  chunk_spans(job)};
+						  chunk_spans(job),
+						  keys};
 
 	deal_run(deal,
 			 (DealTasks){TASKS_SEND_TRACES, &address, sizeof(address), batch_sender(NULL, chunk_spans(job))},

@@ -28,7 +28,7 @@ bounded_argument(const Call *call, int argument, bool may_be_zero)
 	return DatumGetFloat8(call_argument(call, argument));
 }
 
-static Sensitivity
+Sensitivity
 sensitivity_from_args(const Call *call)
 {
 	Sensitivity sensitivity = {.drift = bounded_argument(call, ARG_DRIFT, true)};

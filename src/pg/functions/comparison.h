@@ -32,4 +32,7 @@ void put_stored_key(Call *call, const uint8 *key);
 void put_stored_string(Call *call, const char *text);
 void put_figures(Call *call, const double *figures, size_t count);
 
+/* The drift, threshold and noise floor that are a call's third to fifth arguments. */
+Sensitivity sensitivity_from_args(const Call *call);
+
 #endif

@@ -1,8 +1,12 @@
 #include "pg/functions/span_profiles.h"
 
+#include "pg/chunks/coded_column.h"
+#include "pg/chunks/packed_keys.h"
 #include "pg/client/trace_sender.h"
 #include "pg/client/transient_traces.h"
 #include "pg/support/keys.h"
+#include "nodes/value.h"
+
 #include "pg/types/stored_type.h"
 
 #define OPTIONAL_COLUMNS (DETAIL_COLUMNS | WITH(COUNTED))
@@ -10,6 +14,7 @@
 struct SpanProfiler
 {
 	const Source *source;
+	SentKeys keys;
 	ChunkStore *store; /* of a packed source, once it is listed: the chunks that hold whole traces */
 	List *loose;       /* its other StoredChunks */
 	Deal *deal;        /* those chunks' spans, or the rows, once they have been dealt */
@@ -55,6 +60,40 @@ list_chunks(SpanProfiler *profiler)
 	profiler->loose = chunk_store_take_out(profiler->store, lacks_whole_traces, NULL);
 }
 
+static void
+require_keys(SpanProfiler *profiler, const List *names)
+{
+	ListCell *cell;
+
+	foreach (cell, names)
+		if (source_find_column(profiler->source, strVal(lfirst(cell))))
+			ereport(
+				ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot explain packed spans by their table's column \"%s\"", strVal(lfirst(cell))),
+				errhint("Name it in gputrace_pack's argument \"attributes\", or explain the rows."));
+	list_chunks(profiler);
+	foreach (cell, profiler->loose)
+		chunk_require_keys(profiler->store, lfirst(cell), names);
+	for (size_t i = 0; i < chunk_store_count(profiler->store); i++)
+		chunk_require_keys(profiler->store, chunk_store_at(profiler->store, i), names);
+}
+
+SpanProfiler *
+span_profiler_for_explaining(Source *source, int attributes_argument)
+{
+	SpanProfiler *profiler = span_profiler_create(source);
+	bool is_listed = !call_argument_is_null(source->call, attributes_argument);
+	List *names = is_listed ? attribute_names(source->call, attributes_argument) : NIL;
+
+	source_choose_spans(source, 0, 0);
+	profiler->keys = names != NIL || source->kind == SOURCE_PACKED ? SENT_ALL : SENT_AUTOMATIC;
+	if (names != NIL && source->kind == SOURCE_PACKED)
+		require_keys(profiler, names);
+	else if (names != NIL)
+		attributes_select(source, names, false);
+	return profiler;
+}
+
 static bool
 has_loose_spans(const SpanProfiler *profiler)
 {
@@ -69,8 +108,8 @@ deal_loose_spans(SpanProfiler *profiler)
 
 	ColumnSet columns = source_choose_spans(profiler->source, TRACE_COLUMNS, OPTIONAL_COLUMNS);
 
-	profiler->deal =
-		deal_spans((SpanFeed){profiler->source, columns, profiler->store, profiler->loose}, FOR_PROFILES);
+	profiler->deal = deal_spans((SpanFeed){profiler->source, columns, profiler->store, profiler->loose},
+								sent_keys_purpose(profiler->keys));
 }
 
 bool
@@ -89,6 +128,14 @@ span_profiler_has_ids(SpanProfiler *profiler, uint8 flag)
 	if (profiler->deal && profiler->deal->span_count > 0)
 		return profiler->deal->id_flags & flag;
 	return chunk_count == 0;
+}
+
+/* Spans inherit attributes whatever is measured. */
+static bool
+needs_whole_traces(const SpanProfiler *profiler, const JobRequest *request)
+{
+	return profiler->keys == SENT_TRAITS ? request->measure == MEASURE_OWN_TIME
+										 : span_profiler_has_columns(profiler);
 }
 
 static bool
@@ -112,10 +159,10 @@ send_large_chunks(const SpanProfiler *profiler, const Job *job)
 		SpanFeed feed = {profiler->source, source_choose_spans(profiler->source, 0, OPTIONAL_COLUMNS),
 						 profiler->store, list_make1(lfirst(chunk))};
 
-		if (job->request.measure == MEASURE_OWN_TIME)
-			send_dealt_traces(job, deal_spans(feed, FOR_PROFILES));
+		if (needs_whole_traces(profiler, &job->request))
+			send_dealt_traces(job, deal_spans(feed, sent_keys_purpose(profiler->keys)), profiler->keys);
 		else
-			send_lone_spans(job, feed);
+			send_lone_spans(job, feed, profiler->keys);
 		MemoryContextSwitchTo(caller);
 		MemoryContextDelete(context);
 	}
@@ -128,18 +175,18 @@ send_spans(const SpanProfiler *profiler, const Job *job)
 	const Source *source = profiler->source;
 
 	if (profiler->deal)
-		send_dealt_traces(job, profiler->deal);
+		send_dealt_traces(job, profiler->deal, profiler->keys);
 	else if (has_loose_spans(profiler))
 	{
 		ColumnSet times = source_has_usable(source, COLUMN_START_TIME) ? WITH(START_TIME) : 0;
 		ColumnSet columns = source_choose_spans(source, 0, WITH(TRACE_ID) | times | OPTIONAL_COLUMNS);
 
-		send_lone_spans(job, (SpanFeed){source, columns, profiler->store, profiler->loose});
+		send_lone_spans(job, (SpanFeed){source, columns, profiler->store, profiler->loose}, profiler->keys);
 	}
 	if (profiler->store)
 	{
 		send_large_chunks(profiler, job);
-		send_stored_traces(job->connection, profiler->store);
+		send_stored_traces(job->connection, profiler->store, profiler->keys != SENT_TRAITS);
 	}
 }
 
@@ -193,21 +240,29 @@ on_result(void *context, MessageType type, Payload *payload)
 		profiler->results.on_result(profiler->results.context, type, payload);
 }
 
-uint64
-span_profiler_run_job(SpanProfiler *profiler, JobRequest request, Listener results)
+Job *
+span_profiler_begin_job(SpanProfiler *profiler, JobRequest request)
 {
-	profiler->results = results;
 	list_chunks(profiler);
-	if (request.measure == MEASURE_OWN_TIME)
+	if (needs_whole_traces(profiler, &request))
 		deal_loose_spans(profiler);
 
 	Job *job = job_begin(profiler->source->call, request, profiler->source, 0);
-	uint64 generation = connection_generation(job->connection);
 
 	send_spans(profiler, job);
-	job_finish(job, (Listener){on_result, profiler});
 	if (profiler->store)
 		chunk_store_close(profiler->store);
+	return job;
+}
+
+uint64
+span_profiler_run_job(SpanProfiler *profiler, JobRequest request, Listener results)
+{
+	Job *job = span_profiler_begin_job(profiler, request);
+	uint64 generation = connection_generation(job->connection);
+
+	profiler->results = results;
+	job_finish(job, (Listener){on_result, profiler});
 	return generation;
 }
 

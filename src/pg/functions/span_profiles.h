@@ -1,4 +1,4 @@
-/* Has the engine make the profiles of a source of spans. */
+/* Has the engine make the profiles of a source of spans, or hold its traces for explaining. */
 #ifndef GPUTRACE_SPAN_PROFILES_H
 #define GPUTRACE_SPAN_PROFILES_H
 
@@ -10,6 +10,9 @@ typedef struct SpanProfiler SpanProfiler;
 
 /* Reads nothing yet. */
 SpanProfiler *span_profiler_create(const Source *source);
+
+/* The same, with the attributes that an argument of the call names. It may change the source. */
+SpanProfiler *span_profiler_for_explaining(Source *source, int attributes_argument);
 
 /* Whether the source has the columns that own time needs. Packed spans always have. */
 bool span_profiler_has_columns(const SpanProfiler *profiler);
@@ -33,5 +36,8 @@ void span_profiler_run(SpanProfiler *profiler, Measure measure, bool wants_first
 
 /* The same, for a job that does something else with the profiles. Returns its generation. */
 uint64 span_profiler_run_job(SpanProfiler *profiler, JobRequest request, Listener results);
+
+/* Only sends the spans. The caller finishes the job. */
+Job *span_profiler_begin_job(SpanProfiler *profiler, JobRequest request);
 
 #endif

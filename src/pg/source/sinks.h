@@ -43,7 +43,7 @@ typedef struct SinkSpec
 {
 	SinkKind kind;
 	Owner leader;         /* filled in by read_rows() */
-	uint64 parameters[2]; /* each kind's factory says what they mean */
+	uint64 parameters[3]; /* each kind's factory says what they mean */
 	FileSet files;        /* for a kind that writes files of its own */
 } SinkSpec;
 

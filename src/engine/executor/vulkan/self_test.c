@@ -12,6 +12,7 @@
 
 #include "engine/executor/commands.h"
 #include "engine/executor/cpu/cpu.h"
+#include "engine/executor/vulkan/breakdown_test.h"
 #include "engine/executor/vulkan/mask_test.h"
 #include "engine/executor/vulkan/profile_test.h"
 
@@ -53,6 +54,7 @@ typedef struct Inputs
 	uint32_t bounds[BOUNDS];
 	MaskTestInputs masks;
 	ProfileTestInputs profile;
+	BreakdownTestInputs breakdown;
 } Inputs;
 
 typedef struct FilledTable
@@ -99,6 +101,7 @@ typedef struct Results
 	MaskTestResults mask;
 	CompactTestResults compact;
 	uint64_t profile[PROFILE_TEST_WORDS];
+	uint64_t breakdown[BREAKDOWN_TEST_WORDS];
 } Results;
 
 typedef struct TestData
@@ -187,6 +190,7 @@ make_data(TestData *data, uint64_t base)
 	for (uint32_t number = 0; number < TILES; number++)
 		make_tile(inputs, base, number);
 	mask_test_fill(&inputs->masks, INPUT(masks), RESULT(mask), RESULT(compact));
+	breakdown_test_fill(&inputs->breakdown, INPUT(breakdown));
 	for (uint32_t row = 0; row < PAIRS; row++)
 		inputs->pairs[row] = make_pair(row);
 	for (uint32_t bin = 0; bin < BOUNDS; bin++)
@@ -390,6 +394,14 @@ profile_test(uint64_t base)
 	ProfileArguments arguments = {INPUT(profile.tasks), INPUT(profile.parts), RESULT(profile)};
 
 	return (KernelTest){{.profile = arguments}, PROFILE_TEST_TASKS, carry_profile_sums};
+}
+
+static KernelTest
+breakdown_test(uint64_t base)
+{
+	return (KernelTest){{.breakdown = breakdown_test_arguments(INPUT(breakdown), RESULT(breakdown))},
+						BREAKDOWN_TEST_TASKS,
+						NULL};
 }
 
 #define KERNEL_ROW(constant, name)                                                                           \

@@ -1,0 +1,26 @@
+/* Scores how far a symptom gathers in some spans, beyond what chance, their groups and their past explain. */
+#ifndef GPUTRACE_EXCESS_H
+#define GPUTRACE_EXCESS_H
+
+#include "core/explain/inquiry.h"
+
+typedef struct Excess
+{
+	double score; /* a log-likelihood ratio; 0 if there is no excess */
+	double added; /* bad spans beyond the number that the baseline foretells */
+} Excess;
+
+/* The log-likelihood ratio of "bad" among all bad spans, where "expected" were due. It is 0 unless bad is
+ * more. */
+double excess_ratio(double bad, double expected, double all);
+
+/*
+ * The part is some of the whole's spans. Its past is its own spans in the baseline or, if it has none, those
+ * that it has taken the place of.
+ */
+Excess excess_of(const Entry *part, const Portion *past, const Entry *whole, uint32_t symptom);
+
+/* Whether the part has more of the symptom than the rest by a factor that matters, however sure that is. */
+bool excess_is_large(const Entry *part, const Entry *whole, uint32_t symptom);
+
+#endif

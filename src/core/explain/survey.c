@@ -1,0 +1,306 @@
+/* An inquiry's first question: which groups and keys there are, and how long the baseline's spans take. */
+#include "core/explain/inquiry.h"
+
+#include <math.h>
+
+#include "core/explain/key_names.h"
+
+#define SLOW_QUANTILE 0.95
+
+/* A span has stalled if it takes four times its group's p99, and this many times the noise floor. */
+#define STALLED_QUANTILE 0.99
+#define STALLED_DOUBLINGS 2
+#define STALLED_FLOORS 64
+
+#define MAX_NOISE_FLOOR 1.0F
+
+typedef struct SurveyedKey
+{
+	Text name;
+	uint64_t span_count;
+	uint32_t value_count; /* in the answer that has most */
+	bool is_unfit;
+} SurveyedKey;
+
+/* The baseline's weight in each grade of a range. */
+typedef struct Grades
+{
+	uint64_t *weights;
+	uint32_t first;
+	uint32_t count;
+} Grades;
+
+typedef struct Gathered
+{
+	SurveyedGroup group;
+	Grades grades;
+} Gathered;
+
+typedef struct Survey
+{
+	AnswerSink sink;
+	Inquiry *inquiry;
+	Window window;
+	Dictionary key_names;
+	ByteBuffer keys; /* SurveyedKeys */
+	KeyTable group_keys;
+	ByteBuffer groups; /* Gathereds */
+	uint64_t all_grades[GRADES];
+} Survey;
+
+static void
+take_key(Survey *survey, Reading *answer)
+{
+	const Host *host = survey->inquiry->host;
+	Text name = read_text(answer);
+	uint32_t number = dictionary_intern(&survey->key_names, host, name);
+
+	if (number == survey->keys.size / sizeof(SurveyedKey))
+		byte_buffer_append(&survey->keys, host,
+						   &(SurveyedKey){.name = {host_copy(host, name.data, name.length), name.length}},
+						   sizeof(SurveyedKey));
+
+	SurveyedKey *key = (SurveyedKey *) survey->keys.bytes + number;
+	uint64_t spans = read_word(answer);
+	uint32_t values = read_number(answer, UINT32_MAX);
+
+	key->span_count += spans;
+	key->value_count = values > key->value_count ? values : key->value_count;
+	key->is_unfit |= read_number(answer, 1) || values > MAX_KEY_VALUES;
+	survey->inquiry->baseline_has_keys |= survey->window == BASELINE && spans > 0;
+}
+
+static void
+cover(Grades *grades, uint32_t first, uint32_t count, const Host *host)
+{
+	Grades old = grades->count > 0 ? *grades : (Grades){NULL, first, 0};
+	uint32_t end = first + count > old.first + old.count ? first + count : old.first + old.count;
+
+	grades->first = first < old.first ? first : old.first;
+	grades->count = end - grades->first;
+	grades->weights = host_allocate_zeroed(host, grades->count * sizeof(uint64_t));
+	if (old.weights)
+		memcpy(grades->weights + (old.first - grades->first), old.weights, old.count * sizeof(uint64_t));
+	host_release(host, old.weights);
+}
+
+static void
+take_grades(Survey *survey, Grades *grades, Reading *answer)
+{
+	uint32_t count = read_number(answer, GRADES);
+	uint32_t first = read_number(answer, GRADES - count);
+
+	if (count > 0)
+		cover(grades, first, count, survey->inquiry->host);
+	for (uint32_t grade = first; grade < first + count; grade++)
+	{
+		uint64_t weight = read_word(answer);
+
+		grades->weights[grade - grades->first] += weight;
+		survey->all_grades[grade] += weight;
+	}
+}
+
+static void
+take_group(Survey *survey, Reading *answer)
+{
+	Inquiry *inquiry = survey->inquiry;
+	Text key = read_text(answer);
+
+	answer->has_failed |= key.length == 0 || key_check((const uint8_t *) key.data, key.length) != key.length;
+	if (answer->has_failed)
+		return;
+
+	uint32_t number = key_table_intern(&survey->group_keys, (const uint8_t *) key.data, key.length);
+
+	if (number == MAX_GROUPS)
+		inquiry->witness->reject("an analysis can have at most 4194304 groups");
+	if (number == survey->groups.size / sizeof(Gathered))
+		byte_buffer_append(&survey->groups, inquiry->host,
+						   &(Gathered){.group.key = survey->group_keys.keys[number]}, sizeof(Gathered));
+
+	Gathered *gathered = (Gathered *) survey->groups.bytes + number;
+	const uint8_t **example = &inquiry->invalid_key[survey->window];
+
+	gathered->group.seen[survey->window] += read_word(answer);
+
+	uint64_t invalid = read_word(answer);
+
+	inquiry->invalid_spans[survey->window] += invalid;
+	if (invalid > 0 && (!*example || key_compare(gathered->group.key, *example) < 0))
+		*example = gathered->group.key;
+	take_grades(survey, &gathered->grades, answer);
+}
+
+static void
+take_answer(AnswerSink *sink, const uint8_t *bytes, size_t size)
+{
+	Survey *survey = (Survey *) sink;
+	Reading answer = {bytes, bytes + size, false};
+
+	for (uint32_t keys = read_number(&answer, UINT32_MAX); keys > 0 && !answer.has_failed; keys--)
+		take_key(survey, &answer);
+	for (size_t step = 0; reading_goes_on(&answer); step++)
+	{
+		host_step(survey->inquiry->host, step);
+		take_group(survey, &answer);
+	}
+	if (answer.has_failed)
+		survey->inquiry->witness->reject("an answer about some spans is malformed");
+}
+
+static void
+ask(Survey *survey, Scope scope, Window window)
+{
+	Writing question = {.host = survey->inquiry->host};
+
+	write_number(&question, BY_GRADE);
+	write_number(&question, (scope.keys ? 0 : ASKS_ALL_KEYS) | (window == BASELINE ? ASKS_GRADES : 0));
+	write_number(&question, scope.key_count);
+	for (uint32_t i = 0; scope.keys && i < scope.key_count; i++)
+		write_text(&question, scope.keys[i]);
+	write_text(&question, scope.service);
+	write_text(&question, scope.operation);
+	survey->window = window;
+	survey->inquiry->witness->ask(survey->inquiry->witness, window, question.bytes.bytes, question.bytes.size,
+								  &survey->sink);
+	byte_buffer_clear(&question.bytes, question.host);
+}
+
+static int
+commonest_first(const void *left, const void *right, void *unused)
+{
+	const SurveyedKey *a = left;
+	const SurveyedKey *b = right;
+
+	(void) unused;
+	return a->span_count != b->span_count ? (a->span_count > b->span_count ? -1 : 1)
+										  : text_compare(a->name, b->name);
+}
+
+static int
+fewest_values_first(const void *left, const void *right, void *unused)
+{
+	const SurveyedKey *a = left;
+	const SurveyedKey *b = right;
+
+	(void) unused;
+	return a->value_count != b->value_count ? (a->value_count < b->value_count ? -1 : 1)
+											: text_compare(a->name, b->name);
+}
+
+/* The kernel is quickest with the first slots, which the keys with the fewest values should have. */
+static void
+choose_keys(const Survey *survey, bool are_named)
+{
+	Inquiry *inquiry = survey->inquiry;
+	SurveyedKey *keys = (SurveyedKey *) survey->keys.bytes;
+	uint32_t count = survey->key_names.count;
+
+	if (count == 0)
+		return;
+	inquiry->host->sort(keys, count, sizeof(*keys), commonest_first, NULL);
+	for (uint32_t i = 0; i < count && inquiry->key_count < MAX_QUESTION_KEYS; i++)
+		if (are_named ||
+			(!keys[i].is_unfit && keys[i].span_count > 0 && !key_restates_symptom(keys[i].name) &&
+			 inquiry->value_count + keys[i].value_count <= MAX_EXPLAINED_VALUES))
+		{
+			inquiry->value_count += keys[i].value_count;
+			keys[inquiry->key_count++] = keys[i];
+		}
+	inquiry->host->sort(keys, inquiry->key_count, sizeof(*keys), fewest_values_first, NULL);
+	for (uint32_t i = 0; i < inquiry->key_count; i++)
+		inquiry->keys[i] = keys[i].name;
+}
+
+/* The lowest grade that leaves no more than the rest of the weight above it. */
+static uint32_t
+quantile(Grades grades, double share)
+{
+	uint64_t total = 0;
+	uint64_t reached = 0;
+	uint32_t place = 0;
+
+	for (uint32_t i = 0; i < grades.count; i++)
+		total += grades.weights[i];
+	for (; place + 1 < grades.count; place++)
+	{
+		reached += grades.weights[place];
+		if ((double) reached >= share * (double) total)
+			break;
+	}
+	return grades.first + place;
+}
+
+static uint32_t
+greater(uint32_t a, uint32_t b)
+{
+	return a > b ? a : b;
+}
+
+/* With no baseline, no span is slow, and all have the usual level. */
+static Yardstick
+yardstick_of(Grades grades, float noise_floor)
+{
+	uint32_t floor = grade_of(bits_of(noise_floor));
+
+	if (grades.count == 0)
+		return (Yardstick){
+			.floor_grade = GRADES, .usual_grade = GRADES, .slow_grade = GRADES, .stalled_grade = GRADES};
+	return (Yardstick){
+		.floor_grade = floor,
+		.usual_grade = greater(quantile(grades, 0.5), floor),
+		.slow_grade = greater(quantile(grades, SLOW_QUANTILE), floor),
+		.stalled_grade = greater(quantile(grades, STALLED_QUANTILE) + STALLED_DOUBLINGS * GRADES_PER_DOUBLING,
+								 grade_of(bits_of(STALLED_FLOORS * noise_floor)))};
+}
+
+static int
+in_key_order(const void *a, const void *b, void *unused)
+{
+	(void) unused;
+	return key_compare(((const SurveyedGroup *) a)->key, ((const SurveyedGroup *) b)->key);
+}
+
+static void
+list_groups(Survey *survey, float noise_floor)
+{
+	Inquiry *inquiry = survey->inquiry;
+	const Gathered *gathered = (const Gathered *) survey->groups.bytes;
+
+	if (noise_floor == 0)
+		noise_floor = fminf((float) grade_time(quantile((Grades){survey->all_grades, 0, GRADES}, 0.5)) / 2,
+							MAX_NOISE_FLOOR);
+	inquiry->groups = host_allocate(inquiry->host, survey->group_keys.count * sizeof(SurveyedGroup));
+	for (uint32_t i = 0; i < survey->group_keys.count; i++)
+	{
+		SurveyedGroup *group = &inquiry->groups[inquiry->group_count++];
+
+		host_step(inquiry->host, i);
+		*group = gathered[i].group;
+		group->yardstick = yardstick_of(gathered[i].grades, noise_floor);
+		host_release(inquiry->host, gathered[i].grades.weights);
+	}
+	inquiry->host->sort(inquiry->groups, inquiry->group_count, sizeof(SurveyedGroup), in_key_order, NULL);
+}
+
+Inquiry *
+inquiry_open(Witness *witness, Scope scope, const Host *host)
+{
+	Inquiry *inquiry = host_allocate_zeroed(host, sizeof(*inquiry));
+	Survey *survey = host_allocate_zeroed(host, sizeof(*survey));
+
+	inquiry->witness = witness;
+	inquiry->host = host;
+	key_table_init(&inquiry->values, host->memory, host->seed);
+	survey->sink.take = take_answer;
+	survey->inquiry = inquiry;
+	key_table_init(&survey->group_keys, host->memory, host->seed);
+	for (Window window = 0; window < WINDOWS; window++)
+		ask(survey, scope, window);
+	choose_keys(survey, scope.keys != NULL);
+	list_groups(survey, (float) scope.noise_floor);
+	byte_buffer_clear(&survey->groups, host);
+	host_release(host, survey);
+	return inquiry;
+}

@@ -1,0 +1,358 @@
+/*
+ * A span costs one vector addition for each key, to narrow sums that are widened when its task ends. Each
+ * thread widens them into portions of its own, since every task of a pass may be meant for the same table.
+ */
+#include "engine/executor/cpu/kernels.h"
+
+#define NARROW_SLOTS 4096u
+#define MAX_OWN_SLOTS 16384u
+#define STRIP_SPANS 512u
+#define RUNS_PER_THREAD 2
+
+/* A thread's run of tasks. */
+typedef struct Adder
+{
+	const BreakdownArguments *arguments;
+	BreakdownTask task;
+	uint64_t *table;
+	uint64_t *own;
+	uint32_t own_slots;
+	uint32_t narrow_slots; /* for this task */
+	NarrowSums narrow[NARROW_SLOTS];
+} Adder;
+
+/* Some spans that follow each other in one chunk. */
+typedef struct Strip
+{
+	const BreakdownChunk *chunk;
+	const BreakdownColumn *columns;
+	const uint16_t *outcomes;
+	uint32_t chunk_number;
+	uint32_t first;
+	uint32_t count;
+	uint32_t passed[STRIP_SPANS];
+	uint32_t weights[STRIP_SPANS]; /* 0 for a span that does not count */
+	NarrowSums sums[STRIP_SPANS];  /* zeroes unless it has the task's weight */
+	uint32_t odd_count;            /* those that count, with another weight */
+	uint16_t odd[STRIP_SPANS];
+} Strip;
+
+typedef struct Runs
+{
+	const Command *pass;
+	size_t count;
+} Runs;
+
+/* Runs the statement for each span i of the strip, with its code. */
+#define EACH_CODE_OF_TYPE(type, strip, statement)                                                            \
+	for (uint32_t i = 0, end = (strip)->count; i < end; i++)                                                 \
+	{                                                                                                        \
+		uint32_t code = ((const type *) codes + first)[i];                                                   \
+		statement;                                                                                           \
+	}
+#define EACH_CODE(strip, column, statement)                                                                  \
+	do                                                                                                       \
+	{                                                                                                        \
+		const void *codes = pointer_at((column).codes);                                                      \
+		size_t first = (strip)->first;                                                                       \
+		if ((column).width == 1)                                                                             \
+			EACH_CODE_OF_TYPE(uint8_t, strip, statement)                                                     \
+		else if ((column).width == 2)                                                                        \
+			EACH_CODE_OF_TYPE(uint16_t, strip, statement)                                                    \
+		else                                                                                                 \
+			EACH_CODE_OF_TYPE(uint32_t, strip, statement)                                                    \
+	} while (0)
+
+static void
+widen(const Adder *adder, uint32_t slot, NarrowSums sums, uint32_t weight)
+{
+	size_t first = (size_t) slot * PORTION_WORDS;
+
+#pragma GCC unroll 16
+	for (uint32_t word = 0; word < PORTION_WORDS; word++)
+	{
+		uint64_t term = portion_term(word, sums, weight, adder->task.yardstick);
+
+		if (slot < adder->own_slots)
+			adder->own[first + word] += term;
+		else if (term != 0)
+			ATOMIC_ADD(&adder->table[first + word], term);
+	}
+}
+
+static inline void
+add_span(Adder *adder, const Strip *strip, uint32_t span, uint32_t slot)
+{
+	if (slot < adder->narrow_slots && strip->weights[span] == adder->task.weight)
+		adder->narrow[slot] += strip->sums[span];
+	else if (strip->weights[span] != 0)
+		widen(adder, slot, narrow_sums_of(strip->outcomes[span], adder->task.yardstick),
+			  strip->weights[span]);
+}
+
+static void
+run_tests(const Adder *adder, Strip *strip)
+{
+	uint32_t *restrict passed = memset(strip->passed, 0, strip->count * sizeof(uint32_t));
+
+	for (uint32_t test = 0; test < adder->arguments->test_count; test++)
+	{
+		BreakdownColumn column = strip->columns[test];
+
+		if (column.codes)
+			EACH_CODE(strip, column, passed[i] |= code == column.operand ? 1U << test : 0);
+	}
+}
+
+static void
+weigh(const Adder *adder, Strip *strip)
+{
+	const uint32_t *exclusions = pointer_at(adder->arguments->exclusions);
+	const uint32_t *mask = pointer_at(strip->chunk->mask);
+	const uint32_t *rows = (const uint32_t *) pointer_at(strip->chunk->rows) + strip->first;
+	uint32_t required = adder->task.yardstick.required;
+	uint32_t weight = adder->task.weight;
+	uint32_t count = strip->count;
+
+	if (strip->chunk->weights)
+		memcpy(strip->weights, (const uint32_t *) pointer_at(strip->chunk->weights) + strip->first,
+			   count * sizeof(uint32_t));
+	else
+		for (uint32_t i = 0; i < count; i++)
+			strip->weights[i] = weight;
+	for (uint32_t i = 0; mask && i < count; i++)
+		strip->weights[i] &= -(mask[rows[i] / 32] >> (rows[i] % 32) & 1);
+	for (uint32_t i = 0; required && i < count; i++)
+		strip->weights[i] &= -(uint32_t) ((required & ~strip->passed[i]) == 0);
+	for (uint32_t set = 0; set < adder->arguments->exclusion_count; set++)
+		for (uint32_t i = 0, tests = exclusions[set]; i < count; i++)
+			strip->weights[i] &= -(uint32_t) ((tests & ~strip->passed[i]) != 0);
+}
+
+static void
+add_by_grade(Adder *adder, const Strip *strip)
+{
+	uint64_t seen = 0;
+
+	for (uint32_t i = 0; i < strip->count; i++)
+	{
+		adder->own[1 + (strip->outcomes[i] & (GRADES - 1))] += strip->weights[i];
+		seen += strip->weights[i] != 0;
+	}
+	adder->own[0] += seen;
+}
+
+static void
+add_to_total(Adder *adder, Strip *strip)
+{
+	Yardstick yardstick = adder->task.yardstick;
+	uint32_t weight = adder->task.weight;
+	NarrowSums total = {0};
+
+	for (uint32_t i = 0, count = strip->count; i < count; i++)
+	{
+		strip->sums[i] =
+			narrow_sums_of(strip->outcomes[i], yardstick) & -(uint32_t) (strip->weights[i] == weight);
+		total += strip->sums[i];
+	}
+	adder->narrow[0] += total;
+	strip->odd_count = 0;
+	for (uint32_t i = 0; strip->chunk->weights && i < strip->count; i++)
+		if (strip->weights[i] != weight && strip->weights[i] != 0)
+		{
+			strip->odd[strip->odd_count++] = (uint16_t) i;
+			add_span(adder, strip, i, 0);
+		}
+}
+
+/* Spans that lack the key go to its first slot, which costs less than to skip them. */
+static void
+add_by_value(Adder *adder, const Strip *strip, uint32_t key)
+{
+	const BreakdownColumn *columns = strip->columns + adder->arguments->test_count;
+	BreakdownColumn column = columns[key];
+	const uint32_t *numbers = pointer_at(column.numbers);
+	uint32_t slots_end =
+		key + 1 < adder->arguments->key_count ? columns[key + 1].operand : adder->arguments->slot_count;
+
+	if (!column.codes)
+		return;
+	if (slots_end <= adder->narrow_slots && strip->odd_count == 0)
+	{
+		NarrowSums *restrict narrow = adder->narrow + column.operand;
+
+		EACH_CODE(strip, column, narrow[numbers[code]] += strip->sums[i]);
+	}
+	else
+		EACH_CODE(strip, column, if (code != 0) add_span(adder, strip, i, column.operand + numbers[code]));
+}
+
+static void
+enrol(const Adder *adder, const Strip *strip, uint32_t span, uint32_t slot)
+{
+	uint64_t *roll =
+		adder->table + (size_t) adder->arguments->slot_count * PORTION_WORDS + (size_t) slot * ROLL_WORDS;
+	uint32_t trace = ((const uint32_t *) pointer_at(strip->chunk->traces))[strip->first + span];
+
+	if (trace == 0)
+	{
+		ATOMIC_ADD(&roll[ROLL_UNTRACED], 1);
+		return;
+	}
+	ATOMIC_MAX(&roll[ROLL_EXAMPLE], example_of(strip->outcomes[span], trace, strip->chunk_number));
+	ATOMIC_MAX((uint32_t *) (roll + ROLL_REGISTERS) + trace % REGISTERS, register_rank(trace));
+}
+
+#define EACH_PAIR(matched, statement)                                                                        \
+	for (uint32_t firsts = (matched); firsts != 0; firsts ^= 1U << (31 - __builtin_clz(firsts)))             \
+		for (uint32_t seconds = firsts; seconds != 0; seconds &= seconds - 1)                                \
+		{                                                                                                    \
+			uint32_t slot = pair_slot(31 - __builtin_clz(firsts), __builtin_ctz(seconds));                   \
+			statement;                                                                                       \
+		}
+
+static void
+add_by_pair(Adder *adder, const Strip *strip)
+{
+	uint32_t candidates = (1U << adder->arguments->candidate_count) - 1;
+
+	for (uint32_t i = 0; i < strip->count; i++)
+		EACH_PAIR(strip->passed[i] & candidates, add_span(adder, strip, i, slot))
+}
+
+static void
+add_to_rolls(const Adder *adder, const Strip *strip)
+{
+	uint32_t candidates = (1U << adder->arguments->candidate_count) - 1;
+	Yardstick yardstick = adder->task.yardstick;
+
+	for (uint32_t i = 0; i < strip->count; i++)
+	{
+		NarrowSums sums = strip->odd_count ? narrow_sums_of(strip->outcomes[i], yardstick) : strip->sums[i];
+
+		if (narrow_count(sums, yardstick.rolled) == 0 || strip->weights[i] == 0)
+			continue;
+		enrol(adder, strip, i, 0);
+		EACH_PAIR(strip->passed[i] & candidates,
+				  if (slot < adder->arguments->roll_count) enrol(adder, strip, i, slot))
+	}
+}
+
+static void
+add_strip(Adder *adder, Strip *strip)
+{
+	const BreakdownArguments *arguments = adder->arguments;
+
+	run_tests(adder, strip);
+	weigh(adder, strip);
+	if (arguments->by == BY_GRADE)
+	{
+		add_by_grade(adder, strip);
+		return;
+	}
+	add_to_total(adder, strip);
+	for (uint32_t key = 0; key < arguments->key_count; key++)
+		add_by_value(adder, strip, key);
+	if (arguments->candidate_count > 0)
+		add_by_pair(adder, strip);
+	if (arguments->roll_count > 0)
+		add_to_rolls(adder, strip);
+}
+
+static void
+add_task(Adder *adder)
+{
+	const BreakdownArguments *arguments = adder->arguments;
+	const BreakdownPart *parts =
+		(const BreakdownPart *) pointer_at(arguments->parts) + adder->task.first_part;
+	Strip strip;
+
+	/* Looking through the narrow sums must not cost a small task more than they save. */
+	adder->narrow_slots = MIN(MIN(arguments->slot_count, NARROW_SLOTS), 16 * adder->task.span_count);
+	for (const BreakdownPart *part = parts; part < parts + adder->task.part_count; part++)
+		for (uint32_t done = 0; done < part->count; done += STRIP_SPANS)
+		{
+			strip.chunk_number = part->chunk;
+			strip.chunk = (const BreakdownChunk *) pointer_at(arguments->chunks) + part->chunk;
+			strip.columns = (const BreakdownColumn *) pointer_at(arguments->columns) +
+							(size_t) part->chunk * (arguments->test_count + arguments->key_count);
+			strip.first = part->first + done;
+			strip.count = MIN(part->count - done, STRIP_SPANS);
+			strip.outcomes = (const uint16_t *) pointer_at(strip.chunk->outcomes) + strip.first;
+			add_strip(adder, &strip);
+		}
+	for (uint32_t slot = 0; slot < adder->narrow_slots; slot++)
+		if (adder->narrow[slot][0] != 0)
+		{
+			widen(adder, slot, adder->narrow[slot], adder->task.weight);
+			adder->narrow[slot] = (NarrowSums){0};
+		}
+}
+
+static size_t
+own_words(const Adder *adder)
+{
+	return adder->arguments->by == BY_GRADE ? 1 + GRADES : (size_t) adder->own_slots * PORTION_WORDS;
+}
+
+static void
+hand_over(Adder *adder)
+{
+	size_t shift = adder->arguments->by == BY_GRADE ? adder->task.yardstick.floor_grade : 0;
+
+	for (size_t word = 0, count = own_words(adder); word < count; word++)
+		if (adder->own[word] != 0)
+		{
+			ATOMIC_ADD(&adder->table[word == 0 ? 0 : word - shift], adder->own[word]);
+			adder->own[word] = 0;
+		}
+}
+
+/* The shader leaves these slots alone. */
+static void
+forget_lacking(const Adder *adder)
+{
+	const BreakdownColumn *columns = pointer_at(adder->arguments->columns);
+
+	for (uint32_t key = 0; key < adder->arguments->key_count; key++)
+	{
+		size_t slot = columns[adder->arguments->test_count + key].operand;
+
+		if (slot < adder->own_slots)
+			memset(adder->own + slot * PORTION_WORDS, 0, PORTION_WORDS * sizeof(uint64_t));
+	}
+}
+
+static bool
+add_run(void *context, size_t run)
+{
+	const Runs *runs = context;
+	const BreakdownArguments *arguments = &runs->pass->arguments.breakdown;
+	const BreakdownTask *tasks = pointer_at(arguments->tasks);
+	size_t end = (run + 1) * runs->pass->workgroups / runs->count;
+	Adder adder = {.arguments = arguments, .own_slots = MIN(arguments->slot_count, MAX_OWN_SLOTS)};
+
+	adder.own = memory_allocate_zeroed(own_words(&adder), sizeof(uint64_t));
+	if (!adder.own)
+		return false;
+	for (size_t i = run * runs->pass->workgroups / runs->count; i < end; i++)
+	{
+		adder.task = tasks[i];
+		adder.table = (uint64_t *) pointer_at(arguments->tables) + tasks[i].table;
+		add_task(&adder);
+		if (i + 1 < end && tasks[i + 1].table == tasks[i].table)
+			continue;
+		forget_lacking(&adder);
+		hand_over(&adder);
+	}
+	memory_free(adder.own);
+	return true;
+}
+
+bool
+cpu_breakdown(const Command *pass)
+{
+	Runs runs = {pass, MIN(pass->workgroups, (size_t) pool_threads() * RUNS_PER_THREAD)};
+
+	return pool_run(add_run, &runs, runs.count);
+}
