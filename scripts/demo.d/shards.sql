@@ -12,23 +12,14 @@ SELECT option_name, option_value FROM pg_foreign_server, pg_options_to_table(srv
 \set ECHO queries
 SELECT service, operation, verdict, explanation
 FROM gputrace_cluster_regressions('traces', :after, :before)
-WHERE is_regression OR verdict = 'new';
+WHERE is_regression;
 \set ECHO none
 
 \echo '== Anomalies: the coordinator sends its baseline to the shards, and merges their top rows\n'
 \echo 'An operation needs 30 spans in its baseline here: with one or two it has hardly any spread, so a usual span can score thousands.\n'
-SET client_min_messages = error; -- each shard would warn of the new operation, which the summary counts
 \set ECHO queries
 CREATE TABLE baseline AS SELECT * FROM gputrace_cluster_aggregate('traces', :before);
 SELECT shard, trace_id, service, operation, duration AS ms, round(score::numeric, 1) AS score
 FROM gputrace_cluster_anomalies('traces', :after, local_baseline => 'baseline', min_baseline_count => 30, top => 10);
 SELECT span_count, anomaly_count, invalid_count, problems
 FROM gputrace_cluster_score_summary('traces', :after, local_baseline => 'baseline', min_baseline_count => 30);
-\set ECHO none
-
-\echo '== A report over the cluster\n'
-\set ECHO queries
-\o /dev/null
-SELECT gputrace_create_report('shop', 'spans', cluster => 'traces', baseline_length => '1 hour');
-\o
-SELECT status, span_count, regression_count FROM gputrace_run_report('shop', '2024-05-01 12:00+00');

@@ -55,3 +55,6 @@ SELECT left(md5(trace::text), 16) AS trace_id, step::text AS span_id, parent::te
 FROM timed;
 CREATE INDEX ON spans (start_time);
 ANALYZE spans;
+
+-- What the report takes for healthy.
+CREATE TABLE usual AS SELECT * FROM gputrace_profile(gputrace_window('spans', '2024-05-01 11:00+00', '2024-05-01 11:30+00'));

@@ -16,7 +16,8 @@ RETURNS TABLE (
 AS 'MODULE_PATHNAME' LANGUAGE c ROWS 10;
 COMMENT ON FUNCTION gputrace_partial_regressions IS 'regressions in a small part of a group, or hidden by a change of its mix';
 
--- Explains several scopes, with one reading of the sources. "place" is the scope's, in the two arrays.
+-- Explains several scopes, with one reading of the sources. "place" is the scope's, in the two arrays. A scope with
+-- nothing to search also has a row with no rank, whose symptom is 'no baseline' or 'no attributes'.
 CREATE FUNCTION gputrace_internal.explain_each(
     current text, baseline text, services text[], operations text[], attributes text[], top integer)
 RETURNS TABLE (

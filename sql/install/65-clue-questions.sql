@@ -4,7 +4,9 @@
 -- A question is an object, so that it can be sent to shards as it is. It has:
 --   about               which of the functions here answers it
 --   current, baseline   each an object of "source", and perhaps of a window's "since" and "until"
---   regressions         an array of objects of service, operation, verdict and example_trace_id; answers number them from 1
+--   regressions         an array of objects of service, operation, verdict, example_trace_id and, if it was found in a part
+--                       of its group, "part"; answers number them from 1
+--   drift, threshold, noise_floor    for the search in parts
 --   cluster             whose shards hold the spans, if this server does not
 --   path, time_zone     the settings under which the sources are read
 --
@@ -20,32 +22,35 @@ RETURN CASE WHEN side ? 'since'
             ELSE side ->> 'source' END;
 
 CREATE FUNCTION gputrace_internal.regressions_in(question jsonb)
-RETURNS TABLE (service text, operation text, verdict text, example_trace_id text, number bigint)
+RETURNS TABLE (service text, operation text, verdict text, example_trace_id text, part jsonb, number bigint)
 LANGUAGE sql IMMUTABLE ROWS 10
 BEGIN ATOMIC
     SELECT * FROM ROWS FROM (
-        jsonb_to_recordset(question -> 'regressions') AS (service text, operation text, verdict text, example_trace_id text))
+        jsonb_to_recordset(question -> 'regressions') AS (service text, operation text, verdict text, example_trace_id text, part jsonb))
         WITH ORDINALITY;
 END;
 
--- The spans of the regressions on both sides, by buckets of time. A folded name stands for operations that are not known here.
+-- The spans of the regressions on both sides, by buckets of time; for one that lies in a part, that part's. A folded name
+-- stands for operations that are not known here.
 CREATE FUNCTION gputrace_internal.series_in(question jsonb, bucket interval)
 RETURNS TABLE (number bigint, is_current boolean, moment timestamptz, spans numeric, errors numeric, total_time float8)
 LANGUAGE sql
 BEGIN ATOMIC
     WITH wanted AS MATERIALIZED (
-        SELECT jsonb_agg(operation) AS names,
+        SELECT coalesce(part, '{}') AS part, jsonb_agg(operation) AS names,
                CASE WHEN NOT bool_or(strpos(operation, '{id}') > 0) IS TRUE THEN jsonb_build_object('operation', jsonb_agg(operation))
-                    WHEN every(service IS NOT NULL) THEN jsonb_build_object('service', jsonb_agg(service)) END AS filter
-        FROM gputrace_internal.regressions_in(question))
+                    WHEN every(service IS NOT NULL) THEN jsonb_build_object('service', jsonb_agg(service))
+                    ELSE '{}' END AS filter
+        FROM gputrace_internal.regressions_in(question) GROUP BY 1)
     SELECT r.number, side = 'current', t.bucket_start, sum(t.span_count), sum(t.error_count), sum(t.span_count * t.duration_mean)
     FROM wanted, unnest('{current, baseline}'::text[]) side,
          @extschema@.gputrace_timeline(
-             @extschema@.gputrace_filter(gputrace_internal.source_of(question -> side), NULL::text, NULL::text, filter, NULL::jsonb, false),
+             @extschema@.gputrace_filter(gputrace_internal.source_of(question -> side), NULL::text, NULL::text,
+                                         wanted.part || filter, NULL::jsonb, wanted.part <> '{}'),
              'SELECT 0 AS operation, 0 AS span_count, 0 AS duration_mean, 0 AS duration_stddev, 0 AS error_rate LIMIT 0'::text,
              bucket, 3::float8, 'slow'::text, 1::float8, 1::float8, 1::float8, 0::bigint) t,
          gputrace_internal.regressions_in(question) r
-    WHERE t.span_count > 0 AND isfinite(t.bucket_start)
+    WHERE t.span_count > 0 AND isfinite(t.bucket_start) AND coalesce(r.part, '{}') = wanted.part
       AND ARRAY[r.service, r.operation]
           = ARRAY[t.service, CASE WHEN names ? t.operation THEN t.operation ELSE @extschema@.gputrace_fold_name(t.operation) END]
     GROUP BY 1, 2, 3;
@@ -95,6 +100,26 @@ BEGIN ATOMIC
          @extschema@.gputrace_profile_summary(p.profile) s;
 END;
 
+-- Whether a query has a column that can hold attributes. It reads no row. Every name must carry its schema.
+CREATE FUNCTION gputrace_internal.has_room_for_attributes(query text) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    blank record;
+BEGIN
+    EXECUTE pg_catalog.format('SELECT s.* FROM (SELECT) one LEFT JOIN (SELECT * FROM (%s) q LIMIT 0) s ON true', query) INTO blank;
+    RETURN pg_catalog.jsonb_exists_any(pg_catalog.to_jsonb(blank), '{attributes, chunk}');
+END $$;
+
+-- What to explain for each regression: its group, and if its name may be a folded one, its service too.
+CREATE FUNCTION gputrace_internal.scopes_in(question jsonb, OUT numbers bigint[], OUT services text[], OUT operations text[])
+LANGUAGE sql IMMUTABLE
+BEGIN ATOMIC
+    SELECT array_agg(number ORDER BY number, is_wide), array_agg(service ORDER BY number, is_wide),
+           array_agg(CASE WHEN NOT is_wide THEN operation END ORDER BY number, is_wide)
+    FROM gputrace_internal.regressions_in(question), unnest('{false, true}'::boolean[]) is_wide
+    WHERE NOT is_wide OR strpos(operation, '{id}') > 0;
+END;
+
 -- This server's answer to a question: the rows of the function that it names.
 CREATE FUNCTION gputrace_internal.reply_to(question jsonb) RETURNS SETOF jsonb
 LANGUAGE sql SET extra_float_digits = 3 SET client_min_messages = error
@@ -107,7 +132,24 @@ BEGIN ATOMIC
     UNION ALL
     SELECT to_jsonb(a) FROM gputrace_internal.examples_in(question) a WHERE question ->> 'about' = 'examples'
     UNION ALL
-    SELECT to_jsonb(a) FROM gputrace_internal.usual_in(question) a WHERE question ->> 'about' = 'usual';
+    SELECT to_jsonb(a) FROM gputrace_internal.usual_in(question) a WHERE question ->> 'about' = 'usual'
+    UNION ALL
+    SELECT to_jsonb(gputrace_internal.has_room_for_attributes(gputrace_internal.source_of(question -> 'current')))
+    WHERE question ->> 'about' = 'attributes'
+    UNION ALL
+    SELECT to_jsonb(a) FROM gputrace_internal.scopes_in(question), gputrace_internal.explain_each(
+        gputrace_internal.source_of(question -> 'current'), gputrace_internal.source_of(question -> 'baseline'),
+        services, operations, NULL, 5) a
+    WHERE question ->> 'about' = 'places'
+    UNION ALL
+    SELECT to_jsonb(a) FROM @extschema@.gputrace_partial_regressions(
+        gputrace_internal.source_of(question -> 'current'), gputrace_internal.source_of(question -> 'baseline'),
+        (question ->> 'drift')::float8, (question ->> 'threshold')::float8, (question ->> 'noise_floor')::float8, NULL::text[]) a
+    WHERE question ->> 'about' = 'parts'
+    UNION ALL
+    SELECT to_jsonb(encode(a, 'base64'))
+    FROM gputrace_internal.answer(gputrace_internal.source_of(question -> (question ->> 'side')), NULL, decode(question ->> 'step', 'base64')) a
+    WHERE question ->> 'about' = 'step';
 END;
 
 -- Puts a question to this server or to each shard. The SET clauses end the user's settings on return; until then, every
@@ -126,3 +168,16 @@ BEGIN
     PERFORM set_config('search_path', question ->> 'path', true);
     RETURN QUERY SELECT * FROM gputrace_internal.reply_to(asked);
 END $$;
+
+-- Places and parts take a search of many steps. Over shards it runs here, and this query puts a step to them.
+CREATE FUNCTION gputrace_internal.step_query(question jsonb, side text) RETURNS text
+LANGUAGE sql STABLE
+RETURN format($$SELECT decode(a #>> '{}', 'base64')
+                FROM gputrace_internal.consult(%L::jsonb || jsonb_build_object('step', encode($1, 'base64')), 'step') a$$,
+              question - 'regressions' || jsonb_build_object('side', side));
+
+-- False if a question about a window can be seen to have no attributes, without a reading of its spans.
+CREATE FUNCTION gputrace_internal.may_have_attributes(question jsonb) RETURNS boolean
+LANGUAGE sql
+RETURN CASE WHEN question -> 'current' ? 'since' THEN (SELECT bool_or(a::boolean) FROM gputrace_internal.consult(question, 'attributes') a)
+            ELSE true END;

@@ -69,6 +69,63 @@ BEGIN ATOMIC
     GROUP BY t.number, t.span_count;
 END;
 
+-- The rows of gputrace_explain for each regression. Where there was nothing to search, "lack" says what was missing.
+CREATE FUNCTION gputrace_internal.explanations(question jsonb) RETURNS TABLE (number bigint, places jsonb, lack text)
+LANGUAGE sql
+BEGIN ATOMIC
+    WITH can AS MATERIALIZED (
+        SELECT gputrace_internal.may_have_attributes(question) AS search
+    ), found (a) AS (
+        SELECT a FROM gputrace_internal.consult(question, 'places') a WHERE (SELECT search FROM can) AND question ->> 'cluster' IS NULL
+        UNION ALL
+        SELECT to_jsonb(e) FROM gputrace_internal.scopes_in(question), gputrace_internal.explain_each_by_queries(
+            gputrace_internal.step_query(question, 'current'), gputrace_internal.step_query(question, 'baseline'),
+            services, operations, NULL, 5) e
+        WHERE (SELECT search FROM can) AND question ->> 'cluster' IS NOT NULL
+    ), by_scope AS (
+        SELECT s.number, s.place, coalesce(jsonb_agg(a - 'place' ORDER BY a -> 'rank') FILTER (WHERE a ->> 'rank' IS NOT NULL), '[]') AS places,
+               CASE WHEN (SELECT search FROM can) THEN min(a ->> 'symptom') FILTER (WHERE a ->> 'rank' IS NULL) ELSE 'no attributes' END AS lack
+        FROM unnest((gputrace_internal.scopes_in(question)).numbers) WITH ORDINALITY AS s (number, place)
+        LEFT JOIN found ON (a ->> 'place')::bigint = s.place
+        GROUP BY s.number, s.place
+    )
+    SELECT DISTINCT ON (number) number, places, lack FROM by_scope ORDER BY number, lack IS NOT DISTINCT FROM 'no baseline', place;
+END;
+
+-- "pod = a and tenant = b; version = 42", for the rows that say where it lies; NULL if none does.
+CREATE FUNCTION gputrace_internal.places_in_words(places jsonb) RETURNS text
+LANGUAGE sql IMMUTABLE
+BEGIN ATOMIC
+    SELECT string_agg((SELECT string_agg(left(key, 200) || ' = ' || left(value, 200), ' and ') FROM jsonb_each_text(place -> 'attributes')),
+                      '; ' ORDER BY n)
+    FROM jsonb_array_elements(places) WITH ORDINALITY AS p (place, n) WHERE place ->> 'symptom' <> 'new';
+END;
+
+-- Where each regression lies, and what is new there. One that was found in a part lies in that, if nothing more is known.
+CREATE FUNCTION gputrace_internal.places(question jsonb) RETURNS TABLE (number bigint, clue jsonb)
+LANGUAGE sql
+BEGIN ATOMIC
+    WITH placed AS (
+        SELECT number, lack, every(lack IS NOT NULL) OVER () AS do_all_lack,
+               CASE WHEN r.part <> '{}' AND gputrace_internal.places_in_words(e.places) IS NULL
+                    THEN jsonb_build_array(jsonb_build_object(
+                             'symptom', CASE r.verdict WHEN 'failing' THEN 'failing' ELSE 'slow' END, 'attributes', r.part, 'same_spans', '{}'::jsonb,
+                             'span_count', NULL, 'bad_count', NULL, 'expected_count', NULL, 'share', NULL, 'score', NULL,
+                             'example_trace_id', r.example_trace_id, 'explanation', 'the regression was found in these spans')) || e.places
+                    ELSE e.places END AS places
+        FROM gputrace_internal.explanations(question) e JOIN gputrace_internal.regressions_in(question) r USING (number)
+    )
+    SELECT number,
+           CASE WHEN lack IS NULL OR places <> '[]' OR lack = 'no attributes' AND NOT do_all_lack
+                THEN jsonb_build_object('whereabouts', gputrace_internal.places_in_words(places), 'places', (
+                         SELECT coalesce(jsonb_agg(place || jsonb_build_object('rank', n) ORDER BY n), '[]')
+                         FROM jsonb_array_elements(places) WITH ORDINALITY AS p (place, n)))
+                WHEN lack = 'no attributes'
+                THEN '{"missing_clues": "Where a regression lies is not known, since the spans have no attributes to search."}'
+                ELSE '{"missing_clues": "Where a regression lies is not known if there are no spans of it from before."}' END
+    FROM placed;
+END;
+
 -- A row for each of a question's regressions, with the named kinds of clue. One kind's failure leaves the others, and
 -- "missing_clues" says why. A source need not have start times or trace ids, so their lack is no failure.
 CREATE FUNCTION gputrace_internal.clues(question jsonb, kinds text[])
@@ -87,6 +144,7 @@ BEGIN
             gathered := gathered || of_kind;
         EXCEPTION
             WHEN undefined_column THEN NULL;
+            WHEN wrong_object_type THEN problem := 'Where a regression lies is not known, since profiles have no attributes to search.';
             WHEN OTHERS THEN problem := coalesce(problem, format('Some clues could not be read: %s.', SQLERRM));
         END;
     END LOOP;
@@ -101,5 +159,3 @@ BEGIN
              whereabouts text, places jsonb, began timestamptz, is_from_start boolean, example_trace jsonb, missing_clues text)
     ORDER BY r.number;
 END $$;
-
-SET LOCAL search_path = @extschema@, pg_temp;

@@ -101,10 +101,11 @@ CREATE TABLE gputrace_internal.findings (
     baseline @extschema@.gputrace_group_profile,
     judged_apart text[], -- this and the next are as in its first result
     former_operation text,
-    whereabouts text, -- this and the rest are its clues: see keep_clues
+    whereabouts text, -- this and the next three are its clues: see keep_clues
     places jsonb,
     began timestamptz,
-    example_trace jsonb
+    example_trace jsonb,
+    part jsonb -- as in the first of its results that has one
 );
 CREATE INDEX ON gputrace_internal.findings (report_id);
 
@@ -147,7 +148,9 @@ CREATE TABLE gputrace_internal.results (
     places jsonb, -- the rows of gputrace_explain
     began timestamptz,
     example_trace jsonb, -- span_count, and as "spans" the rows of gputrace_trace that are kept
-    missing_clues text -- why there are no more
+    missing_clues text, -- why there are no more
+
+    part jsonb -- NULL unless the verdict is that of a part of the group: see 74-report-parts.sql
 );
 CREATE INDEX ON gputrace_internal.results (report_id, window_start);
 
@@ -164,7 +167,7 @@ GRANT SELECT, DELETE,
     INSERT (report_id, service, operation, first_window, last_window, verdict, cost, example_trace_id, explanation,
             baseline, judged_apart, former_operation),
     UPDATE (last_window, verdict, cost, example_trace_id, explanation, resolved_window, resolution, muted_until,
-            baseline, whereabouts, places, began, example_trace)
+            baseline, whereabouts, places, began, example_trace, part)
     ON gputrace_internal.findings TO PUBLIC;
 GRANT SELECT, INSERT, UPDATE, DELETE
     ON gputrace_internal.runs, gputrace_internal.profiles, gputrace_internal.baselines, gputrace_internal.results

@@ -10,6 +10,7 @@ RETURN jsonb_build_object(
     'current', jsonb_build_object('source', report.source, 'since', start, 'until', start + report.window_length),
     'baseline', jsonb_build_object('source', report.source, 'since', healthy_until - 3 * report.window_length, 'until', healthy_until),
     'usual', CASE WHEN report.measure = 'own time' THEN gputrace_internal.stored_baseline(report, start) END,
+    'drift', report.drift, 'threshold', report.threshold, 'noise_floor', report.noise_floor,
     'regressions', regressions, 'cluster', report.cluster, 'path', gputrace_internal.path_of(report), 'time_zone', report.time_zone);
 
 -- A window's 50 costliest regressions, each with whether it is new, and the start of the window in which it began.
@@ -17,7 +18,8 @@ CREATE FUNCTION gputrace_internal.regressions_of(report gputrace_internal.report
 RETURNS TABLE (regression jsonb, is_new boolean, healthy_until timestamptz)
 LANGUAGE sql STABLE SET enable_seqscan = off SET jit = off
 BEGIN ATOMIC
-    SELECT jsonb_build_object('service', g.service, 'operation', g.operation, 'verdict', g.verdict, 'example_trace_id', g.example_trace_id),
+    SELECT jsonb_build_object('service', g.service, 'operation', g.operation, 'verdict', g.verdict, 'example_trace_id', g.example_trace_id,
+                              'part', g.part),
            opened = start,
            least(opened, gputrace_internal.window_at(report, coalesce(
                (SELECT min(first.began) FROM gputrace_internal.results first
@@ -56,6 +58,11 @@ BEGIN
     PERFORM gputrace_internal.take_clues_of(report, start, start, jsonb_agg(r.regression) FILTER (WHERE r.is_new), '{onsets}'),
             gputrace_internal.take_clues_of(report, start, start, jsonb_agg(r.regression), '{examples}')
     FROM gputrace_internal.regressions_of(report, start) r;
+
+    -- Each moment at which some began takes a reading of the spans. Older findings keep the places that they have.
+    PERFORM gputrace_internal.take_clues_of(report, start, latest.healthy_until, latest.regressions, '{places}')
+    FROM (SELECT r.healthy_until, jsonb_agg(r.regression) AS regressions FROM gputrace_internal.regressions_of(report, start) r
+          GROUP BY r.healthy_until ORDER BY r.healthy_until DESC LIMIT 5) latest;
     RETURN true;
 EXCEPTION WHEN OTHERS OR query_canceled THEN
     PERFORM gputrace_internal.store_clues(report, start, jsonb_agg(
@@ -64,18 +71,18 @@ EXCEPTION WHEN OTHERS OR query_canceled THEN
     RETURN SQLSTATE <> '57014'; -- query_canceled
 END $$;
 
--- After a call has run some windows, gives each finding the latest clues of each kind that they have. Places that say
--- where it lies are kept over none, since the healthy spans that showed them may be gone by now.
+-- After a call has run some windows, gives each finding the latest clues of each kind that they have. A window has no
+-- places once the healthy spans are gone.
 CREATE FUNCTION gputrace_internal.keep_clues(report gputrace_internal.reports, starts timestamptz[]) RETURNS void
 LANGUAGE sql SET enable_seqscan = off SET enable_nestloop = off SET jit = off
 BEGIN ATOMIC
     WITH regressed AS NOT MATERIALIZED (
         SELECT * FROM gputrace_internal.results g WHERE g.report_id = report.id AND g.window_start = ANY (starts) AND g.is_regression)
     UPDATE gputrace_internal.findings f
-    SET whereabouts = coalesce(placed.whereabouts, f.whereabouts), began = coalesce(placed.began, f.began), example_trace = latest.example_trace,
-        places = CASE WHEN placed.whereabouts IS NOT NULL THEN placed.places ELSE coalesce(f.places, placed.places) END
+    SET whereabouts = CASE WHEN placed.places IS NULL THEN f.whereabouts ELSE placed.whereabouts END,
+        places = coalesce(placed.places, f.places), began = coalesce(placed.began, f.began), example_trace = latest.example_trace
     FROM (SELECT DISTINCT ON (finding_id) finding_id, example_trace FROM regressed ORDER BY finding_id, window_start DESC) latest
     JOIN (SELECT DISTINCT ON (finding_id) finding_id, whereabouts, places, min(began) OVER (PARTITION BY finding_id) AS began
-          FROM regressed ORDER BY finding_id, whereabouts IS NULL, places IS NULL, window_start DESC) placed USING (finding_id)
+          FROM regressed ORDER BY finding_id, places IS NULL, window_start DESC) placed USING (finding_id)
     WHERE f.report_id = report.id AND f.id = latest.finding_id AND f.resolution IS DISTINCT FROM 'accepted';
 END;

@@ -21,6 +21,7 @@ CREATE FUNCTION gputrace_internal.resolution_by(result gputrace_internal.results
 LANGUAGE sql IMMUTABLE
 RETURN CASE
     WHEN result.verdict = 'gone' THEN 'gone'
+    WHEN result.part IS NOT NULL THEN NULL
     WHEN numrange(threshold::numeric / 2, threshold::numeric) @> greatest(result.z_slow, result.z_tail, result.z_error)::numeric
         THEN NULL
     WHEN result.verdict IN ('unchanged', 'faster', 'fewer calls', 'mix changed') THEN 'recovered'
@@ -71,6 +72,11 @@ BEGIN
     UPDATE gputrace_internal.results g SET finding_id = o.id
     FROM opened o
     WHERE g.report_id = report.id AND g.window_start = start AND ARRAY[g.service, g.operation] = ARRAY[o.service, o.operation];
+
+    UPDATE gputrace_internal.findings f SET part = g.part
+    FROM gputrace_internal.results g
+    WHERE g.report_id = report.id AND g.window_start = start AND g.part IS NOT NULL
+      AND f.report_id = report.id AND f.id = g.finding_id AND f.part IS NULL;
 END $$;
 
 -- After a call has run some windows, describes each finding by the latest of them in which it was regressed.

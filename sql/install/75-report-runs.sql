@@ -19,13 +19,13 @@ END $$;
 
 -- Compares a window with its baseline, and stores the verdict of each group that has a finding or has changed, and the
 -- entry points that are worse. Returns the window's status, before open findings are taken into account.
-CREATE FUNCTION gputrace_internal.store_results(report gputrace_internal.reports, start timestamptz) RETURNS text
+CREATE FUNCTION gputrace_internal.store_results(report gputrace_internal.reports, start timestamptz, parts jsonb) RETURNS text
 LANGUAGE sql SET enable_seqscan = off SET enable_nestloop = off SET jit = off
 BEGIN ATOMIC
     WITH verdicts AS (
-        SELECT * FROM @extschema@.gputrace_regressions(
+        SELECT * FROM gputrace_internal.regressions_with(
             gputrace_internal.stored_profiles(report.id, start, start), gputrace_internal.stored_baseline(report, start),
-            report.drift, report.threshold, report.noise_floor, 'auto'::text)
+            report.drift, report.threshold, report.noise_floor, 'auto', parts)
     ), outcome AS (
         SELECT CASE WHEN coalesce(sum(current_count), 0) = 0 THEN 'no data'
                     WHEN NOT bool_or(current_count > 0 AND baseline_count > 0) THEN 'no baseline'
@@ -40,7 +40,11 @@ BEGIN ATOMIC
         WHERE folded_name <> v.operation
         GROUP BY 1
     ), stored AS (
-        INSERT INTO gputrace_internal.results
+        INSERT INTO gputrace_internal.results (
+            report_id, window_start, finding_id, baseline_profile, service, operation, verdict, is_regression, cost, service_cost,
+            measure, current_count, baseline_count, current_mean, baseline_mean, current_p50, baseline_p50, current_p95, baseline_p95,
+            current_error_rate, baseline_error_rate, z_slow, z_tail, z_error, added_per_call, added_total, example_trace_id,
+            explanation, part, judged_apart)
         SELECT report.id, start, f.id, b.profile, v.*,
                CASE WHEN strpos(v.operation, '{id}') > 0
                     THEN coalesce((SELECT a.names FROM apart a WHERE a.key = ARRAY[v.service, v.operation]), '{}') END
@@ -69,18 +73,13 @@ BEGIN ATOMIC
     SELECT status FROM outcome;
 END;
 
--- Gives a stored window its results and its status, and applies the results to the findings.
-CREATE FUNCTION gputrace_internal.judge_window(report gputrace_internal.reports, start timestamptz) RETURNS void
+-- Gives a stored window, whose baseline is ready, its results and its status, and applies the results to the findings.
+CREATE FUNCTION gputrace_internal.judge_window(report gputrace_internal.reports, start timestamptz, parts jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     outcome text;
 BEGIN
-    IF report.baseline = 'trailing' THEN
-        PERFORM gputrace_internal.pool_baseline(report, start);
-    ELSIF report.baseline = 'last week' THEN
-        PERFORM gputrace_internal.take_last_week(report, start);
-    END IF;
-    outcome := gputrace_internal.store_results(report, start);
+    outcome := gputrace_internal.store_results(report, start, parts);
     PERFORM gputrace_internal.find_borrowed_baselines(report, start);
     PERFORM gputrace_internal.store_calls(report, start);
     IF outcome = 'regressed' AND gputrace_internal.clear_callers_of_renamed(report, start) THEN
@@ -152,7 +151,12 @@ BEGIN
                 END IF;
             END IF;
             IF step = start THEN
-                PERFORM gputrace_internal.judge_window(report, step);
+                IF report.baseline = 'trailing' THEN
+                    PERFORM gputrace_internal.pool_baseline(report, start);
+                ELSIF report.baseline = 'last week' THEN
+                    PERFORM gputrace_internal.take_last_week(report, start);
+                END IF;
+                PERFORM gputrace_internal.judge_window(report, start, gputrace_internal.parts_of_window(report, start));
             END IF;
             PERFORM gputrace_internal.fold_withheld(report, step);
             PERFORM gputrace_internal.withhold_from_baseline(report, step);

@@ -34,6 +34,8 @@ is("$text->{status} $text->{err}" . $text->{out} =~ s/ p50 .*; Errors/ Errors/gr
   Baseline: before
   Read: 1,400 spans of 5 operations, by duration
 
+Where a regression lies is not known, since the spans have no attributes to search.
+
 Services by cost:
   bank: 50 ms, 2 regressions
   shop: 40 ms, 1 regression
@@ -131,7 +133,7 @@ my $shown = $hostile_name =~ s/([\e\xC2\x9B\n])/sprintf '\\x%02x', ord $1/ger;
 my $rendered = through('cmark-gfm --unsafe -e table -e autolink -e strikethrough', gputrace(qw(check -f markdown), @hostile)->{out});
 my %entities = (lt => '<', gt => '>', quot => '"', amp => '&');
 my %tags = map { $_ => 1 } $rendered =~ /<(\w+)/g;
-is(join(' ', sort keys %tags), 'a br code h2 h3 li strong ul', 'Markdown makes no element of a name');
+is(join(' ', sort keys %tags), 'a br code h2 h3 li p strong ul', 'Markdown makes no element of a name');
 is(scalar(grep { s/&(\w+);/$entities{$1}/gr eq $shown } $rendered =~ m{<code>(.*?)</code>}g), 4, 'and shows each as it is');
 like($rendered, qr{<a href="https://tempo\.example/x\?a=1&amp;copy;=%7B%22id%22:%22%3C%2Ftitle%3E[\w%.~-]+%22%7D%20%28b%29">},
 	'its link is the template, with the id encoded');

@@ -12,7 +12,7 @@ sql(read_file("$checkout/test/reports/traces.sql"));
 
 sub json { return decode_json(gputrace(@_, qw(--format json))->{out}) }
 sub named { return (grep { $_->{operation} eq $_[1] } @{ $_[0] })[0] }
-sub text { return gputrace(@_)->{out} =~ s/^ +(Mean \d|Example).*\n//gmr =~ s/ \(finding \d+, new\)//gr }
+sub text { return gputrace(@_)->{out} =~ s/^ +(Mean \d|Example|Where:|Began:).*\n//gmr =~ s/ \(finding \d+, new\)//gr }
 sub section { return $_[1] =~ /^\Q$_[0]\E:\n(.*?)(?:^\n|\z)/ms ? $1 : '' }
 
 # The cart goes from 1 query of 10 ms to 8. Two entry points share "look up", which goes from 10 ms to 40 and 30. A fifth of

@@ -106,6 +106,7 @@ is(join('', map { $_ < $heights[0] ? '^' : '_' } @heights), '______^^^', 'and ri
 for my $page (qw(report-clues check-clues))
 {
 	is_legible($page);
+	like(each_of('.clue code', 'e.textContent')->[0], qr/^\Q$shown=$shown\Epod-0/, "$page: where it lies is text");
 	is_deeply(each_of('.example .name', 'e.textContent + " " + getComputedStyle(e).fontWeight'), [ 'GET /item 400', 'lookup 700' ],
 		"$page: the example trace is drawn, and the finding's span stands out");
 	like(each_of('.example .subject summary', 'e.innerText')->[0], qr/\d+ times the usual\s+1\d\d ms\s+1\d\d ms\s+(10|9\.\d)[.\d]* ms$/,

@@ -38,6 +38,8 @@ is("$text->{status} $text->{err}" . $text->{out} =~ s/^ +(Mean \d|Example).*\n//
   Baseline: the 3 hours before
   Read: 300 spans of 3 operations, by duration
 
+Where a regression lies is not known, since the spans have no attributes to search.
+
 Services by cost:
   bank: 30 ms, 1 regression
   shop: 20 ms, 1 regression

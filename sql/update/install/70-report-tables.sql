@@ -14,6 +14,7 @@ ALTER TABLE gputrace_internal.findings ADD judged_apart text[], ADD former_opera
 GRANT INSERT (judged_apart, former_operation) ON gputrace_internal.findings TO PUBLIC;
 
 ALTER TABLE gputrace_internal.results
-    ADD whereabouts text, ADD places jsonb, ADD began timestamptz, ADD example_trace jsonb, ADD missing_clues text;
-ALTER TABLE gputrace_internal.findings ADD whereabouts text, ADD places jsonb, ADD began timestamptz, ADD example_trace jsonb;
-GRANT UPDATE (whereabouts, places, began, example_trace) ON gputrace_internal.findings TO PUBLIC;
+    ADD whereabouts text, ADD places jsonb, ADD began timestamptz, ADD example_trace jsonb, ADD missing_clues text, ADD part jsonb;
+ALTER TABLE gputrace_internal.findings
+    ADD whereabouts text, ADD places jsonb, ADD began timestamptz, ADD example_trace jsonb, ADD part jsonb;
+GRANT UPDATE (whereabouts, places, began, example_trace, part) ON gputrace_internal.findings TO PUBLIC;

@@ -7,23 +7,25 @@
 #include "cli/render/clues.h"
 
 EMBED(profiles_query, "check/queries/profiles.sql");
+EMBED(parts_query, "check/queries/parts.sql");
 EMBED(source_clues_query, "check/queries/clues.sql");
 EMBED(source_distributions_query, "check/queries/source_distributions.sql");
 
-/* The function is gputrace_regressions, or one that takes the same arguments. */
+/* The function is gputrace_regressions, or one that takes its arguments and, unless they are NULL, parts. */
 static PGresult *
 query_comparison(const Extension *extension, const char *function, const Comparison *comparison,
-				 Failure *failure)
+				 const char *parts, Failure *failure)
 {
 	const char *options[][2] = {{"drift", comparison->drift},
 								{"threshold", comparison->threshold},
 								{"noise_floor", comparison->noise_floor},
-								{"measure", comparison->measure}};
+								{"measure", comparison->measure},
+								{"parts", parts}};
 	const char *parameters[2 + G_N_ELEMENTS(options)] = {comparison->current, comparison->baseline};
 	g_autoptr(GString) query = g_string_new(NULL);
 	int count = 2;
 
-	g_string_printf(query, "SELECT * FROM @.%s($1::text, $2::text", function);
+	g_string_printf(query, "SELECT * FROM %s($1::text, $2::text", function);
 	for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
 		if (options[i][1] != NULL)
 		{
@@ -103,9 +105,10 @@ read_calls(Document *document, const Extension *extension, const Comparison *com
 {
 	if (!extension->has_calls || g_strcmp0(document->measure, "own time") != 0)
 		return true;
-	document->entry_points = query_comparison(extension, "gputrace_entry_points", comparison, failure);
+	document->entry_points =
+		query_comparison(extension, "@.gputrace_entry_points", comparison, NULL, failure);
 	if (document->entry_points != NULL)
-		document->calls = query_comparison(extension, "gputrace_calls", comparison, failure);
+		document->calls = query_comparison(extension, "@.gputrace_calls", comparison, NULL, failure);
 	return document->calls != NULL;
 }
 
@@ -121,16 +124,40 @@ read_distributions(Document *document, const Extension *extension, const Compari
 	return document->distributions != NULL;
 }
 
+/* Searches the spans for regressions in parts of groups, and if there are any amends the verdicts. */
 static bool
-read_verdicts(Document *document, const Extension *extension, const Comparison *comparison, bool wants_plots,
-			  Failure *failure)
+read_parts(Document *document, const Extension *extension, const Comparison *spans,
+		   const Comparison *profiled, Failure *failure)
+{
+	if (!extension->has_calls)
+		return true;
+
+	const char *parameters[] = {spans->current, spans->baseline, spans->drift, spans->threshold,
+								spans->noise_floor};
+	g_autoptr(PGresult) search =
+		extension_query(extension, parts_query, G_N_ELEMENTS(parameters), parameters, failure);
+	const char *parts = row_text((Row){search, 0}, "parts");
+
+	document->missing_clues = g_strdup(row_text((Row){search, 0}, "problem"));
+	if (parts == NULL || strcmp(parts, "[]") == 0)
+		return search != NULL;
+	PQclear(document->groups);
+	document->groups =
+		query_comparison(extension, "gputrace_internal.regressions_with", profiled, parts, failure);
+	return document->groups != NULL;
+}
+
+static bool
+read_verdicts(Document *document, const Extension *extension, const Comparison *spans,
+			  const Comparison *comparison, bool wants_plots, Failure *failure)
 {
 	document->threshold = comparison->threshold != NULL ? g_ascii_strtod(comparison->threshold, NULL) : NAN;
-	document->groups = query_comparison(extension, "gputrace_regressions", comparison, failure);
-	if (document->groups == NULL)
+	document->groups = query_comparison(extension, "@.gputrace_regressions", comparison, NULL, failure);
+	if (document->groups == NULL || !stop_warnings(extension, failure) ||
+		!read_parts(document, extension, spans, comparison, failure))
 		return false;
 	summarise(document);
-	if (!stop_warnings(extension, failure) || !read_calls(document, extension, comparison, failure))
+	if (!read_calls(document, extension, comparison, failure))
 		return false;
 	document_arrange(document);
 	return !wants_plots || strcmp(document->status, "regressed") != 0 ||
@@ -146,7 +173,7 @@ look_for_clues(Document *document, const Extension *extension, const Comparison 
 	const char *parameters[] = {
 		spans->current, spans->baseline, regressions,
 		wants_plots && g_strcmp0(document->measure, "own time") == 0 ? profiled->baseline : NULL,
-		wants_plots ? "{onsets, examples}" : "{onsets}"};
+		wants_plots ? "{places, onsets, examples}" : "{places, onsets}"};
 
 	return document->sections[SECTION_REGRESSIONS].count == 0 ||
 		   read_clues(document, extension, source_clues_query, G_N_ELEMENTS(parameters), parameters,
@@ -158,7 +185,7 @@ read_comparison(Document *document, const Extension *extension, const Comparison
 				bool wants_plots, Failure *failure)
 {
 	if (!extension->has_calls)
-		return read_verdicts(document, extension, comparison, wants_plots, failure);
+		return read_verdicts(document, extension, comparison, comparison, wants_plots, failure);
 
 	Comparison profiled = *comparison;
 	g_autoptr(PGresult) current =
@@ -170,6 +197,6 @@ read_comparison(Document *document, const Extension *extension, const Comparison
 
 	return baseline != NULL &&
 		   prefer_profiles(extension, &profiled, (Row){current, 0}, (Row){baseline, 0}, failure) &&
-		   read_verdicts(document, extension, &profiled, wants_plots, failure) &&
+		   read_verdicts(document, extension, comparison, &profiled, wants_plots, failure) &&
 		   look_for_clues(document, extension, comparison, &profiled, wants_plots, failure);
 }

@@ -38,7 +38,7 @@ read_clues(Document *document, const Extension *extension, const char *query, in
 	document->clues = extension_query(extension, whole, count, parameters, &problem);
 	if (wants_waterfalls)
 		read_waterfalls(document, extension, &problem);
-	if (has_failed(&problem))
+	if (has_failed(&problem) && document->missing_clues == NULL)
 		document->missing_clues = g_strdup_printf("The clues could not be read: %s.", problem.cause);
 	for (Row row = {document->clues, 0}; row.index < PQntuples(row.result) && document->missing_clues == NULL;
 		 row.index++)
@@ -119,7 +119,7 @@ print_place(void *context, const JsonValue *place)
 		print_attributes(style, synonyms, ", ", MAX_SYNONYMS);
 		putchar(')');
 	}
-	if (!is_novelty(place))
+	if (member_number(place, "bad_count") > 0)
 		printf("; %s of %s there %s, which is %s of those added",
 			   phrase_count(member_number(place, "bad_count")).text,
 			   phrase_counted(member_number(place, "span_count"), "span").text,

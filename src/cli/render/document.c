@@ -277,6 +277,11 @@ document_shown_regressions(const Document *document)
 		buffer_add_char(&json, '{');
 		for (size_t column = 0; column < G_N_ELEMENTS(columns); column++)
 			json_add_string(&json, columns[column], row_text(regressions.rows[i], columns[column]));
+		if (row_text(regressions.rows[i], "part") != NULL)
+		{
+			json_write_key(&json, TEXT("part"));
+			buffer_add_text(&json, text_of(row_text(regressions.rows[i], "part")));
+		}
 		buffer_add_char(&json, '}');
 	}
 	buffer_add(&json, "]", sizeof("]"));

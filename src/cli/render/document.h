@@ -80,8 +80,8 @@ int document_exit_status(const Document *document);
 void document_free(Document *document);
 
 /*
- * The regressions that get plots and clues, as a JSON array of objects with service, operation, verdict and
- * example_trace_id. The caller frees it.
+ * The regressions that get plots and clues, as a JSON array of objects with service, operation, verdict,
+ * example_trace_id and perhaps part. The caller frees it.
  */
 char *document_shown_regressions(const Document *document);
 

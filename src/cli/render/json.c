@@ -39,7 +39,8 @@ begin_row(Buffer *to, Row row)
 	json_write_comma(to);
 	buffer_add_char(to, '{');
 	for (int column = 0; column < PQnfields(row.result); column++)
-		if (strcmp(PQfname(row.result, column), "since") != 0)
+		if (strcmp(PQfname(row.result, column), "since") != 0 &&
+			strcmp(PQfname(row.result, column), "part") != 0)
 			add_cell(to, row, column);
 }
 

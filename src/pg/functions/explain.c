@@ -173,6 +173,17 @@ top_from(const Call *call)
 	return (uint32) top;
 }
 
+/* Why there is nothing to search, or NULL. */
+static const char *
+lack_of(const Inquiry *inquiry)
+{
+	uint64 baseline_spans = 0;
+
+	for (uint32 i = 0; i < inquiry->group_count; i++)
+		baseline_spans += inquiry->groups[i].seen[BASELINE];
+	return baseline_spans == 0 ? "no baseline" : inquiry->key_count == 0 ? "no attributes" : NULL;
+}
+
 /* A place of 0 is not returned. Those who pass one have been warned of invalid spans by the regressions. */
 static void
 explain_scope(Call *call, Witness *witness, Scope scope, int place)
@@ -189,6 +200,14 @@ explain_scope(Call *call, Witness *witness, Scope scope, int place)
 			put_int32(call, place);
 		put_int32(call, (int32) i + 1);
 		put_cause(call, inquiry, &causes.items[i]);
+		put_row(call);
+	}
+	if (place > 0 && lack_of(inquiry))
+	{
+		put_int32(call, place);
+		put_nulls(call, 1);
+		put_string(call, lack_of(inquiry));
+		put_nulls(call, 9);
 		put_row(call);
 	}
 	MemoryContextSwitchTo(caller);
