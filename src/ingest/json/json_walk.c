@@ -47,7 +47,8 @@ typedef struct Walker
 	Frame frames[MAX_NESTING + 1]; /* the first stands for the file, as an entered array */
 } Walker;
 
-static inline void *
+/* glibc's macro aligns an address by adding it to NULL, which clang's sanitizer reports. */
+static inline __attribute__((no_sanitize("pointer-overflow"))) void *
 allocate(Walker *walker, size_t size)
 {
 	size = (size + sizeof(void *) - 1) & ~(sizeof(void *) - 1);
