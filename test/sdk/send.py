@@ -1,4 +1,5 @@
 """Sends with the Python SDK over the transport that is named (http or grpc), as the OTEL_* variables say.
+The transport "console" prints them to standard error instead.
 
 "spans" sends those of 400 traces that a sampler of 1 in 4 keeps, and prints the rows that they must give.
 "others" sends one batch of logs and one of metrics.
@@ -16,7 +17,7 @@ from opentelemetry.sdk.metrics.export import PeriodicExportingMetricReader
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace._sampling_experimental import composable_traceid_ratio_based, composite_sampler
-from opentelemetry.sdk.trace.export import BatchSpanProcessor
+from opentelemetry.sdk.trace.export import BatchSpanProcessor, ConsoleSpanExporter
 from opentelemetry.trace import SpanKind, StatusCode
 
 transport, what = sys.argv[1:]
@@ -29,7 +30,8 @@ def exporters(name):
 
 def send_spans():
     provider = TracerProvider(composite_sampler(composable_traceid_ratio_based(0.25)), Resource(resource))
-    provider.add_span_processor(BatchSpanProcessor(exporters("trace").OTLPSpanExporter()))
+    exporter = ConsoleSpanExporter(out=sys.stderr) if transport == "console" else exporters("trace").OTLPSpanExporter()
+    provider.add_span_processor(BatchSpanProcessor(exporter))
     for n in range(400):
         seconds, attributes = 1_790_000_000 + n, {"whole": -n, "real": n + 0.5, "list": ["a", "b"]}
         span = provider.get_tracer("test").start_span(f"GET /{n}", kind=SpanKind.SERVER, start_time=seconds * 10**9)

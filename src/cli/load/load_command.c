@@ -13,8 +13,9 @@
 static const char description[] =
 	"Usage: gputrace load [OPTION]... FILE...\n\n"
 	"Loads traces into a table, and creates it if need be. Either every file is loaded or none.\n"
-	"A FILE is OTLP JSON or protobuf, Jaeger JSON, Zipkin v2 JSON, Chrome trace events, or CSV,\n"
-	"plain or compressed with gzip or zstd. It may be a folder, or - for standard input.\n";
+	"A FILE is OTLP JSON or protobuf, Jaeger JSON, Zipkin v2 JSON, Chrome trace events, CSV, or\n"
+	"what OpenTelemetry's Python, Go or Java SDK printed, plain or compressed with gzip or zstd.\n"
+	"It may be a folder, or - for standard input.\n";
 
 static const char examples[] =
 	"Examples:\n"

@@ -4,31 +4,15 @@
 #include "ingest/input/encoding.h"
 #include "ingest/input/unwrap.h"
 #include "ingest/csv/csv.h"
+#include "ingest/console/console_text.h"
+#include "ingest/formats/foreign.h"
 #include "ingest/formats/json_formats.h"
 #include "ingest/otlp/otlp_protobuf.h"
 
 #define HEAD_BYTES (4 * KIB)
 
-/* Files that people try, which deserve to be refused by name. */
-static const struct
-{
-	size_t offset;
-	Text magic;
-	const char *detail;
-} foreign_files[] = {
-	{0, TEXT_INIT("PK\3\4"), "it is a zip archive or a workbook; unpack it, or save it as CSV"},
-	{0, TEXT_INIT("\xD0\xCF\x11\xE0"), "it is a workbook; save it as CSV"},
-	{0, TEXT_INIT("\3757zXZ"), "it is compressed with xz; pipe it through xz -dc and load \"-\""},
-	{4, TEXT_INIT("1AY&SY"), "it is compressed with bzip2; pipe it through bzip2 -dc and load \"-\""},
-	{257, TEXT_INIT("ustar\0"), "it is a tar archive; unpack it and load the folder"},
-	{257, TEXT_INIT("ustar  \0"), "it is a tar archive; unpack it and load the folder"},
-	{0, TEXT_INIT("PAR1\x15"), "it is a Parquet file; export it as CSV"},
-	{0, TEXT_INIT("version https://git-lfs"), "it is a Git LFS pointer; fetch the file with git lfs pull"},
-	{0, TEXT_INIT("HTTP/"), "it starts with HTTP headers; save the response's body alone"},
-	{0, TEXT_INIT("\0\0\0\0\0\0\0\0"),
-	 "it starts with NUL bytes, as if it was truncated while being written"},
-	{0, TEXT_INIT("<"), "it is HTML or XML, perhaps a login or error page"},
-};
+/* A program may print much before its first span. */
+#define CONSOLE_HEAD_BYTES (256 * KIB)
 
 static Text
 first_bytes(Text text, size_t count)
@@ -66,24 +50,29 @@ is_fenced_json(Text head)
 }
 
 static bool
-read_text(Reading *reading, Stream *stream)
+read_text(Reading *reading, Stream **stream, const Foreign **suspect)
 {
 	Text head;
 
-	if (!stream_peek(stream, HEAD_BYTES, &head))
+	if (!stream_peek(*stream, CONSOLE_HEAD_BYTES, &head))
 		return false;
 
 	Text content = text_trim(head);
 
-	if (content.length == 0 && head.length < HEAD_BYTES)
+	*suspect = foreign_by_words(content);
+	if (content.length == 0 && head.length < CONSOLE_HEAD_BYTES)
 		return reading_refuse(reading, "it is empty");
 	if (is_fenced_json(content))
 		return fail(reading->failure, "the JSON is inside a Markdown code fence; delete the ``` lines");
-	return content.length == 0 || is_json(content) ? read_json(reading, stream) : read_csv(reading, stream);
+	if (is_console_text(content))
+		stream_keep_records(stream, &reading->oddities[ODD_OTHER_LINE]);
+	else if (content.length > 0 && !is_json(content))
+		return read_csv(reading, *stream);
+	return read_json(reading, *stream);
 }
 
 static bool
-read_content(Reading *reading, Stream **stream)
+read_content(Reading *reading, Stream **stream, const Foreign **suspect)
 {
 	Text head;
 
@@ -91,18 +80,23 @@ read_content(Reading *reading, Stream **stream)
 		return false;
 	if (is_protobuf(head))
 		return read_otlp_protobuf(reading, *stream);
-	for (size_t i = 0; i < G_N_ELEMENTS(foreign_files); i++)
-		if (text_starts_with(text_after(head, foreign_files[i].offset), foreign_files[i].magic))
-			return reading_refuse(reading, foreign_files[i].detail);
-	return stream_decode_text(stream, reading->options->encoding) && read_text(reading, *stream);
+
+	const Foreign *foreign = foreign_by_magic(head);
+
+	if (foreign != NULL)
+		return foreign_refuse(reading, foreign);
+	return stream_decode_text(stream, reading->options->encoding) && read_text(reading, stream, suspect);
 }
 
 bool
 read_trace(Reading *reading, Stream *stream)
 {
-	bool ok = read_content(reading, &stream);
+	const Foreign *suspect = NULL;
+	bool ok = read_content(reading, &stream, &suspect);
 
 	stream_close(stream);
+	if (reading->span_count == 0 && suspect != NULL)
+		return foreign_refuse(reading, suspect);
 	if (!ok || reading->span_count > 0)
 		return ok;
 	if (reading->oddities[ODD_QUERY_ERROR] > 0)

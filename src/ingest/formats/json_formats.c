@@ -1,6 +1,7 @@
 #include "ingest/formats/json_formats.h"
 
 #include "ingest/chrome/chrome.h"
+#include "ingest/console/console_spans.h"
 #include "ingest/jaeger/jaeger.h"
 #include "ingest/otlp/otlp_json.h"
 #include "ingest/zipkin/zipkin.h"
@@ -23,11 +24,26 @@ note_jaeger_errors(JsonReader *reader, const JsonValue *errors)
 }
 
 static bool
+is_other_signal(const JsonValue *document)
+{
+	static const char *const keys[] = {"resourceLogs", "resourceMetrics", "scopeLogs", "scopeMetrics",
+									   "ScopeMetrics"};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+		if (json_member(document, keys[i]) != NULL)
+			return true;
+	return false;
+}
+
+static bool
 finish_document(void *context, const JsonValue *document)
 {
 	JsonReader *reader = context;
 	uint64_t *oddities = reader->reading->oddities;
 
+	if (json_member(document, "scopeSpans") != NULL ||
+		json_member(document, "instrumentationLibrarySpans") != NULL)
+		return otlp_finish_bare_resource_spans(reader, document);
 	if (json_member(document, "spans") != NULL)
 		return jaeger_finish_trace(reader, document);
 	if (json_member(document, "traceEvents") != NULL)
@@ -36,9 +52,14 @@ finish_document(void *context, const JsonValue *document)
 		return chrome_take_event(reader, document);
 	if (json_member(document, "traceId") != NULL && json_member(document, "id") != NULL)
 		return zipkin_take_span(reader, document);
+	if (json_member(json_member(document, "context"), "span_id") != NULL &&
+		json_member(document, "status") != NULL)
+		return python_take_span(reader, document);
+	if (json_member(json_member(document, "SpanContext"), "SpanID") != NULL)
+		return go_take_span(reader, document);
 
 	note_jaeger_errors(reader, json_member(document, "errors"));
-	if (json_member(document, "resourceLogs") != NULL || json_member(document, "resourceMetrics") != NULL)
+	if (is_other_signal(document))
 		oddities[ODD_OTHER_SIGNAL]++;
 	else if (!has_entered_member(document))
 		oddities[ODD_UNKNOWN_RECORD]++;
@@ -80,6 +101,13 @@ static const JsonRule document_rules[] = {
 	RULE_KEEP_PART("errors", &query_error_shape),
 	RULE_ENTER("traceEvents", &chrome_event_shape),
 	RULE_KEEP("baseTimeNanoseconds"),
+	PYTHON_RULES,
+	GO_RULES,
+	RULE_ENTER("scopeSpans", &otlp_scope_spans_shape),
+	RULE_ENTER("instrumentationLibrarySpans", &otlp_scope_spans_shape),
+	RULE_ENTER("scopeLogs", &ignored_shape),
+	RULE_ENTER("scopeMetrics", &ignored_shape),
+	RULE_ENTER("ScopeMetrics", &ignored_shape),
 	RULES_END,
 };
 

@@ -100,7 +100,8 @@ expands_too_far(const Stream *stream, uint64_t produced)
 {
 	while (stream->source != NULL)
 		stream = stream->source;
-	return !stream->may_expand && produced > EXPANSION_GRACE_MIB * MIB && produced / MAX_EXPANSION > stream->offset;
+	return !stream->may_expand && produced > EXPANSION_GRACE_MIB * MIB &&
+		   produced / MAX_EXPANSION > stream->offset;
 }
 
 static bool

@@ -221,6 +221,12 @@ finish_resource_spans(void *context, const JsonValue *object)
 	return ok;
 }
 
+bool
+otlp_finish_bare_resource_spans(JsonReader *reader, const JsonValue *object)
+{
+	return finish_resource(reader, json_member(object, "resource")) && finish_resource_spans(reader, object);
+}
+
 static const JsonRule span_rules[] = {
 	RULE_KEEP("traceId"),
 	RULE_KEEP("spanId"),
@@ -238,15 +244,15 @@ static const JsonRule span_rules[] = {
 static const JsonShape span_shape = {span_rules, "a span", finish_span};
 
 static const JsonRule scope_rules[] = {RULE_ENTER("spans", &span_shape), RULES_END};
-static const JsonShape scope_shape = {scope_rules, "a scope's spans", NULL};
+const JsonShape otlp_scope_spans_shape = {scope_rules, "a scope's spans", NULL};
 
 static const JsonRule resource_rules[] = {RULE_KEEP("attributes"), RULES_END};
 static const JsonShape resource_shape = {resource_rules, "a resource", finish_resource};
 
 static const JsonRule resource_spans_rules[] = {
 	RULE_ENTER("resource", &resource_shape),
-	RULE_ENTER("scopeSpans", &scope_shape),
-	RULE_ENTER("instrumentationLibrarySpans", &scope_shape),
+	RULE_ENTER("scopeSpans", &otlp_scope_spans_shape),
+	RULE_ENTER("instrumentationLibrarySpans", &otlp_scope_spans_shape),
 	RULES_END,
 };
 const JsonShape otlp_resource_spans_shape = {resource_spans_rules, "a resource's spans",

@@ -27,6 +27,7 @@ static const struct
 	[ODD_REPEAT] = {"exact repeat", "of another span, loaded too"},
 	[ODD_OTHER_SIGNAL] = {"log or metric record", "skipped"},
 	[ODD_UNKNOWN_RECORD] = {"JSON record", "of no known trace format, skipped"},
+	[ODD_OTHER_LINE] = {"line", "of other output, skipped"},
 	[ODD_QUERY_ERROR] = {"error", "in Jaeger's answer, so traces may be missing; see \"errors\" in the file"},
 	[ODD_SURPLUS_END] = {"end event", "with no begin, dropped"},
 	[ODD_LEGACY_EVENT] = {"asynchronous event", "of the deprecated phases S and F, skipped"},

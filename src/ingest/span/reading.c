@@ -127,7 +127,7 @@ reading_refuse(Reading *reading, const char *detail)
 	if (detail != NULL)
 		return fail(reading->failure, "holds no trace: %s", detail);
 	failure_set_cause(reading->failure, "holds no trace: it is in no known trace format");
-	return fail_hint(
-		reading->failure,
-		"The formats are OTLP JSON and protobuf, Jaeger JSON, Zipkin v2 JSON, Chrome trace events and CSV.");
+	return fail_hint(reading->failure, "The formats are OTLP JSON and protobuf, Jaeger JSON, Zipkin v2 JSON, "
+									   "Chrome trace events, CSV, and what "
+									   "OpenTelemetry's Python, Go and Java SDKs print.");
 }
