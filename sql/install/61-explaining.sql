@@ -30,6 +30,18 @@ AS 'MODULE_PATHNAME', 'gputrace_explain_each' LANGUAGE c ROWS 100;
 CREATE FUNCTION gputrace_internal.answer(source text, attributes text[], question bytea) RETURNS SETOF bytea
 AS 'MODULE_PATHNAME', 'gputrace_answer' LANGUAGE c ROWS 1;
 
+-- The last two by whole durations, which show where calls were added. Own time does not.
+CREATE FUNCTION gputrace_internal.explain_each_by_duration(
+    current text, baseline text, services text[], operations text[], attributes text[], top integer)
+RETURNS TABLE (
+    place integer,
+    rank integer, symptom text, attributes jsonb, same_spans jsonb, span_count bigint, bad_count bigint,
+    expected_count double precision, share double precision, score double precision, example_trace_id text, explanation text)
+AS 'MODULE_PATHNAME', 'gputrace_explain_each_by_duration' LANGUAGE c ROWS 100;
+
+CREATE FUNCTION gputrace_internal.answer_by_duration(source text, attributes text[], question bytea) RETURNS SETOF bytea
+AS 'MODULE_PATHNAME', 'gputrace_answer_by_duration' LANGUAGE c ROWS 1;
+
 -- In place of each source, these take a query that is given a question as $1, and returns the answers.
 CREATE FUNCTION gputrace_internal.explain_by_queries(
     current text, baseline text, service text, operation text, attributes text[], top integer)

@@ -7,6 +7,7 @@
 --   regressions         an array of objects of service, operation, verdict, example_trace_id and, if it was found in a part
 --                       of its group, "part"; answers number them from 1
 --   drift, threshold, noise_floor    for the search in parts
+--   by_duration         whether to place the regressions in calls, by whole durations, or else the others
 --   cluster             whose shards hold the spans, if this server does not
 --   path, time_zone     the settings under which the sources are read
 --
@@ -117,7 +118,8 @@ BEGIN ATOMIC
     SELECT array_agg(number ORDER BY number, is_wide), array_agg(service ORDER BY number, is_wide),
            array_agg(CASE WHEN NOT is_wide THEN operation END ORDER BY number, is_wide)
     FROM gputrace_internal.regressions_in(question), unnest('{false, true}'::boolean[]) is_wide
-    WHERE NOT is_wide OR strpos(operation, '{id}') > 0;
+    WHERE (NOT is_wide OR strpos(operation, '{id}') > 0)
+      AND (verdict IN ('more calls', 'serial calls', 'new dependency')) = (question -> 'by_duration')::boolean;
 END;
 
 -- This server's answer to a question: the rows of the function that it names.
@@ -140,7 +142,12 @@ BEGIN ATOMIC
     SELECT to_jsonb(a) FROM gputrace_internal.scopes_in(question), gputrace_internal.explain_each(
         gputrace_internal.source_of(question -> 'current'), gputrace_internal.source_of(question -> 'baseline'),
         services, operations, NULL, 5) a
-    WHERE question ->> 'about' = 'places'
+    WHERE question @> '{"about": "places", "by_duration": false}'
+    UNION ALL
+    SELECT to_jsonb(a) FROM gputrace_internal.scopes_in(question), gputrace_internal.explain_each_by_duration(
+        gputrace_internal.source_of(question -> 'current'), gputrace_internal.source_of(question -> 'baseline'),
+        services, operations, NULL, 5) a
+    WHERE question @> '{"about": "places", "by_duration": true}'
     UNION ALL
     SELECT to_jsonb(a) FROM @extschema@.gputrace_partial_regressions(
         gputrace_internal.source_of(question -> 'current'), gputrace_internal.source_of(question -> 'baseline'),
@@ -149,7 +156,11 @@ BEGIN ATOMIC
     UNION ALL
     SELECT to_jsonb(encode(a, 'base64'))
     FROM gputrace_internal.answer(gputrace_internal.source_of(question -> (question ->> 'side')), NULL, decode(question ->> 'step', 'base64')) a
-    WHERE question ->> 'about' = 'step';
+    WHERE question ->> 'about' = 'step' AND NOT question @> '{"by_duration": true}'
+    UNION ALL
+    SELECT to_jsonb(encode(a, 'base64')) FROM gputrace_internal.answer_by_duration(
+        gputrace_internal.source_of(question -> (question ->> 'side')), NULL, decode(question ->> 'step', 'base64')) a
+    WHERE question @> '{"about": "step", "by_duration": true}';
 END;
 
 -- Puts a question to this server or to each shard. The SET clauses end the user's settings on return; until then, every

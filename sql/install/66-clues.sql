@@ -69,12 +69,13 @@ BEGIN ATOMIC
     GROUP BY t.number, t.span_count;
 END;
 
--- The rows of gputrace_explain for each regression. Where there was nothing to search, "lack" says what was missing.
+-- The rows of gputrace_explain for each regression in scope. Where there was nothing to search, "lack" says what was
+-- missing. By whole durations a callee's failures would count as the caller's, so they are left out.
 CREATE FUNCTION gputrace_internal.explanations(question jsonb) RETURNS TABLE (number bigint, places jsonb, lack text)
 LANGUAGE sql
 BEGIN ATOMIC
     WITH can AS MATERIALIZED (
-        SELECT gputrace_internal.may_have_attributes(question) AS search
+        SELECT (gputrace_internal.scopes_in(question)).numbers IS NOT NULL AND gputrace_internal.may_have_attributes(question) AS search
     ), found (a) AS (
         SELECT a FROM gputrace_internal.consult(question, 'places') a WHERE (SELECT search FROM can) AND question ->> 'cluster' IS NULL
         UNION ALL
@@ -86,7 +87,7 @@ BEGIN ATOMIC
         SELECT s.number, s.place, coalesce(jsonb_agg(a - 'place' ORDER BY a -> 'rank') FILTER (WHERE a ->> 'rank' IS NOT NULL), '[]') AS places,
                CASE WHEN (SELECT search FROM can) THEN min(a ->> 'symptom') FILTER (WHERE a ->> 'rank' IS NULL) ELSE 'no attributes' END AS lack
         FROM unnest((gputrace_internal.scopes_in(question)).numbers) WITH ORDINALITY AS s (number, place)
-        LEFT JOIN found ON (a ->> 'place')::bigint = s.place
+        LEFT JOIN found ON (a ->> 'place')::bigint = s.place AND NOT (a ->> 'symptom' = 'failing' AND (question -> 'by_duration')::boolean)
         GROUP BY s.number, s.place
     )
     SELECT DISTINCT ON (number) number, places, lack FROM by_scope ORDER BY number, lack IS NOT DISTINCT FROM 'no baseline', place;
@@ -113,7 +114,9 @@ BEGIN ATOMIC
                              'span_count', NULL, 'bad_count', NULL, 'expected_count', NULL, 'share', NULL, 'score', NULL,
                              'example_trace_id', r.example_trace_id, 'explanation', 'the regression was found in these spans')) || e.places
                     ELSE e.places END AS places
-        FROM gputrace_internal.explanations(question) e JOIN gputrace_internal.regressions_in(question) r USING (number)
+        FROM unnest('{false, true}'::boolean[]) by_duration,
+             gputrace_internal.explanations(question || jsonb_build_object('by_duration', by_duration)) e
+        JOIN gputrace_internal.regressions_in(question) r USING (number)
     )
     SELECT number,
            CASE WHEN lack IS NULL OR places <> '[]' OR lack = 'no attributes' AND NOT do_all_lack

@@ -47,6 +47,9 @@ define(q{plant_pods(0, 4), harm(3, 5, '{"pod": "pod-0"}', 90), harm(4, 5, '{}', 
 run_hours(3, 4);
 is(findings('whereabouts') . ' ' . lines(qw(report r)), 'NULL Where: no attribute narrows it down', 'a fault that has spread lies nowhere');
 
+define(q{plant_pods(0, 3), repeat_lookups(3, 4, '{"tenant": "tenant-3"}')}, $trailing);
+like(gputrace(@check)->{out}, qr/GET \/item: more calls.*\n.*\n *Where: tenant=tenant-3;/, 'added calls are placed, though own time is as before');
+
 define(q{plant_pods(0, 3), harm(3, 4, '{"tenant": "tenant-3"}', 90)}, $trailing);
 like(lines(@check), qr/^Where: tenant=tenant-3;/, 'an inherited attribute counts');
 

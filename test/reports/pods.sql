@@ -27,3 +27,15 @@ BEGIN ATOMIC
 END;
 
 CREATE FUNCTION hours(since float8, until float8) RETURNS text RETURN gputrace_window('spans', hour(since), hour(until));
+
+-- From one hour to another, the requests with these attributes make three more lookups, one after another.
+CREATE FUNCTION repeat_lookups(since float8, until float8, place jsonb) RETURNS void
+BEGIN ATOMIC
+    WITH roots AS (
+        UPDATE spans SET duration = duration * 3
+        WHERE start_time >= hour(since) AND start_time < hour(until) AND parent_span_id IS NULL AND attributes @> place
+        RETURNING trace_id)
+    INSERT INTO spans (trace_id, span_id, parent_span_id, service, operation, start_time, duration, is_error, attributes)
+    SELECT trace_id, 2 + n, 1, service, operation, start_time + n * duration * interval '1 ms', duration, false, attributes
+    FROM spans JOIN roots USING (trace_id), generate_series(1, 3) n WHERE span_id = '2';
+END;

@@ -317,6 +317,11 @@ SET_FUNCTION(gputrace_explain_each, EXPLAIN_ARGUMENTS)
 	explain_each(call, engine_witness(call, ARG_ATTRIBUTES));
 }
 
+SET_FUNCTION(gputrace_explain_each_by_duration, EXPLAIN_ARGUMENTS)
+{
+	explain_each(call, engine_witness_by(call, ARG_ATTRIBUTES, MEASURE_DURATION));
+}
+
 SET_FUNCTION(gputrace_partial_regressions, PARTIAL_ARGUMENTS)
 {
 	find_partial(call, engine_witness_for_partial);

@@ -59,13 +59,12 @@ hold_spans(SpanProfiler *profiler, Measure measure)
 	return span_profiler_begin_job(profiler, request);
 }
 
-/* The measure is that which gputrace_regressions would take. */
+/* Own time gives way to durations where gputrace_regressions would take those. */
 Witness *
-engine_witness(Call *call, int attributes_argument)
+engine_witness_by(Call *call, int attributes_argument, Measure measure)
 {
 	CallWitness *witness = palloc(sizeof(*witness));
 	SpanProfiler *profilers[WINDOWS];
-	Measure measure = MEASURE_OWN_TIME;
 
 	*witness = (CallWitness){.witness = {ask_engine, reject}, .call = call};
 	for (Window window = 0; window < WINDOWS; window++)
@@ -76,6 +75,12 @@ engine_witness(Call *call, int attributes_argument)
 	for (Window window = 0; window < WINDOWS; window++)
 		witness->jobs[window] = hold_spans(profilers[window], measure);
 	return &witness->witness;
+}
+
+Witness *
+engine_witness(Call *call, int attributes_argument)
+{
+	return engine_witness_by(call, attributes_argument, MEASURE_OWN_TIME);
 }
 
 static void
@@ -146,13 +151,24 @@ witness_omit_invalid(const Witness *witness, const Inquiry *inquiry)
 }
 
 /* What a shard does for each question. Spans without parents have their durations as their own times. */
-SET_FUNCTION(gputrace_answer, 3)
+static void
+answer_by(Call *call, Measure measure)
 {
 	const bytea *question = DatumGetByteaPP(call_argument(call, 2));
-	Job *job = hold_spans(span_profiler_for_explaining(source_open(call, 0), 1), MEASURE_OWN_TIME);
+	Job *job = hold_spans(span_profiler_for_explaining(source_open(call, 0), 1), measure);
 	StringInfoData answer = ask_job(job, (const uint8 *) VARDATA_ANY(question), VARSIZE_ANY_EXHDR(question));
 
 	job_finish(job, (Listener){0});
 	put_bytes(call, answer.data, answer.len);
 	put_row(call);
+}
+
+SET_FUNCTION(gputrace_answer, 3)
+{
+	answer_by(call, MEASURE_OWN_TIME);
+}
+
+SET_FUNCTION(gputrace_answer_by_duration, 3)
+{
+	answer_by(call, MEASURE_DURATION);
 }

@@ -12,6 +12,7 @@
  * argument with the names of attributes may be NULL.
  */
 Witness *engine_witness(Call *call, int attributes_argument);
+Witness *engine_witness_by(Call *call, int attributes_argument, Measure measure);
 
 /* The first two arguments are queries. Each takes a question as $1, and returns a row for each answer. */
 Witness *query_witness(Call *call);
