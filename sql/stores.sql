@@ -122,3 +122,15 @@ SELECT chunks_uploaded, chunks_resident FROM gputrace_last_run();
 SELECT plant('c', 4000, ago => '7 hours'), (SELECT joined_chunks FROM run('traces'));
 SELECT span_count FROM gputrace_internal.chunks ORDER BY last_start;
 SELECT gputrace_drop_store('traces');
+
+-- Columns may be generated. From PostgreSQL 18 on, this duration is virtual.
+SELECT CASE WHEN current_setting('server_version_num')::integer < 180000 THEN 'STORED' ELSE 'VIRTUAL' END AS kind \gset
+CREATE TABLE raw (
+    operation text, is_error boolean, began float8, ended float8,
+    start_time timestamptz GENERATED ALWAYS AS (to_timestamp(began)) STORED, duration float8 GENERATED ALWAYS AS (ended - began) :kind);
+SELECT gputrace_create_store('traces', 'raw', schedule => 'none');
+SELECT packed_spans FROM run('traces');
+INSERT INTO raw VALUES ('late', false, 60, 67);
+SELECT start_time, duration FROM gputrace_spans('traces');
+SELECT refusal('UPDATE raw SET began = 5e9');
+SELECT gputrace_drop_store('traces');

@@ -24,8 +24,9 @@ CREATE TABLE gputrace_internal.stores (
     schedule text,
     packed_until timestamptz, -- NULL until the first run: all spans are fresh, also those with no start_time
     last_run timestamptz,
-    trigger_id oid, -- this and the next are as at the last run: see adopt_strays
+    trigger_id oid, -- this and the next two are as at the last run: see adopt_strays
     trigger_marks text[] NOT NULL DEFAULT '{}',
+    table_names text[] NOT NULL DEFAULT '{}',
     UNIQUE (owner, name)
 );
 
@@ -60,7 +61,8 @@ CREATE POLICY own ON gputrace_internal.stores USING (owner = gputrace_internal.c
 CREATE POLICY readers ON gputrace_internal.stores FOR SELECT USING (gputrace_internal.sees_all_of(spans));
 
 GRANT SELECT, DELETE, INSERT (name, spans, every, delay, keep_rows, keep_chunks, attributes),
-    UPDATE (every, delay, keep_rows, keep_chunks, attributes, schedule, packed_until, last_run, trigger_id, trigger_marks)
+    UPDATE (every, delay, keep_rows, keep_chunks, attributes, schedule, packed_until, last_run, trigger_id, trigger_marks,
+            table_names)
     ON gputrace_internal.stores TO PUBLIC;
 GRANT SELECT, DELETE, INSERT (store_id, first_start, last_start, span_count, traces, chunk), UPDATE (kept)
     ON gputrace_internal.chunks TO PUBLIC;

@@ -10,13 +10,14 @@ CREATE FUNCTION gputrace_internal.copy_late_span() RETURNS trigger
 AS 'MODULE_PATHNAME', 'gputrace_copy_late_span' LANGUAGE c
 SET datestyle = 'ISO' SET intervalstyle = 'iso_8601' SET extra_float_digits = 3;
 
--- A span that moved into the packed time would be lost, and one that moved out of it would count twice.
-CREATE FUNCTION gputrace_internal.refuse_new_start() RETURNS trigger
+-- A span that moved into the packed time would be lost. One that moved out of it would count twice, and so would one
+-- that moved to another partition, since PostgreSQL inserts it there.
+CREATE FUNCTION gputrace_internal.refuse_move() RETURNS trigger
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RAISE object_not_in_prerequisite_state
-        USING MESSAGE = format('cannot move a span of table "%s" into or out of the time that a store has packed', TG_TABLE_NAME),
-              HINT = 'Drop the store with gputrace_drop_store, change start_time, and create the store again.';
+        USING MESSAGE = format('cannot move a span of table "%s" within, into or out of the time that a store has packed', TG_TABLE_NAME),
+              DETAIL = 'A packed span keeps its start_time, and any other column that the table is partitioned by.';
 END $$;
 
 -- What copy_late_span would keep of a row.
@@ -59,25 +60,42 @@ CREATE FUNCTION gputrace_internal.owns_table(spans regclass) RETURNS boolean
 LANGUAGE sql STABLE
 RETURN (SELECT pg_has_role(c.relowner, 'USAGE') FROM pg_class c WHERE c.oid = spans);
 
+-- The columns that say where a span lies: start_time, and those in the partition key of any level.
+CREATE FUNCTION gputrace_internal.placing_columns(spans regclass) RETURNS SETOF name
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT (gputrace_internal.span_column(spans, 'start_time')).attname
+    UNION
+    SELECT a.attname FROM pg_partition_tree(spans) p
+    JOIN pg_depend d ON (d.classid, d.objid, d.refobjid, d.deptype) = ('pg_class'::regclass, p.relid, p.relid, 'i')
+    JOIN pg_attribute a ON (a.attrelid, a.attnum) = (d.objid, d.objsubid);
+END;
+
 -- They are row triggers, since only those reach every partition, and leave COPY its speed.
 CREATE FUNCTION gputrace_internal.create_triggers(store gputrace_internal.stores) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     start_time CONSTANT name := (gputrace_internal.span_column(store.spans, 'start_time')).attname;
     trigger CONSTANT name := gputrace_internal.trigger_name(store);
+    -- A move between partitions fires no AFTER UPDATE trigger, and a BEFORE trigger cannot see a generated start_time.
+    timing CONSTANT text := (SELECT CASE c.relkind WHEN 'p' THEN 'BEFORE' ELSE 'AFTER' END FROM pg_class c WHERE c.oid = store.spans);
+    columns text;
+    has_moved text;
 BEGIN
+    -- As text, since a column's own "=" may be off this search path.
+    SELECT string_agg(quote_ident(c), ', '), string_agg(format('OLD.%1$I::text IS DISTINCT FROM NEW.%1$I::text', c), ' OR ')
+    INTO columns, has_moved FROM gputrace_internal.placing_columns(store.spans) c;
     EXECUTE format('CREATE OR REPLACE TRIGGER %1$I AFTER INSERT ON %2$s FOR EACH ROW'
                    ' WHEN (gputrace_internal.is_late(%3$s, NEW.%4$I)) EXECUTE FUNCTION gputrace_internal.copy_late_span(%3$s, %4$L)',
                    trigger, store.spans, store.id, start_time);
-    EXECUTE format('CREATE OR REPLACE TRIGGER %1$I BEFORE UPDATE OF %4$I ON %2$s FOR EACH ROW'
-                   ' WHEN (OLD.%4$I IS DISTINCT FROM NEW.%4$I'
-                   ' AND (gputrace_internal.is_late(%3$s, OLD.%4$I) OR gputrace_internal.is_late(%3$s, NEW.%4$I)))'
-                   ' EXECUTE FUNCTION gputrace_internal.refuse_new_start()',
-                   trigger || '_start', store.spans, store.id, start_time);
+    EXECUTE format('CREATE OR REPLACE TRIGGER %1$I %7$s UPDATE OF %5$s ON %2$s FOR EACH ROW'
+                   ' WHEN ((%6$s) AND (gputrace_internal.is_late(%3$s, OLD.%4$I) OR gputrace_internal.is_late(%3$s, NEW.%4$I)))'
+                   ' EXECUTE FUNCTION gputrace_internal.refuse_move()',
+                   trigger || '_move', store.spans, store.id, start_time, columns, has_moved, timing);
 
     -- Logical replication fires only such triggers.
     IF gputrace_internal.owns_table(store.spans) THEN
-        EXECUTE format('ALTER TABLE %s ENABLE ALWAYS TRIGGER %I, ENABLE ALWAYS TRIGGER %I', store.spans, trigger, trigger || '_start');
+        EXECUTE format('ALTER TABLE %s ENABLE ALWAYS TRIGGER %I, ENABLE ALWAYS TRIGGER %I', store.spans, trigger, trigger || '_move');
     END IF;
 END $$;
 
@@ -87,7 +105,7 @@ DECLARE
     trigger name;
 BEGIN
     FOR trigger IN SELECT t.tgname FROM pg_trigger t
-                   WHERE t.tgrelid = store.spans AND t.tgname ~ format('^%s(_start)?$', gputrace_internal.trigger_name(store))
+                   WHERE t.tgrelid = store.spans AND t.tgname ~ format('^%s(_move)?$', gputrace_internal.trigger_name(store))
     LOOP
         IF gputrace_internal.owns_table(store.spans) THEN
             EXECUTE format('DROP TRIGGER %I ON %s', trigger, store.spans);

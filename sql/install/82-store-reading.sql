@@ -12,12 +12,12 @@ AS 'MODULE_PATHNAME', 'gputrace_share_a_trace' LANGUAGE c IMMUTABLE STRICT PARAL
 -- which it can read. Any role can insert a store's row, so another's counts only if its owner could create the triggers.
 CREATE FUNCTION gputrace_internal.find_store(given text) RETURNS bigint
 LANGUAGE sql STABLE
-RETURN (SELECT s.id FROM gputrace_internal.stores s
-        WHERE s.name IN (given, lower(given), btrim(given, '"'))
+RETURN (SELECT s.id FROM gputrace_internal.stores s, btrim(given, E' \t\r\n') word
+        WHERE s.name IN (word, lower(word), btrim(word, '"'))
           AND (s.owner = gputrace_internal.caller()
                OR pg_table_is_visible(s.spans) AND gputrace_internal.sees_all_of(s.spans)
                   AND has_table_privilege(s.owner, s.spans, 'TRIGGER'))
-        ORDER BY s.owner <> gputrace_internal.caller(), s.name <> given, s.id
+        ORDER BY s.owner <> gputrace_internal.caller(), s.name <> word, s.id
         LIMIT 1);
 
 CREATE FUNCTION gputrace_internal.check_access(store gputrace_internal.stores) RETURNS void
@@ -63,16 +63,31 @@ CREATE FUNCTION gputrace_internal.unpacked_rows(store gputrace_internal.stores, 
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     fresh CONSTANT text := gputrace_internal.table_rows(store, greatest(since, store.packed_until), until);
-    columns CONSTANT text := (
-        SELECT string_agg(format('(l.fields ->> %L)::%s', a.attname, format_type(a.atttypid, a.atttypmod)), ', ' ORDER BY a.attnum)
-        FROM pg_attribute a WHERE a.attrelid = store.spans AND a.attnum > 0 AND NOT a.attisdropped);
+    fields text;
+    columns text;
 BEGIN
     IF store.packed_until IS NULL THEN
         RETURN fresh;
     END IF;
-    RETURN format('%s UNION ALL SELECT %s FROM gputrace_internal.loose_spans l WHERE l.store_id = %s AND %s', fresh, columns, store.id,
+
+    -- A trigger does not see the value of a virtual column.
+    SELECT string_agg(format('(l.fields ->> %1$L)::%2$s AS %1$I', a.attname, type), ', '),
+           string_agg(coalesce('(' || pg_get_expr(d.adbin, d.adrelid) || ')::' || type, quote_ident(a.attname)), ', ' ORDER BY a.attnum)
+    INTO fields, columns
+    FROM pg_attribute a
+    LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum) AND a.attgenerated = 'v',
+         format_type(a.atttypid, a.atttypmod) AS type
+    WHERE a.attrelid = store.spans AND a.attnum > 0 AND NOT a.attisdropped;
+    RETURN format('%s UNION ALL SELECT %s FROM (SELECT %s FROM gputrace_internal.loose_spans l WHERE l.store_id = %s AND %s) s',
+                  fresh, columns, fields, store.id,
                   gputrace_internal.lies_between('l.start_time', since, least(until, store.packed_until)));
 END $$;
+
+-- The chunks that may hold spans between two moments.
+CREATE FUNCTION gputrace_internal.chunks_between(store gputrace_internal.stores, since timestamptz, until timestamptz) RETURNS bigint[]
+LANGUAGE sql STABLE
+RETURN ARRAY(SELECT c.id FROM gputrace_internal.chunks c
+             WHERE c.store_id = store.id AND (c.last_start < since OR c.first_start >= until) IS NOT TRUE);
 
 -- A source for some chunks' spans that have not expired.
 CREATE FUNCTION gputrace_internal.chunk_source(ids bigint[]) RETURNS text
@@ -131,14 +146,13 @@ BEGIN
         RETURN;
     END IF;
 
+    stored := gputrace_internal.chunks_between(store, since, until);
     IF trace_ids IS NULL THEN
-        stored := ARRAY(SELECT c.id FROM gputrace_internal.chunks c
-                        WHERE c.store_id = store.id AND (c.last_start < since OR c.first_start >= until) IS NOT TRUE);
         rows := gputrace_internal.unpacked_rows(store, since, until);
     ELSE
         hashes := ARRAY(SELECT gputrace_internal.trace_hash(t) FROM unnest(trace_ids) t ORDER BY 1);
         stored := ARRAY(SELECT c.id FROM gputrace_internal.chunks c
-                        WHERE c.store_id = store.id AND gputrace_internal.share_a_trace(hashes, c.traces));
+                        WHERE c.id = ANY (stored) AND gputrace_internal.share_a_trace(hashes, c.traces));
         rows := format('SELECT * FROM (%s) s WHERE %s = ANY (%L)', gputrace_internal.unpacked_rows(store, NULL, NULL),
                        gputrace_internal.trace_id_of(store, 's'), trace_ids);
     END IF;

@@ -89,7 +89,7 @@ END $$;
 
 -- Rows can get into the packed time unseen: in a table that is attached as a partition, or while the trigger is disabled.
 -- Either gives the trigger a new mark. This compares such a table's times and ids with the store's, and makes the spans
--- that are missing loose. After a restore every mark is new, but so is the trigger's id, and nothing needs comparing.
+-- that are missing loose. After a restore every mark is new, but so is the trigger's id, and then only a new name counts.
 CREATE FUNCTION gputrace_internal.adopt_strays(store gputrace_internal.stores) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET bytea_output = 'hex' SET jit = off SET enable_nestloop = off AS $$
 DECLARE
@@ -98,15 +98,18 @@ DECLARE
     key CONSTANT text := format('ARRAY[%s::text, %s, %s::text]', start_time, gputrace_internal.trace_id_of(store, 's'), span_id);
     current_id CONSTANT oid := gputrace_internal.trigger_id(store);
     marks text[];
+    names text[];
     changed oid[];
     since timestamptz;
     until timestamptz;
     has_timeless boolean;
 BEGIN
-    SELECT coalesce(array_agg(w.mark), '{}'), array_agg(w.part) FILTER (WHERE w.mark <> ALL (store.trigger_marks))
-    INTO marks, changed FROM gputrace_internal.watched_tables(store) w;
-    UPDATE gputrace_internal.stores s SET trigger_id = current_id, trigger_marks = marks WHERE s.id = store.id;
-    IF changed IS NULL OR store.packed_until IS NULL OR store.trigger_id IS DISTINCT FROM current_id THEN
+    SELECT coalesce(array_agg(w.mark), '{}'), coalesce(array_agg(w.part::text), '{}'),
+           array_agg(w.part) FILTER (WHERE CASE WHEN store.trigger_id = current_id THEN w.mark <> ALL (store.trigger_marks)
+                                                ELSE w.part::text <> ALL (store.table_names) END)
+    INTO marks, names, changed FROM gputrace_internal.watched_tables(store) w;
+    UPDATE gputrace_internal.stores s SET trigger_id = current_id, trigger_marks = marks, table_names = names WHERE s.id = store.id;
+    IF changed IS NULL OR store.packed_until IS NULL THEN
         RETURN;
     END IF;
 
@@ -131,7 +134,5 @@ BEGIN
         WHERE r.copy > coalesce(h.copies, 0)
         $query$, start_time, key, gputrace_internal.table_rows(store, since, until), '@extschema@.gputrace_unpack',
         gputrace_internal.unpacked_rows(store, since, until), gputrace_internal.lies_between('start_time', since, until))
-    USING store.id, gputrace_internal.chunk_source(ARRAY(
-        SELECT c.id FROM gputrace_internal.chunks c
-        WHERE c.store_id = store.id AND (c.last_start < since OR c.first_start >= until) IS NOT TRUE));
+    USING store.id, gputrace_internal.chunk_source(gputrace_internal.chunks_between(store, since, until));
 END $$;

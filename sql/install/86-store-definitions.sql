@@ -37,6 +37,10 @@ BEGIN
         RAISE datatype_mismatch USING MESSAGE = format('a store needs a column "start_time" of type timestamptz in table %s', spans),
             DETAIL = coalesce('It is of type ' || format_type(start_time.atttypid, NULL) || '.', 'There is no such column.');
     END IF;
+    IF start_time.attgenerated = 'v' THEN
+        RAISE wrong_object_type USING MESSAGE = format('%s cannot have a store', spans),
+            DETAIL = 'Its column "start_time" is virtual, and must be stored.';
+    END IF;
     IF (gputrace_internal.span_column(spans, 'chunk')).attname IS NOT NULL THEN
         RAISE wrong_object_type USING MESSAGE = format('%s cannot have a store', spans),
             DETAIL = 'A source that has a column "chunk" is taken for packed spans.';
@@ -87,7 +91,7 @@ CREATE FUNCTION @extschema@.gputrace_create_store(
 RETURNS void
 LANGUAGE sql
 RETURN gputrace_internal.create_store(
-    ROW(NULL, NULL, name, spans, every, delay, keep_rows, keep_chunks, attributes, schedule, NULL, NULL, NULL, NULL),
+    ROW(NULL, NULL, name, spans, every, delay, keep_rows, keep_chunks, attributes, schedule, NULL, NULL, NULL, NULL, NULL),
     EXISTS (SELECT FROM pg_class c WHERE c.relname = lower(name)::name AND pg_table_is_visible(c.oid)));
 
 -- NULL leaves a setting as it is, so "reset" names those that are to become NULL.

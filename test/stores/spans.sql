@@ -22,7 +22,7 @@ CREATE FUNCTION run(store text) RETURNS TABLE (packed_spans bigint, joined_chunk
 LANGUAGE sql AS 'SELECT packed_spans, joined_chunks, dropped_rows, dropped_chunks FROM gputrace_run_store(store)';
 
 -- How many spans a store lacks and how many it has too many, against a table.
-CREATE FUNCTION differences(store text, truth regclass DEFAULT 'spans') RETURNS text LANGUAGE plpgsql AS $$
+CREATE FUNCTION differences(store text, truth text DEFAULT 'spans') RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     verdict text;
 BEGIN

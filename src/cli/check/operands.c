@@ -31,6 +31,16 @@ is_table(PGconn *connection, const char *word)
 	return found;
 }
 
+/* It is an error, and no store, in a database that lacks the extension or has release 0.1.0. */
+static bool
+is_store(PGconn *connection, const char *word)
+{
+	static const char query[] = "SELECT WHERE gputrace_internal.find_store($1) IS NOT NULL";
+	g_autoptr(PGresult) result = PQexecParams(connection, query, 1, NULL, &word, NULL, NULL, 0);
+
+	return PQntuples(result) == 1;
+}
+
 /* An error would end a transaction, and is_table() provokes some, so this comes before the transaction. */
 static bool
 classify(PGconn *connection, Operand *operand, Failure *failure)
@@ -47,12 +57,19 @@ classify(PGconn *connection, Operand *operand, Failure *failure)
 	int file_error = errno;
 
 	if (!operand->is_file)
-		return strpbrk(word, " \t\r\n(") != NULL || is_table(connection, word) ||
+		return strpbrk(word, " \t\r\n(") != NULL || is_table(connection, word) || is_store(connection, word) ||
 			   fail(failure, "\"%s\" is not a table, a query or a file: %s", word, strerror(file_error));
-	if (is_standard_input || !is_table(connection, word))
+	if (is_standard_input)
 		return true;
-	failure_set_cause(failure, "\"%s\" is both a file and a table", word);
-	return fail_hint(failure, "Write \"./%s\" for the file, or \"TABLE %s\" for the table.", word, word);
+	if (is_table(connection, word))
+	{
+		failure_set_cause(failure, "\"%s\" is both a file and a table", word);
+		return fail_hint(failure, "Write \"./%s\" for the file, or \"TABLE %s\" for the table.", word, word);
+	}
+	if (!is_store(connection, word))
+		return true;
+	failure_set_cause(failure, "\"%s\" is both a file and a store", word);
+	return fail_hint(failure, "Write \"./%s\" for the file, or '\"%s\"' for the store.", word, word);
 }
 
 /* Makes an operand a source. A file goes into its temporary table. */

@@ -2,8 +2,10 @@
 #include "pg/stores/catalog.h"
 
 #include "access/htup_details.h"
+#include "catalog/namespace.h"
 #include "catalog/partition.h"
 #include "commands/trigger.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/typcache.h"
@@ -71,14 +73,32 @@ row_trigger(FunctionCallInfo fcinfo, TriggerEvent event, int argument_count)
 
 /* Anyone can put such a trigger on a table of their own, and name another's store. */
 static bool
-feeds_store(Relation table, int64 store)
+is_part_of(Relation table, Oid spans)
+{
+	return spans == RelationGetRelid(table) ||
+		   (table->rd_rel->relispartition &&
+			list_member_oid(get_partition_ancestors(RelationGetRelid(table)), spans));
+}
+
+/*
+ * A restored store already holds the rows of its dump. Those meet the trigger if the schema was restored first, and
+ * may under pg_restore --jobs, which does not make a partitioned table's triggers wait for its partitions' rows.
+ * Every dump begins with these two settings.
+ */
+static bool
+is_being_restored(const StoreState *state, const Trigger *trigger)
+{
+	return !check_function_bodies && namespace_search_path[0] == '\0' &&
+		   get_trigger_oid(state->spans, trigger->tgname, true) != state->trigger;
+}
+
+static bool
+feeds_store(const TriggerData *trigger, int64 store)
 {
 	StoreState state;
 
-	return store_read_state(store, &state) &&
-		   (state.spans == RelationGetRelid(table) ||
-			(table->rd_rel->relispartition &&
-			 list_member_oid(get_partition_ancestors(RelationGetRelid(table)), state.spans)));
+	return store_read_state(store, &state) && is_part_of(trigger->tg_relation, state.spans) &&
+		   !is_being_restored(&state, trigger->tg_trigger);
 }
 
 /* Its arguments are the store's id and the name of the column start_time, which may be in any letter case. */
@@ -93,15 +113,21 @@ gputrace_copy_late_span(PG_FUNCTION_ARGS)
 	NullableDatum start_time;
 
 	/* A statement fires each table's trigger through one FmgrInfo. */
-	if (!fcinfo->flinfo->fn_extra && !feeds_store(table, store))
+	if (!fcinfo->flinfo->fn_extra)
+	{
+		bool *feeds = MemoryContextAlloc(fcinfo->flinfo->fn_mcxt, sizeof(*feeds));
+
+		*feeds = feeds_store(trigger, store);
+		fcinfo->flinfo->fn_extra = feeds;
+	}
+	if (!*(const bool *) fcinfo->flinfo->fn_extra)
 		return PointerGetDatum(NULL);
-	fcinfo->flinfo->fn_extra = fcinfo->flinfo;
 	if (column <= 0 ||
 		getBaseType(TupleDescAttr(RelationGetDescr(table), column - 1)->atttypid) != TIMESTAMPTZOID)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 				errmsg("table \"%s\" has a store, which needs its column \"%s\"",
 					   RelationGetRelationName(table), trigger->tg_trigger->tgargs[1]),
-				errhint("Give the column its name back, or drop the store with gputrace_drop_store."));
+				errhint("Give the column its name back."));
 	start_time.value =
 		heap_getattr(trigger->tg_trigtuple, column, RelationGetDescr(table), &start_time.isnull);
 	store_add_loose_span(store, start_time, fields_of(trigger->tg_trigtuple, RelationGetDescr(table)));
