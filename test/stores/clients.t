@@ -61,6 +61,8 @@ sub gives_on_both
 }
 
 gives_on_both('gputrace_regressions', 'SELECT operation, verdict, explanation FROM gputrace_regressions(%2$s, %3$s) WHERE is_regression', qr/^query\|slower/);
+gives_on_both('gputrace_explain', q{SELECT attributes, span_count, bad_count FROM gputrace_explain(%2$s, %3$s, 'shop', 'query')},
+	qr/^\{"tenant": "0"\}\|200\|200$/);
 gives_on_both('gputrace_trace', q{SELECT operation, own_time, usual_own_time FROM gputrace_trace(%2$s, 'slow 6', %3$s)}, qr/^query\|64\|/m);
 gives_on_both('a report', q{
 		BEGIN;

@@ -1,5 +1,6 @@
 #!/usr/bin/perl
 # A store comes through pg_dump with each span once, in each way of restoring, and goes on where it was.
+# A store on a subscriber gets the spans that logical replication brings.
 use strict;
 use warnings;
 use lib 'test/stores';
@@ -7,7 +8,7 @@ use PostgreSQL::Test::Utils;
 use Storing;
 use Test::More;
 
-my $node = start_server('dumped');
+my $node = start_server('dumped', "wal_level = logical\nmax_wal_senders = 8");
 my $folder = PostgreSQL::Test::Utils::tempdir();
 
 # At the dump, day 3 is only packed, day 2 packed and in rows, and day 1 fresh. Two traces are late.
@@ -25,6 +26,7 @@ $node->safe_psql('postgres', $partition_by_day . q{
 	CREATE TABLE spans_5 (LIKE spans);
 	INSERT INTO spans_5 (trace_id, operation, start_time, duration, is_error) VALUES ('stray', 'root', now() - interval '5 days', 1, false);
 	INSERT INTO truth TABLE spans_5;
+	GRANT SELECT ON spans_5 TO "Ann B";
 	ALTER TABLE spans ATTACH PARTITION spans_5 FOR VALUES FROM (now() - interval '6 days') TO (now() - interval '4 days');
 
 	CREATE TABLE dropped (LIKE truth); SELECT gputrace_create_store('of_dropped', 'dropped'); DROP TABLE dropped;
@@ -35,6 +37,10 @@ my $before = $node->safe_psql('postgres', "$view WHERE name = 'traces'");
 like($before, qr/\|60\|6$/, 'the store has packed spans and loose ones');
 command_ok([ 'pg_dump', "--format=$_", "--file=$folder/$_", $node->connstr('postgres') ], "dumps as $_") for qw(plain custom);
 
+command_like([ qw(pg_dump --enable-row-security -U), 'Ann B', '--exclude-table-data=spans*', $node->connstr('postgres') ],
+	qr/^COPY gputrace_internal.chunks .*\n.+\n\\\.$/m, 'its owner can dump its chunk');
+
+my $dumped = $node;
 $node = start_server('restored');
 $node->safe_psql('postgres', 'CREATE ROLE bob; CREATE ROLE "Ann B" LOGIN');
 
@@ -60,5 +66,16 @@ for my $way (sort keys %ways)
 	is($as_ann->("SELECT packed_spans, dropped_rows FROM run('traces'); $differences"), "8|8\n$complete", "$way: a run packs them all");
 	is($as_ann->($add . $differences), $complete, "$way: a dump of other spans can be added");
 }
+
+$dumped->safe_psql('postgres', 'CREATE PUBLICATION p FOR TABLE spans WITH (publish_via_partition_root)');
+$node->safe_psql('postgres', $partition_by_day . qq{
+	SELECT gputrace_create_store('traces', 'spans'); SELECT gputrace_run_store('traces');
+	CREATE SUBSCRIPTION s CONNECTION \$c\$${\ $dumped->connstr('postgres')}\$c\$ PUBLICATION p});
+$node->poll_query_until('postgres', q{SELECT bool_and(srsubstate IN ('s', 'r')) FROM pg_subscription_rel}) or die;
+$dumped->safe_psql('postgres', q{SELECT plant('streamed', 1, '48 hours')});
+$node->poll_query_until('postgres', q{SELECT count(*) = 3 FROM spans WHERE trace_id = 'streamed 1'}) or die;
+is($node->safe_psql('postgres', q{SELECT count(*), differences('traces') FROM spans}), "70|$complete",
+	'a subscriber\'s store has the 67 rows that were copied, and the 3 that were streamed');
+like(($node->psql('postgres', 'DROP EXTENSION gputrace'))[2], qr/trigger gputrace_store_1 on table spans depends/, 'a store keeps its extension');
 
 done_testing();

@@ -11,7 +11,7 @@
 
 static const char description[] =
 	"Usage: gputrace check [OPTION]... CURRENT BASELINE\n\n"
-	"Prints what has regressed from BASELINE to CURRENT. Each is a table, a query, or what\n"
+	"Prints what has regressed from BASELINE to CURRENT. Each is a table, a store, a query, or what\n"
 	"\"gputrace load\" reads: a trace file, a folder, or - for standard input. Nothing is stored.\n";
 
 static const char examples[] =

@@ -57,7 +57,8 @@ classify(PGconn *connection, Operand *operand, Failure *failure)
 	int file_error = errno;
 
 	if (!operand->is_file)
-		return strpbrk(word, " \t\r\n(") != NULL || is_table(connection, word) || is_store(connection, word) ||
+		return strpbrk(word, " \t\r\n(") != NULL || is_table(connection, word) ||
+			   is_store(connection, word) ||
 			   fail(failure, "\"%s\" is not a table, a query or a file: %s", word, strerror(file_error));
 	if (is_standard_input)
 		return true;

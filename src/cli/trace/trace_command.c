@@ -29,7 +29,7 @@ typedef struct TraceOptions
 static const char description[] =
 	"Usage: gputrace trace [OPTION]... SOURCE TRACE_ID\n\n"
 	"Prints one trace as a waterfall, with each span's own time, the critical path and the failed\n"
-	"spans. SOURCE is a table, a query, or what \"gputrace load\" reads. Nothing is stored.\n";
+	"spans. SOURCE is a table, a store, a query, or what \"gputrace load\" reads. Nothing is stored.\n";
 
 static const char examples[] =
 	"Examples:\n"

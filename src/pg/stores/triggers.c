@@ -81,9 +81,9 @@ is_part_of(Relation table, Oid spans)
 }
 
 /*
- * A restored store already holds the rows of its dump. Those meet the trigger if the schema was restored first, and
- * may under pg_restore --jobs, which does not make a partitioned table's triggers wait for its partitions' rows.
- * Every dump begins with these two settings.
+ * A restored store already holds the rows of its dump. Those meet the trigger if the schema was restored
+ * first, and may under pg_restore --jobs, which does not make a partitioned table's triggers wait for its
+ * partitions' rows. Every dump begins with these two settings.
  */
 static bool
 is_being_restored(const StoreState *state, const Trigger *trigger)
