@@ -24,6 +24,9 @@ BEGIN ATOMIC
                'kind', 'regression', 'report', f.report, 'finding_id', f.id, 'service', f.service, 'operation', f.operation,
                'summary', concat_ws(' ', left(f.service, 100), left(f.operation, 200)) || ': ' || f.verdict,
                'verdict', f.verdict, 'cost', f.cost, 'explanation', f.explanation, 'whereabouts', f.whereabouts,
+               -- Without their symptom, or the words would leave them out.
+               'new_in_service', gputrace_internal.places_in_words(
+                   (SELECT jsonb_agg(p || '{"symptom": ""}') FROM jsonb_array_elements(f.places) p WHERE p ->> 'symptom' = 'new')),
                'where', f.places, 'example_trace_id', f.example_trace_id, 'resolution', f.resolution)
     FROM @extschema@.gputrace_report_findings f WHERE f.owner = gputrace_internal.caller()
     UNION ALL

@@ -12,7 +12,7 @@ sub texts { my ($message) = @_; return map { $_->{text} // @{ $_->{elements} } }
 
 begin_report(q{plant(0, 6, 'shop', '<!channel> *a* & b', 10), plant(5, 6, 'shop', '<!channel> *a* & b', 40)});
 go_through(5);
-sql(q{SELECT gputrace_run_report('r'); UPDATE gputrace_internal.findings SET whereabouts = 'Slow where pod = <7>.'});
+sql(q{SELECT gputrace_run_report('r'); UPDATE gputrace_internal.findings SET whereabouts = 'pod = <7>'});
 {
 	local $ENV{GPUTRACE_SLACK_URL} = " $url\r\n";
 	is(gputrace(qw(watch --once), @links)->{status}, 0, 'a URL may come from the environment, with stray spaces');
@@ -24,7 +24,7 @@ is_deeply(
 	[
 		'plain_text Alert: shop &lt;!channel&gt; *a* &amp; b: slower',
 		'plain_text Mean duration rose from 10 ms to 40 ms over 100 spans.',
-		'plain_text Slow where pod = &lt;7&gt;.',
+		'plain_text Where: pod = &lt;7&gt;.',
 		qq{plain_text Finding 1 of report "r", in database "$ENV{PGDATABASE}". Example trace: t5-004},
 		'mrkdwn <http://127.0.0.1/t?a=1&amp;id=t5-004|Open the trace>'
 	],
@@ -35,7 +35,7 @@ ok(!$message->{mrkdwn} && defined $message->{mrkdwn}, 'and is not formatted');
 is(gputrace(qw(watch --once), @links)->{out}, <<"TEXT", 'without a URL, messages are printed');
 Alert: shop <!channel> *a* & b: slower
   Mean duration rose from 10 ms to 40 ms over 100 spans.
-  Slow where pod = <7>.
+  Where: pod = <7>.
   Finding 1 of report "r", in database "$ENV{PGDATABASE}". Example trace: t5-004
   http://127.0.0.1/t?a=1&id=t5-004
 TEXT

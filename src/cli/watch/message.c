@@ -27,11 +27,28 @@ message_headline(Row message)
 							  : g_strconcat("Resolved: ", summary, NULL);
 }
 
+/* "Where: pod = a. New in its service: version = 42.", or NULL if neither is known. The caller frees it. */
+static char *
+clues_of(Row message)
+{
+	const char *whereabouts = row_text(message, "whereabouts");
+	const char *new_values = row_text(message, "new_in_service");
+	GString *text = g_string_new(NULL);
+
+	if (whereabouts != NULL)
+		g_string_append_printf(text, "Where: %s.", whereabouts);
+	if (new_values != NULL)
+		g_string_append_printf(text, "%sNew in its service: %s.", text->len > 0 ? " " : "", new_values);
+	return g_string_free(text, text->len == 0);
+}
+
 /* What happened, and where it lies. The caller frees it. */
 static char *
 description_of(Row message)
 {
-	return g_strjoin(" ", row_text(message, "explanation"), row_text(message, "whereabouts"), NULL);
+	g_autofree char *clues = clues_of(message);
+
+	return g_strjoin(" ", row_text(message, "explanation"), clues, NULL);
 }
 
 /* What a reader needs to look a finding up or to mute it. The caller frees it. */
@@ -119,8 +136,8 @@ message_write_alert(Buffer *to, Row message, const char *trace_url)
 {
 	static const char *const labels[] = {"database",   "role",    "report",   "store",
 										 "finding_id", "service", "operation"};
-	static const char *const annotations[] = {"summary", "verdict", "whereabouts", "example_trace_id",
-											  "resolution"};
+	static const char *const annotations[] = {"summary",        "verdict",          "whereabouts",
+											  "new_in_service", "example_trace_id", "resolution"};
 	g_autofree char *description = description_of(message);
 	g_autofree char *link = trace_link(trace_url, message);
 
@@ -183,6 +200,7 @@ message_write_slack(Buffer *to, Row message, const char *trace_url)
 {
 	g_autofree char *headline = message_headline(message);
 	g_autofree char *description = description_of(message);
+	g_autofree char *clues = clues_of(message);
 	g_autofree char *reference = reference_of(message);
 	g_autofree char *link = trace_link(trace_url, message);
 	g_autofree char *whole = g_strconcat(headline, ". ", description, NULL);
@@ -193,7 +211,7 @@ message_write_slack(Buffer *to, Row message, const char *trace_url)
 	write_raw(to, ",\"blocks\":[");
 	write_section(to, headline);
 	write_section(to, row_text(message, "explanation"));
-	write_section(to, row_text(message, "whereabouts"));
+	write_section(to, clues);
 	write_raw(to, "{\"type\":\"context\",\"elements\":[");
 	write_plain_text(to, reference);
 	if (link != NULL)
@@ -229,12 +247,13 @@ void
 message_write_text(Buffer *to, Row message, const char *trace_url)
 {
 	g_autofree char *headline = message_headline(message);
+	g_autofree char *clues = clues_of(message);
 	g_autofree char *reference = reference_of(message);
 	g_autofree char *link = trace_link(trace_url, message);
 
 	write_line(to, "", headline);
 	write_line(to, "  ", row_text(message, "explanation"));
-	write_line(to, "  ", row_text(message, "whereabouts"));
+	write_line(to, "  ", clues);
 	write_line(to, "  ", reference);
 	write_line(to, "  ", link);
 }

@@ -12,7 +12,7 @@
 #define MESSAGES_FROM(call)                                                                                  \
 	"SELECT json, m.* FROM " call " json, pg_catalog.jsonb_to_record(json) m (id text, status text,"         \
 	" kind text, database text, role text, report text, store text, finding_id text, service text,"          \
-	" operation text, summary text, verdict text, explanation text, whereabouts text,"                       \
+	" operation text, summary text, verdict text, explanation text, whereabouts text, new_in_service text,"  \
 	" example_trace_id text, since text, resolved_at text, resolution text)"
 
 /* One line, such as "Resolved (recovered): shop pay: slower". The caller frees it. */
