@@ -38,8 +38,27 @@ protobuf_next_head(Text *message, ProtobufField *field, ProtobufFault *fault)
 	return true;
 }
 
-bool
-protobuf_next(Text *message, ProtobufField *field, ProtobufFault *fault)
+/* Most fields are bytes with a tag and a length of one byte each. Through nanopb they took half of a load's
+ * time. */
+static inline bool
+take_short_field(Text *message, ProtobufField *field)
+{
+	if (message->length < 2)
+		return false;
+
+	size_t tag = (unsigned char) message->data[0];
+	size_t length = (unsigned char) message->data[1];
+
+	if ((tag | length) >= 0x80 || tag != TAG_BYTES(TAG_NUMBER(tag)) || TAG_NUMBER(tag) == 0 ||
+		length > message->length - 2)
+		return false;
+	*field = (ProtobufField){.tag = tag, .number = length, .bytes = {message->data + 2, length}};
+	*message = text_after(*message, 2 + length);
+	return true;
+}
+
+static bool
+take_any_field(Text *message, ProtobufField *field, ProtobufFault *fault)
 {
 	const char *start = message->data;
 
@@ -55,6 +74,13 @@ protobuf_next(Text *message, ProtobufField *field, ProtobufFault *fault)
 	field->bytes = (Text){message->data, field->number};
 	*message = text_after(*message, field->number);
 	return true;
+}
+
+bool
+protobuf_next(Text *message, ProtobufField *field, ProtobufFault *fault)
+{
+	return message->length > 0 && fault->problem == NULL &&
+		   (take_short_field(message, field) || take_any_field(message, field, fault));
 }
 
 ProtobufField
