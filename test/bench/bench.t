@@ -58,6 +58,11 @@ like($output, qr/^FAILED +aggregate.*does not exist.*top 100, parallel SQL/ms, '
 like($output, qr/^skipped aggregate from the table, cpu/m, 'and the target of what failed is not met');
 is(databases(), 0, 'without --keep, the database goes');
 
+($status, $output) = bench('receive');
+like("$status $output", qr/^0 .*^(met|MISSED) +receiving \[9728 spans.*under overload.*agreed: 3\. Failures: 0/ms,
+	'the receiver stores 19 batches of 512 spans, and COPY the same rows');
+is($node->safe_psql('postgres', 'SHOW fsync'), 'off', 'fsync is as it was');
+
 $node->safe_psql('postgres', 'CREATE DATABASE gputrace_bench');
 ($status, $output) = bench('table');
 like("$status $output", qr/^2 .*that the benchmark did not make/, "someone else's database is refused");
