@@ -120,6 +120,9 @@ sql(q{
 like(section('Entry points that got worse', text('check', map { "SELECT * FROM steps WHERE h = $_" } 1, 0)),
 	qr{\A  GET /all: slower\n.*by 60%.*\n +No single operation below it passes a test\.\n\z}, 'an entry point is shown with no finding below it');
 
+sql(q{TRUNCATE traces; SELECT serve(0, 0, 'GET /', 'bank', 'charge', 10, 3), serve(3, 3, 'GET /', 'bank', 'charge', 10, 3, 100)});
+like(text(qw(check after before)), qr/charge: failing, adds 1\.5 errors to a request/, 'half the requests gain three errors each');
+
 # Explanations quote only the start of a long text, so each attempt is short.
 my @attempts = ('</p><script>alert(1)</script><img src="x">', '`a``b` @team :smile: [x](y) *z* www.example.com #12 &lt;', "a\e[31m\xC2\x9B2J\n# end");
 for my $attempt (@attempts)

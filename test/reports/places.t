@@ -34,6 +34,11 @@ my $said = lines(@check);
 sql(q{CREATE TABLE packed AS SELECT * FROM gputrace_pack('spans')});
 is(lines('check', split /\n/, sql(q{VALUES (gputrace_window('packed', hour(3), hour(4))), (gputrace_window('packed', hour(0), hour(3)))})),
 	$said, 'chunks give the same');
+sql(q{SELECT gputrace_create_store('stored', 'spans', schedule => 'none'); SELECT gputrace_run_store('stored')});
+sql(qq{SELECT gputrace_create_report('s', 'stored', schedule => 'none', $trailing); SELECT gputrace_run_report('s', hour(3))});
+is(sql('SELECT count(*), count(DISTINCT (places, began, example_trace)), count(example_trace) FROM gputrace_report_findings'), '2|1|2',
+	'and a store gives a report the clues of its table');
+sql(q{SELECT gputrace_drop_report('s'), gputrace_drop_store('stored')});
 
 run_hours(4 .. 7);
 is(sql('SELECT count(*), min(whereabouts), count(whereabouts) FROM gputrace_report_results'), '5|pod = pod-0|5',

@@ -10,7 +10,8 @@ EMBED(example_query, "render/queries/example.sql");
 /* Of a key or a value, in characters. JSON has them whole. */
 #define MAX_QUOTED 200
 
-/* Of the other attributes that pick the same spans. */
+/* Of the other attributes that pick the same spans. Those of a new value need not be new, so it shows none.
+ */
 #define MAX_SYNONYMS 3
 
 static void
@@ -113,7 +114,7 @@ print_place(void *context, const JsonValue *place)
 
 	print_label(style, is_novelty(place) ? "New in its service" : "Where");
 	print_attributes(style, json_member(place, "attributes"), " and ", G_MAXINT);
-	if (json_first(synonyms) != NULL)
+	if (json_first(synonyms) != NULL && !is_novelty(place))
 	{
 		fputs(" (also ", stdout);
 		print_attributes(style, synonyms, ", ", MAX_SYNONYMS);

@@ -101,6 +101,11 @@ phrase_cause(const Cause *cause)
 
 	if (!(cause->added_error_rate > 0))
 		return phrase("adds %s to a request%s", time.text, state);
+	/* A request that retries can gain more than one. */
+	if (cause->added_error_rate > 1 && cause->added_time > 0)
+		return phrase("adds %s and %.1f errors to a request%s", time.text, cause->added_error_rate, state);
+	if (cause->added_error_rate > 1)
+		return phrase("adds %.1f errors to a request%s", cause->added_error_rate, state);
 	if (!(cause->added_time > 0))
 		return phrase("adds errors to %s of requests%s", errors.text, state);
 	return phrase("adds %s to a request, and errors to %s%s", time.text, errors.text, state);
