@@ -47,6 +47,8 @@ for my $dump (@dumps)
 
 	$check->(q{SELECT string_agg(status, ' ' ORDER BY window_start) FROM gputrace_report_runs},
 		'baseline baseline healthy regressed', 'a report has its runs');
+	$check->(q{SELECT began AT TIME ZONE 'UTC', example_trace -> 'span_count' FROM gputrace_report_findings},
+		$release eq '0.1.0' ? '|' : '2024-05-06 03:00:00|2', 'and the clues that its release kept');
 	$check->(q{
 		SELECT operation, state FROM gputrace_report_findings;
 		SELECT status FROM gputrace_run_report('hourly', '2024-05-06 04:00+00');
