@@ -134,3 +134,14 @@ INSERT INTO raw VALUES ('late', false, 60, 67);
 SELECT start_time, duration FROM gputrace_spans('traces');
 SELECT refusal('UPDATE raw SET began = 5e9');
 SELECT gputrace_drop_store('traces');
+
+-- Reading a store for each of many rows gathers no memory: the smallest allocation takes 16 bytes.
+SELECT gputrace_create_store('traces', 'raw', schedule => 'none');
+CREATE FUNCTION memory_used() RETURNS numeric LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN sum(used_bytes) FROM pg_backend_memory_contexts WHERE name NOT IN ('CacheMemoryContext', 'index info');
+END $$;
+SELECT (max(memory_used()) FILTER (WHERE n = 30) - max(memory_used()) FILTER (WHERE n = 20)) / 10 < 8 AS is_flat,
+       max(memory_used()) FILTER (WHERE n < 4) > 0 AS is_warm
+FROM generate_series(1, 30) n, gputrace_spans('traces' || left('', n));
+SELECT gputrace_drop_store('traces');

@@ -83,6 +83,18 @@ BEGIN
                   gputrace_internal.lies_between('l.start_time', since, least(until, store.packed_until)));
 END $$;
 
+-- A query for some of the table's rows that gputrace_pack cannot refuse. One overlong name would else stop every run.
+CREATE FUNCTION gputrace_internal.within_limits(store gputrace_internal.stores, rows text) RETURNS text
+LANGUAGE sql STABLE
+RETURN (SELECT format('SELECT %s FROM (%s) s', string_agg(format(
+                   CASE WHEN lower(a.attname) IN ('service', 'operation', 'trace_id', 'span_id', 'parent_span_id')
+                             AND coalesce(nullif(t.typbasetype, 0), t.oid) IN ('text'::regtype, 'varchar'::regtype)
+                        THEN 'CASE WHEN octet_length(s.%1$I) > %2$s THEN left(s.%1$I, 16384) ELSE s.%1$I END AS %1$I'
+                        ELSE 's.%1$I' END, a.attname, safe_bytes), ', ' ORDER BY a.attnum), rows)
+        FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid,
+             (SELECT CASE getdatabaseencoding() WHEN 'UTF8' THEN 65536 ELSE 16384 END) e (safe_bytes) -- chunks are in UTF-8
+        WHERE a.attrelid = store.spans AND a.attnum > 0);
+
 -- The chunks that may hold spans between two moments.
 CREATE FUNCTION gputrace_internal.chunks_between(store gputrace_internal.stores, since timestamptz, until timestamptz) RETURNS bigint[]
 LANGUAGE sql STABLE
@@ -169,6 +181,7 @@ BEGIN
     SELECT c.chunk, coalesce(c.kept * wanted, c.kept, wanted) FROM gputrace_internal.chunks c
     WHERE c.id = ANY (stored) AND (c.id = ANY (shared)) IS NOT TRUE
     ORDER BY c.first_start, c.id;
+    rows := gputrace_internal.within_limits(store, rows);
     IF has_rows AND shared IS NULL THEN
         RETURN QUERY SELECT p.chunk, wanted FROM @extschema@.gputrace_pack(rows, store.attributes) p;
     ELSIF has_rows THEN

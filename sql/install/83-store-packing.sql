@@ -29,7 +29,8 @@ BEGIN
         )
         SELECT coalesce(array_agg(id), '{}') FROM added
         $query$, gputrace_internal.lies_between('l.start_time', NULL, until), start_time, due, goes_on, '@extschema@.gputrace_pack')
-    INTO added USING store.id, format('SELECT * FROM (%s) s WHERE NOT %s', due, goes_on), store.attributes;
+    INTO added USING store.id, gputrace_internal.within_limits(store, format('SELECT * FROM (%s) s WHERE NOT %s', due, goes_on)),
+                     store.attributes;
     RETURN added;
 END $$;
 
@@ -132,7 +133,8 @@ BEGIN
                          SELECT %2$s FROM (%5$s) s) held (key)
                    GROUP BY key) h USING (key)
         WHERE r.copy > coalesce(h.copies, 0)
-        $query$, start_time, key, gputrace_internal.table_rows(store, since, until), '@extschema@.gputrace_unpack',
-        gputrace_internal.unpacked_rows(store, since, until), gputrace_internal.lies_between('start_time', since, until))
+        $query$, start_time, key, gputrace_internal.within_limits(store, gputrace_internal.table_rows(store, since, until)),
+        '@extschema@.gputrace_unpack', gputrace_internal.within_limits(store, gputrace_internal.unpacked_rows(store, since, until)),
+        gputrace_internal.lies_between('start_time', since, until))
     USING store.id, gputrace_internal.chunk_source(gputrace_internal.chunks_between(store, since, until));
 END $$;

@@ -33,6 +33,10 @@ BEGIN
         RAISE feature_not_supported USING MESSAGE = format('table %s cannot have a store, because other tables inherit from it', store.spans),
             HINT = 'A store serves plain tables, and those made with PARTITION BY.';
     END IF;
+    IF EXISTS (SELECT FROM pg_partition_tree(store.spans) p JOIN pg_foreign_table f ON f.ftrelid = p.relid) THEN
+        RAISE feature_not_supported USING MESSAGE = format('table %s cannot have a store, because a partition is foreign', store.spans),
+            HINT = 'Create a store on each server.';
+    END IF;
 END $$;
 
 -- What a store's job runs. Rows of pg_cron's log are recognised by this text.

@@ -17,7 +17,7 @@ BEGIN
     END IF;
 
     -- Packing nothing checks the table's columns, and the attributes.
-    PERFORM FROM @extschema@.gputrace_pack(format('SELECT * FROM %s LIMIT 0', store.spans), store.attributes);
+    PERFORM FROM @extschema@.gputrace_pack(format('SELECT * FROM %s WHERE false', store.spans), store.attributes);
 END $$;
 
 CREATE FUNCTION gputrace_internal.check_table(spans regclass) RETURNS void
