@@ -24,7 +24,7 @@ CREATE TABLE gputrace_internal.stores (
     schedule text,
     packed_until timestamptz, -- NULL until the first run: all spans are fresh, also those with no start_time
     last_run timestamptz,
-    trigger_id oid, -- this and the next two are as at the last run: see adopt_strays
+    trigger_id bigint, -- this and the next two are as at the last run: see adopt_strays
     trigger_marks text[] NOT NULL DEFAULT '{}',
     table_names text[] NOT NULL DEFAULT '{}',
     UNIQUE (owner, name)

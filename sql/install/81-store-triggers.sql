@@ -52,9 +52,14 @@ CREATE FUNCTION gputrace_internal.trigger_name(store gputrace_internal.stores) R
 LANGUAGE sql STABLE
 RETURN format('gputrace_store_%s', store.id);
 
-CREATE FUNCTION gputrace_internal.trigger_id(store gputrace_internal.stores) RETURNS oid
+CREATE FUNCTION gputrace_internal.trigger_id(trigger oid) RETURNS bigint
+AS 'MODULE_PATHNAME', 'gputrace_trigger_id' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+
+-- A number that no restored copy of the store's trigger has. NULL if the trigger is missing.
+CREATE FUNCTION gputrace_internal.trigger_id(store gputrace_internal.stores) RETURNS bigint
 LANGUAGE sql STABLE
-RETURN (SELECT t.oid FROM pg_trigger t WHERE t.tgrelid = store.spans AND t.tgname = gputrace_internal.trigger_name(store));
+RETURN (SELECT gputrace_internal.trigger_id(t.oid)
+        FROM pg_trigger t WHERE t.tgrelid = store.spans AND t.tgname = gputrace_internal.trigger_name(store));
 
 CREATE FUNCTION gputrace_internal.owns_table(spans regclass) RETURNS boolean
 LANGUAGE sql STABLE

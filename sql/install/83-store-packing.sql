@@ -97,7 +97,7 @@ DECLARE
     start_time CONSTANT text := format('s.%I', (gputrace_internal.span_column(store.spans, 'start_time')).attname);
     span_id CONSTANT text := coalesce('s.' || quote_ident((gputrace_internal.span_column(store.spans, 'span_id')).attname), 'NULL');
     key CONSTANT text := format('ARRAY[%s::text, %s, %s::text]', start_time, gputrace_internal.trace_id_of(store, 's'), span_id);
-    current_id CONSTANT oid := gputrace_internal.trigger_id(store);
+    current_id CONSTANT bigint := gputrace_internal.trigger_id(store);
     marks text[];
     names text[];
     changed oid[];

@@ -67,6 +67,19 @@ for my $way (sort keys %ways)
 	is($as_ann->($add . $differences), $complete, "$way: a dump of other spans can be added");
 }
 
+# New servers that restore one schema give its trigger one OID, and the second must still know that it is a restore.
+my $from = $node->connstr('plain');
+for my $name (qw(second third))
+{
+	my $next = start_server($name);
+	$next->safe_psql('postgres', 'CREATE ROLE "Ann B" LOGIN; CREATE DATABASE again');
+	system_or_bail('pg_dump', '--format=custom', "--file=$folder/$name", $from);
+	$from = $next->connstr('again');
+	system_or_bail('pg_restore', $_, '-d', $from, "$folder/$name") for '--schema-only', '--data-only';
+	is($next->safe_psql('again', q{SET ROLE "Ann B"; SELECT FROM run('traces'); SELECT differences('traces', 'truth')}), $complete,
+		"a $name restore in a row");
+}
+
 $dumped->safe_psql('postgres', 'CREATE PUBLICATION p FOR TABLE spans WITH (publish_via_partition_root)');
 $node->safe_psql('postgres', $partition_by_day . qq{
 	SELECT gputrace_create_store('traces', 'spans'); SELECT gputrace_run_store('traces');

@@ -64,7 +64,7 @@ store_read_state(int64 id, StoreState *state)
 		*state = (StoreState){
 			DatumGetObjectId(column_or(scan.table, row, "owner", 0)),
 			DatumGetObjectId(column_or(scan.table, row, "spans", 0)),
-			DatumGetObjectId(column_or(scan.table, row, "trigger_id", 0)),
+			DatumGetInt64(column_or(scan.table, row, "trigger_id", 0)),
 			DatumGetTimestampTz(column_or(scan.table, row, "packed_until", TimestampTzGetDatum(TIME_NULL)))};
 	scan_end(scan);
 	return row != NULL;

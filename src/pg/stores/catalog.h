@@ -14,7 +14,7 @@ typedef struct StoreState
 {
 	Oid owner;
 	Oid spans;
-	Oid trigger;        /* on that table, as the last run found it */
+	int64 trigger_id;   /* on that table, as the last run found it */
 	int64 packed_until; /* TIME_NULL until it has packed */
 } StoreState;
 

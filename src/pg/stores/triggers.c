@@ -2,6 +2,7 @@
 #include "pg/stores/catalog.h"
 
 #include "access/htup_details.h"
+#include "access/xlog.h"
 #include "catalog/namespace.h"
 #include "catalog/partition.h"
 #include "commands/trigger.h"
@@ -80,6 +81,20 @@ is_part_of(Relation table, Oid spans)
 			list_member_oid(get_partition_ancestors(RelationGetRelid(table)), spans));
 }
 
+/* Two new servers that restore one dump give a trigger the same OID. */
+static int64
+trigger_id(Oid trigger)
+{
+	return (int64) (GetSystemIdentifier() ^ trigger);
+}
+
+PG_FUNCTION_INFO_V1(gputrace_trigger_id);
+Datum
+gputrace_trigger_id(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_INT64(trigger_id(PG_GETARG_OID(0)));
+}
+
 /*
  * A restored store already holds the rows of its dump. Those meet the trigger if the schema was restored
  * first, and may under pg_restore --jobs, which does not make a partitioned table's triggers wait for its
@@ -89,7 +104,7 @@ static bool
 is_being_restored(const StoreState *state, const Trigger *trigger)
 {
 	return !check_function_bodies && namespace_search_path[0] == '\0' &&
-		   get_trigger_oid(state->spans, trigger->tgname, true) != state->trigger;
+		   trigger_id(get_trigger_oid(state->spans, trigger->tgname, true)) != state->trigger_id;
 }
 
 static bool
