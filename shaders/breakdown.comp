@@ -55,6 +55,8 @@ add_to_table(uint slot, uvec4 sums, uint weight)
 	ADD_THREE(6u);
 	ADD_THREE(9u);
 	ADD_THREE(12u);
+	add_word(slot, 15u, sums, weight);
+	add_word(slot, 16u, sums, weight);
 }
 
 void
@@ -165,11 +167,11 @@ add_span(uint chunk_number, uint place)
 	}
 
 	uint passed = tests_passed(first_column, place);
+	uint outcome = number_at(chunk.outcomes, 2u, place);
 
-	if (!is_admitted(passed))
+	if (!is_admitted(passed) || (outcome & arguments.skipped) != 0u)
 		return uvec4(0u);
 
-	uint outcome = number_at(chunk.outcomes, 2u, place);
 	uint weight = chunk.weights == 0u ? task.weight : Words(chunk.weights).at[place];
 
 	if (arguments.by == BY_GRADE)

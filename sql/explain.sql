@@ -21,7 +21,7 @@ FROM shop('CASE WHEN tenant = 4 THEN 40 ELSE 10 END') slow, gputrace_explain(slo
 -- code only restates the symptom. The flag is on for 210 calls, of which 70 are in the zone.
 SELECT symptom, attributes, span_count, bad_count FROM gputrace_explain(shop(fails => 'flag AND zone = 1'), shop());
 
--- Two causes are two rows, the surer first, whether they have one symptom or two.
+-- Two causes are two rows, the greater first, whether they have one symptom or two.
 SELECT * FROM causes(shop('CASE WHEN pod = 3 OR tenant = 4 THEN 40 ELSE 10 END'));
 SELECT * FROM causes(shop('CASE WHEN pod = 3 THEN 40 ELSE 10 END', 'tenant = 4'));
 SELECT count(*) FROM unnest('{0, 1, NULL}'::int[]) top,

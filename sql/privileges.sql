@@ -60,6 +60,32 @@ SET row_security = off;
 SELECT * FROM gputrace_score('spans');
 RESET row_security;
 
+-- An explanation names only attributes that the role can read, though the owner has just made all of them resident.
+RESET ROLE;
+CREATE TABLE calls AS
+SELECT now, n AS trace_id, 'x' AS operation, CASE WHEN now AND n % 10 = 3 THEN 50 ELSE 10 END AS duration, false AS is_error,
+       jsonb_build_object('customer', 'secret ' || n % 10) AS attributes, 'hush ' || n % 10 AS account
+FROM generate_series(1, 500) n, unnest('{true, false}'::boolean[]) now;
+CREATE TABLE earlier AS SELECT operation, duration, is_error, '{}'::jsonb AS attributes, '' AS account FROM calls WHERE NOT now;
+DELETE FROM calls WHERE NOT now;
+CREATE TABLE full_chunks AS SELECT * FROM gputrace_pack('calls');
+CREATE TABLE bare_chunks AS SELECT * FROM gputrace_pack('calls', '{}');
+CREATE FUNCTION named(source text, attributes text[] = NULL) RETURNS text LANGUAGE sql AS $$
+    SELECT string_agg(explanation, '; ') FROM (
+        SELECT explanation FROM gputrace_explain(source, 'earlier', attributes => named.attributes) UNION ALL
+        SELECT explanation FROM gputrace_partial_regressions(source, 'earlier', attributes => named.attributes)) e $$;
+CREATE FUNCTION owner_knows() RETURNS boolean SECURITY DEFINER RETURN named('full_chunks') LIKE '%secret 3%';
+GRANT SELECT (trace_id, operation, duration, is_error) ON calls TO regress_gputrace_reader;
+GRANT SELECT ON earlier, bare_chunks TO regress_gputrace_reader;
+SELECT named('calls') LIKE '%secret 3%' AS key, named('calls', '{account}') LIKE '%hush 3%' AS "column";
+SET ROLE regress_gputrace_reader;
+SELECT owner_knows(), named('calls') AS rows, named('bare_chunks') AS chunks;
+SELECT named('calls', '{customer}');
+SELECT named('calls', '{account}');
+SELECT named('full_chunks');
+SELECT gputrace_internal.answer('full_chunks', NULL, '\x0003000000');
+SELECT named('bare_chunks', '{customer}');
+
 -- A user picks the executor and the pass size; the rest is the administrator's.
 SET gputrace.max_rows_per_pass = 1000;
 SET gputrace.executor = cpu;

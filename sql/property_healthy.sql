@@ -65,6 +65,12 @@ SELECT count(DISTINCT (current, baseline)) AS pairs, (SELECT count(*) FROM alarm
 SELECT system, current, baseline, operation, baseline_count, verdict, explanation FROM findings
 WHERE is_regression AND (SELECT count(*) FROM alarms) > 6 ORDER BY 1, 2, 3, 4;
 
+-- The search for partial regressions does not raise that rate.
+CREATE TABLE chunks AS SELECT w, chunk FROM windows, gputrace_pack(format('SELECT * FROM spans_of(%s)', w));
+SELECT count(*) FILTER (WHERE (current, baseline) IN (TABLE alarms) OR EXISTS (SELECT FROM gputrace_partial_regressions(
+           'SELECT chunk FROM chunks WHERE w = ' || current, 'SELECT chunk FROM chunks WHERE w = ' || baseline))) * 100 <= count(*)
+FROM (SELECT DISTINCT current, baseline FROM findings) pairs;
+
 -- The quiet is not deafness: in every system, the largest window with all times tripled is slower than the next largest.
 SELECT count(*) FILTER (WHERE EXISTS (
     SELECT FROM gputrace_regressions(format('SELECT *, duration * 3 AS duration FROM spans_of(%s)', largest[1]),

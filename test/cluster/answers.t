@@ -73,6 +73,26 @@ for source in described packed_described; do
 			gputrace_filter('$source', attributes => '{\"kind\": \"client\"}'))" 'SELECT|1400'
 done
 
+strict_psql -f test/cluster/causes.sql
+cluster_spread causes
+everywhere "CREATE TABLE packed_causes AS SELECT * FROM gputrace_pack('causes')"
+for source in causes packed_causes; do
+	windows="gputrace_filter('$source', attributes => '{\"version\": \"1\"}', inherit => true),
+		gputrace_filter('$source', attributes => '{\"version\": \"0\"}', inherit => true)"
+	same "explanations of $source" "SELECT * FROM gputrace_cluster_explain('traces', $windows, 'shop')" \
+		"SELECT * FROM gputrace_explain($windows, 'shop')"
+	same "partial regressions of $source" "SELECT * FROM gputrace_cluster_partial_regressions('traces', $windows)" \
+		"SELECT * FROM gputrace_partial_regressions($windows)"
+done
+is 'they name the planted causes' "
+	SELECT string_agg(symptom || ' ' || attributes, ', ' ORDER BY symptom) FROM gputrace_cluster_explain('traces', $windows, 'shop')" \
+	'failing {"zone": "1", "ten'"'"'ant%s": "2"}, new {"version": "1"}, slow {"pod": "3"}'
+is 'by the attributes that are named' "
+	SELECT attributes FROM gputrace_cluster_explain('traces', $windows, attributes => ARRAY['ten''ant%s', '{\"}'])" \
+	'{"ten'"'"'ant%s": "2"}'
+is 'and the slow pod' "
+	SELECT attributes, span_count FROM gputrace_cluster_partial_regressions('traces', $windows, attributes => '{pod}')" '{"pod": "3"}|60'
+
 is 'each function has the arguments, the defaults and the columns of its namesake' "
 	SELECT count(*) FILTER (WHERE starts_with(pg_get_function_result(c.oid), rtrim(pg_get_function_result(p.oid), ')'))
 		AND starts_with(replace(pg_get_function_arguments(c.oid), 'baseline text DEFAULT NULL::text', 'baseline text'),

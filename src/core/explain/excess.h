@@ -14,13 +14,16 @@ typedef struct Excess
  * more. */
 double excess_ratio(double bad, double expected, double all);
 
+/* The same for a part of a window, with no regard to the other window. */
+double excess_score(const Portion *part, const Portion *whole, uint32_t trouble);
+
 /*
  * The part is some of the whole's spans. Its past is its own spans in the baseline or, if it has none, those
  * that it has taken the place of.
  */
-Excess excess_of(const Entry *part, const Portion *past, const Entry *whole, uint32_t symptom);
+Excess excess_of(const Entry *part, const Portion *past, const Entry *whole, uint32_t trouble);
 
 /* Whether the part has more of the symptom than the rest by a factor that matters, however sure that is. */
-bool excess_is_large(const Entry *part, const Entry *whole, uint32_t symptom);
+bool excess_is_large(const Entry *part, const Portion *past, const Entry *whole, uint32_t trouble);
 
 #endif

@@ -33,13 +33,26 @@ typedef struct Scope
 	const Text *keys; /* NULL to choose them */
 	uint32_t key_count;
 	double noise_floor; /* in ms, or 0 to follow the baseline */
+	bool wants_wholes;
 } Scope;
+
+/* The grades of some quantiles of a group's baseline. None is below the noise floor; with no baseline all are
+ * GRADES. */
+typedef struct Quantiles
+{
+	uint16_t p50;
+	uint16_t p75;
+	uint16_t p95;
+	uint16_t p99;
+	uint16_t p998;
+} Quantiles;
 
 typedef struct SurveyedGroup
 {
 	const uint8_t *key;
 	uint64_t seen[WINDOWS]; /* voting spans */
-	Yardstick yardstick;    /* with no rates */
+	Quantiles own;
+	Quantiles whole; /* if the scope wants them */
 } SurveyedGroup;
 
 typedef struct Inquiry
@@ -51,6 +64,7 @@ typedef struct Inquiry
 	uint32_t key_count;
 	uint64_t value_count; /* about how many they have */
 	bool baseline_has_keys;
+	double noise_floor;
 
 	SurveyedGroup *groups; /* in key order */
 	uint32_t group_count;
@@ -104,8 +118,11 @@ typedef struct Breakdown
 	uint32_t capacity;
 } Breakdown;
 
-/* Finds the scope's groups, their yardsticks, and the keys to try. */
+/* Finds the scope's groups, their quantiles, and the keys to try. */
 Inquiry *inquiry_open(Witness *witness, Scope scope, const Host *host);
+
+/* One with no rates, by which a span is slow and late above those times. */
+Yardstick inquiry_yardstick(const Inquiry *inquiry, Quantiles quantiles, double slow, double late);
 
 /* Adds a window's answers to the breakdown. */
 void inquiry_ask(Inquiry *inquiry, Window window, const Question *question, Breakdown *breakdown);

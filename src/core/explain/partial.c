@@ -3,11 +3,8 @@
 #include <math.h>
 
 #include "core/analysis/traits.h"
-#include "core/explain/shifts.h"
-#include "core/verdict/judge.h"
 
 #define MIN_GROUP_SPANS 30
-#define MIN_TRACES 5
 
 /* A question's tables should have no more entries than this, which the backend must hold. */
 #define MAX_ENTRIES 131072
@@ -17,149 +14,18 @@
 
 /* A mix hides a rise if it takes back this part of it. */
 #define MIN_HIDDEN_PART 0.25
+#define MIN_NEW_SHARE 0.1
+
+/* More hangs than this move the group as a whole, and gputrace_regressions judges that. */
+#define MAX_HUNG_SHARE 0.2
 
 /* Only so many suspects are looked into, the costliest first. */
 #define MAX_SUSPECTS 256
 
-typedef struct Suspect
-{
-	PartialFinding finding;
-	Shift shift;
-	double bar;
-} Suspect;
-
-typedef struct Scan
-{
-	Inquiry *inquiry;
-	const Host *host;
-	Sensitivity sensitivity;
-	ByteBuffer suspects;
-} Scan;
-
-/* One table's entries: the whole, and then the values by key. */
-typedef struct Table
-{
-	KeyEntries keys[MAX_QUESTION_KEYS];
-	uint32_t key_count;
-	const Entry *whole;
-	uint32_t entry_count;
-} Table;
-
-/* Entries in one order, however the answers came, so that sums of reals are the same too. */
-typedef struct Sorted
-{
-	const Entry **entries;
-	uint32_t count;
-	uint32_t next;
-	uint32_t *ranks; /* by slot */
-} Sorted;
-
-static int
-in_text_order(const void *a, const void *b, void *inquiry)
-{
-	const uint8_t *const *values = ((const Inquiry *) inquiry)->values.keys;
-
-	return key_compare(values[*(const Value *) a], values[*(const Value *) b]);
-}
-
-static int
-in_table_order(const void *left, const void *right, void *ranks)
-{
-	const Entry *a = *(const Entry *const *) left;
-	const Entry *b = *(const Entry *const *) right;
-
-	if (a->table != b->table)
-		return a->table < b->table ? -1 : 1;
-	return (int) ((const uint32_t *) ranks)[a->slot] - (int) ((const uint32_t *) ranks)[b->slot];
-}
-
-static Sorted
-sort_entries(const Scan *scan, const Breakdown *breakdown)
-{
-	uint32_t value_count = scan->inquiry->values.count;
-	Value *values = host_allocate(scan->host, value_count * sizeof(Value));
-	Sorted sorted = {host_allocate(scan->host, breakdown->count * sizeof(Entry *)), breakdown->count, 0,
-					 host_allocate_zeroed(scan->host, (value_count + 1) * sizeof(uint32_t))};
-
-	for (Value value = 0; value < value_count; value++)
-		values[value] = value;
-	scan->host->sort(values, value_count, sizeof(Value), in_text_order, scan->inquiry);
-	for (uint32_t i = 0; i < value_count; i++)
-		sorted.ranks[values[i] + 1] = i + 1;
-	for (uint32_t i = 0; i < breakdown->count; i++)
-		sorted.entries[i] = &breakdown->entries[i];
-	scan->host->sort((void *) sorted.entries, sorted.count, sizeof(Entry *), in_table_order, sorted.ranks);
-	host_release(scan->host, values);
-	return sorted;
-}
-
-static Text
-key_of(const Scan *scan, const Entry *entry)
-{
-	return value_key(scan->inquiry, entry->slot - 1);
-}
-
-/* False after the last, when it frees the list. A table that one window has no spans for is passed over. */
-static bool
-next_table(const Scan *scan, Sorted *sorted, Table *table)
-{
-	while (sorted->next < sorted->count)
-	{
-		const Entry *whole = sorted->entries[sorted->next++];
-
-		scan->host->check_for_cancel();
-		*table = (Table){.whole = whole};
-		for (; sorted->next < sorted->count && sorted->entries[sorted->next]->table == whole->table;
-			 sorted->next++)
-		{
-			const Entry *const *entry = &sorted->entries[sorted->next];
-
-			if (table->key_count == 0 || text_compare(key_of(scan, entry[0]), key_of(scan, entry[-1])) != 0)
-				table->keys[table->key_count++] = (KeyEntries){entry, 0, whole};
-			table->keys[table->key_count - 1].count++;
-			table->entry_count++;
-		}
-		if (whole->slot == 0 && portion_seen(&whole->sides[CURRENT]) > 0)
-			return true;
-	}
-	host_release(scan->host, (const void *) sorted->entries);
-	host_release(scan->host, sorted->ranks);
-	return false;
-}
-
-/* The greatest rise that some key's change of mix explains. */
-static double
-greatest_mix_effect(const Table *table, uint32_t trouble)
-{
-	double greatest = 0;
-
-	for (uint32_t i = 0; i < table->key_count; i++)
-		greatest = fmax(greatest, mix_effect(table->keys[i], trouble));
-	return greatest;
-}
-
-/* Fills in the finding's figures from its shift. A stalled call is charged the least that it can have taken.
- */
-static void
-assess(const Scan *scan, Suspect *suspect)
-{
-	PartialFinding *finding = &suspect->finding;
-	const Yardstick *yardstick = &scan->inquiry->groups[finding->group].yardstick;
-	bool is_time = finding->trouble == TROUBLE_SLOW;
-	double usual = grade_time(yardstick->usual_grade + 1);
-
-	finding->z = shift_z(suspect->shift);
-	finding->now = is_time ? usual * exp(suspect->shift.now) : suspect->shift.now;
-	finding->before = is_time ? usual * exp(suspect->shift.before) : suspect->shift.before;
-	finding->cost = finding->share * (finding->now - finding->before) *
-					(is_time                               ? 1
-					 : finding->trouble == TROUBLE_FAILING ? ERROR_COST
-														   : grade_time(yardstick->stalled_grade));
-}
-
 /* The more that is tried in a group, the higher its bar, so that chance passes as seldom as in one test. */
 static Suspect
-suspect_in(const Scan *scan, const Table *table, uint32_t trouble, const Entry *entry, Shift shift)
+suspect_in(const Scan *scan, const GroupTable *table, uint32_t trouble, const Entry *entry, Shift shift,
+		   double tried)
 {
 	double threshold = scan->sensitivity.threshold;
 	double spans = portion_spans(&entry->sides[CURRENT]);
@@ -170,8 +36,7 @@ suspect_in(const Scan *scan, const Table *table, uint32_t trouble, const Entry *
 								 .spans = spans,
 								 .share = spans / portion_spans(&table->whole->sides[CURRENT])},
 					 .shift = shift,
-					 .bar = entry->slot == 0 ? threshold
-											 : sqrt(threshold * threshold + 2 * log(table->entry_count))};
+					 .bar = sqrt(threshold * threshold + 2 * log(tried))};
 }
 
 static void
@@ -181,7 +46,7 @@ keep_if_surer(const Scan *scan, Suspect *best, Suspect suspect)
 
 	if (shift_z(suspect.shift) < suspect.bar)
 		return;
-	assess(scan, &suspect);
+	suspect_assess(scan, &suspect);
 	if (found->z > best->finding.z ||
 		(found->z == best->finding.z && found->value != NO_VALUE && best->finding.value != NO_VALUE &&
 		 value_compare(scan->inquiry, found->value, best->finding.value) < 0))
@@ -202,11 +67,18 @@ rise_of_others(const Scan *scan, KeyEntries key, const Entry *entry, uint32_t tr
 			   : figure_of(&rest, trouble) - figure_of(&key.whole->sides[BASELINE], trouble);
 }
 
+/* Failures are often quick, so a typical call takes longer once they are mended. */
+static bool
+fails_less(const Scan *scan, const Portion *now, const Portion *before)
+{
+	return shift_z(shift_between(before, now, TROUBLE_FAILING, scan->sensitivity.drift)) > 2 * SURE_Z;
+}
+
 static void
-try_values(const Scan *scan, const Table *table, KeyEntries key, uint32_t trouble, Suspect *best)
+try_values(const Scan *scan, const GroupTable *table, KeyEntries key, uint32_t trouble, Suspect *best)
 {
 	Precedent precedent = {0};
-	bool is_trait = trait_key_number(key_of(scan, key.entries[0])) >= 0;
+	bool is_trait = trait_key_number(entry_key(scan->inquiry, key.entries[0])) >= 0;
 
 	for (uint32_t i = 0; i < key.count; i++)
 	{
@@ -214,78 +86,111 @@ try_values(const Scan *scan, const Table *table, KeyEntries key, uint32_t troubl
 		bool is_new = portion_seen(&entry->sides[BASELINE]) < MIN_TRACES;
 
 		/* A new route or statement is another kind of call, which gputrace_regressions judges. */
-		if (portion_seen_bad(&entry->sides[CURRENT], trouble == TROUBLE_SLOW ? TROUBLE_ANY : trouble) <
-				MIN_TRACES ||
-			(is_new && is_trait))
+		if (portion_seen_bad(&entry->sides[CURRENT], trouble) < MIN_TRACES || (is_new && is_trait))
 			continue;
 		if (is_new && !precedent.worst)
 			precedent = precedent_of(key, trouble);
 
-		Shift shift =
-			shift_between(&entry->sides[CURRENT], is_new ? precedent.worst : &entry->sides[BASELINE], trouble,
-						  scan->sensitivity.drift);
+		const Portion *past = is_new ? precedent.worst : &entry->sides[BASELINE];
+		Shift shift = shift_between(&entry->sides[CURRENT], past, trouble, scan->sensitivity.drift);
 
 		shift.wobble += is_new ? precedent.spread : 0;
 
-		Suspect suspect = suspect_in(scan, table, trouble, entry, shift);
+		Suspect suspect =
+			suspect_in(scan, table, trouble, entry, shift, (double) table->key_count * key.count);
 
+		suspect.is_new = is_new;
 		if (shift_z(shift) >= suspect.bar &&
+			!(trouble == TROUBLE_TIME && fails_less(scan, &entry->sides[CURRENT], past)) &&
 			shift.now - shift.before >= MIN_LEAD * rise_of_others(scan, key, entry, trouble))
 			keep_if_surer(scan, best, suspect);
 	}
 }
 
-static void
-try_hidden(const Scan *scan, const Table *table, KeyEntries key, uint32_t trouble, Suspect *best)
+static double
+share_of_new_values(KeyEntries key)
 {
-	double effect = mix_effect(key, trouble);
+	double spans = 0;
 
-	if (effect >= 0)
+	for (uint32_t i = 0; i < key.count; i++)
+		if (portion_seen(&key.entries[i]->sides[BASELINE]) == 0)
+			spans += portion_spans(&key.entries[i]->sides[CURRENT]);
+	return spans / portion_spans(&key.whole->sides[CURRENT]);
+}
+
+/* A rise is hidden by values with a low figure that have grown, or are new. */
+static void
+try_hidden(const Scan *scan, const GroupTable *table, KeyEntries key, uint32_t trouble, Suspect *best)
+{
+	if (mix_effect(key, trouble) >= 0 && share_of_new_values(key) < MIN_NEW_SHARE)
 		return;
 
+	const Portion *wholes = table->whole->sides;
 	Shift shift = shift_at_one_mix(key, NULL, trouble, scan->sensitivity.drift);
-	Suspect suspect = suspect_in(scan, table, trouble, table->whole, shift);
+	Suspect suspect = suspect_in(scan, table, trouble, table->whole, shift, table->key_count);
+	double shown = figure_of(&wholes[CURRENT], trouble) - figure_of(&wholes[BASELINE], trouble);
 
-	suspect.finding.hidden_by = key_of(scan, key.entries[0]);
-	if (-effect >= MIN_HIDDEN_PART * (shift.now - shift.before))
+	suspect.finding.hidden_by = entry_key(scan->inquiry, key.entries[0]);
+	if (shown <= (1 - MIN_HIDDEN_PART) * (shift.now - shift.before) &&
+		!(trouble == TROUBLE_TIME && fails_less(scan, &wholes[CURRENT], &wholes[BASELINE])))
 		keep_if_surer(scan, best, suspect);
 }
 
-/* A suspect for each trouble, since one may not stand up to a closer look. A value says more than none. */
 static void
-scan_group(Scan *scan, const Table *table)
+note_suspect(Scan *scan, const Suspect *suspect)
 {
-	const Portion *wholes = table->whole->sides;
-
-	for (uint32_t trouble = 0; trouble < TROUBLES && portion_seen(&wholes[BASELINE]) > 0; trouble++)
-	{
-		Suspect best = {0};
-
-		if (trouble != TROUBLE_SLOW && portion_seen_bad(&wholes[CURRENT], trouble) < MIN_TRACES)
-			continue;
-		for (uint32_t i = 0; i < table->key_count; i++)
-			try_values(scan, table, table->keys[i], trouble, &best);
-
-		bool has_value = best.finding.z > 0;
-
-		for (uint32_t i = 0; !has_value && i < table->key_count; i++)
-			try_hidden(scan, table, table->keys[i], trouble, &best);
-		if (!has_value && trouble == TROUBLE_STALLED)
-			keep_if_surer(scan, &best,
-						  suspect_in(scan, table, trouble, table->whole,
-									 shift_between(&wholes[CURRENT], &wholes[BASELINE], trouble,
-												   scan->sensitivity.drift)));
-		if (best.finding.z > 0)
-			byte_buffer_append(&scan->suspects, scan->host, &best, sizeof(best));
-	}
+	if (suspect->finding.z > 0)
+		byte_buffer_append(&scan->suspects, scan->host, suspect, sizeof(*suspect));
 }
 
-static Sorted
+/* A value says more than a mix does. */
+static void
+try_keys(Scan *scan, const GroupTable *table, uint32_t trouble)
+{
+	Suspect best = {0};
+
+	if (portion_seen_bad(&table->whole->sides[CURRENT], trouble) < MIN_TRACES)
+		return;
+	for (uint32_t i = 0; i < table->key_count; i++)
+		try_values(scan, table, table->keys[i], trouble, &best);
+
+	bool has_value = best.finding.z > 0;
+
+	for (uint32_t i = 0; !has_value && i < table->key_count; i++)
+		try_hidden(scan, table, table->keys[i], trouble, &best);
+	note_suspect(scan, &best);
+}
+
+static void
+try_hangs(Scan *scan, const GroupTable *table)
+{
+	const Portion *wholes = table->whole->sides;
+	Shift shift = shift_of_hangs(&wholes[CURRENT], &wholes[BASELINE], scan->sensitivity.drift);
+	Suspect best = {0};
+
+	if (shift.now <= MAX_HUNG_SHARE)
+		keep_if_surer(scan, &best, suspect_in(scan, table, TROUBLE_HUNG, table->whole, shift, 1));
+	note_suspect(scan, &best);
+}
+
+/* A suspect for each trouble, since one may not stand up to a closer look. */
+static void
+scan_group(Scan *scan, const GroupTable *table)
+{
+	if (portion_seen(&table->whole->sides[BASELINE]) == 0)
+		return;
+	try_keys(scan, table, TROUBLE_TIME);
+	try_keys(scan, table, TROUBLE_FAILING);
+	try_keys(scan, table, TROUBLE_STALLED);
+	try_hangs(scan, table);
+}
+
+static SortedTables
 ask(const Scan *scan, const Question *question, Breakdown *breakdown)
 {
 	for (Window window = 0; window < WINDOWS; window++)
 		inquiry_ask(scan->inquiry, window, question, breakdown);
-	return sort_entries(scan, breakdown);
+	return tables_sort(scan->inquiry, breakdown);
 }
 
 static void
@@ -296,9 +201,9 @@ scan_groups(Scan *scan)
 
 	for (uint32_t next = 0; next < inquiry->group_count;)
 	{
-		Question question = {.by = BY_VALUE, .flags = ASKS_VALUES, .asked = asked};
+		Question question = {.by = BY_VALUE, .flags = ASKS_VALUES | ASKS_UNHURT, .asked = asked};
 		Breakdown breakdown = {0};
-		Table table;
+		GroupTable table;
 
 		for (double entries = 0; next < inquiry->group_count && entries < MAX_ENTRIES; next++)
 		{
@@ -306,64 +211,16 @@ scan_groups(Scan *scan)
 
 			if (group->seen[CURRENT] < MIN_GROUP_SPANS || group->seen[BASELINE] < MIN_GROUP_SPANS)
 				continue;
-			asked[question.asked_count++] = (Asked){next, next, group->yardstick};
+			asked[question.asked_count++] = (Asked){next, next, scan_yardstick(scan, next)};
 			entries += 1 + fmin((double) (group->seen[CURRENT] + group->seen[BASELINE]) * inquiry->key_count,
 								(double) inquiry->value_count);
 		}
-		for (Sorted sorted = ask(scan, &question, &breakdown); next_table(scan, &sorted, &table);)
+		for (SortedTables sorted = ask(scan, &question, &breakdown);
+			 tables_next(scan->inquiry, &sorted, &table);)
 			scan_group(scan, &table);
 		breakdown_clear(&breakdown, scan->host);
 	}
 	host_release(scan->host, asked);
-}
-
-/*
- * The table is of the suspect's own spans. Its rise must outlast any change of mix among them, and count
- * for its traces.
- */
-static void
-confirm(const Scan *scan, Suspect *suspect, const Table *table)
-{
-	uint32_t trouble = suspect->finding.trouble;
-	const Roll *roll = table->whole->roll;
-	double troubled =
-		portion_seen_bad(&table->whole->sides[CURRENT], trouble == TROUBLE_SLOW ? TROUBLE_ANY : trouble);
-	double traces = roll_traces(roll);
-
-	if (traces < MIN_TRACES - 0.5)
-		return;
-	suspect->shift.before += greatest_mix_effect(table, trouble);
-	suspect->shift.sampling *= fmax(troubled / traces, 1);
-	suspect->finding.example = roll->example;
-	assess(scan, suspect);
-}
-
-static void
-look_into(const Scan *scan, Suspect *suspects, uint32_t count)
-{
-	Asked asked[MAX_TESTS];
-	Question question = {.by = BY_VALUE,
-						 .flags = ASKS_VALUES | ASKS_ROLLS | ASKS_EXAMPLES,
-						 .asked = asked,
-						 .asked_count = count};
-	Breakdown breakdown = {0};
-	Table table;
-
-	for (uint32_t i = 0; i < count; i++)
-	{
-		PartialFinding *finding = &suspects[i].finding;
-
-		asked[i] = (Asked){finding->group, i, scan->inquiry->groups[finding->group].yardstick};
-		asked[i].yardstick.rolled = finding->trouble == TROUBLE_SLOW ? TROUBLE_ANY : finding->trouble;
-		finding->z = 0;
-		if (finding->value == NO_VALUE)
-			continue;
-		asked[i].yardstick.required = 1U << question.test_count;
-		question.tests[question.test_count++] = finding->value;
-	}
-	for (Sorted sorted = ask(scan, &question, &breakdown); next_table(scan, &sorted, &table);)
-		confirm(scan, &suspects[table.whole->table], &table);
-	breakdown_clear(&breakdown, scan->host);
 }
 
 static int
@@ -395,7 +252,7 @@ partial_find(Inquiry *inquiry, Sensitivity sensitivity)
 	scan.host->sort(suspects, count, sizeof(Suspect), costliest_first, NULL);
 	count = count < MAX_SUSPECTS ? count : MAX_SUSPECTS;
 	for (uint32_t first = 0; first < count; first += MAX_TESTS)
-		look_into(&scan, suspects + first, count - first < MAX_TESTS ? count - first : MAX_TESTS);
+		suspects_examine(&scan, suspects + first, count - first < MAX_TESTS ? count - first : MAX_TESTS);
 	scan.host->sort(suspects, count, sizeof(Suspect), costliest_first, NULL);
 	for (const Suspect *suspect = suspects; suspect < suspects + count; suspect++)
 		if (suspect->finding.z >= suspect->bar && !is_found[suspect->finding.group])

@@ -75,3 +75,11 @@ grade_time(uint32_t grade)
 {
 	return real_of((grade + GRADE_BIAS) << GRADE_SHIFT);
 }
+
+/* A level has two grades, so its middle is where the second begins. */
+double
+level_time(uint32_t usual_grade, double logarithm)
+{
+	return grade_time(
+		(uint32_t) fmin(fmax(round(usual_grade + 1 + 2 * logarithm / LOG_PER_LEVEL), 0), GRADES));
+}

@@ -10,6 +10,9 @@ typedef struct Portion
 	uint64_t words[PORTION_WORDS];
 } Portion;
 
+/* Neither search makes anything of trouble in fewer. */
+#define MIN_TRACES 5
+
 /* The traces that have a troubled span. */
 typedef struct Roll
 {
@@ -45,16 +48,16 @@ portion_bad(const Portion *portion, uint32_t trouble)
 
 /* How many would be bad at their groups' rates in this window. */
 static inline double
-portion_expected(const Portion *portion, uint32_t symptom)
+portion_expected(const Portion *portion, uint32_t trouble)
 {
-	return (double) portion->words[PORTION_EXPECTED + symptom] * 0x1p-24;
+	return (double) portion->words[PORTION_EXPECTED + trouble] * 0x1p-24;
 }
 
 /* The same at their groups' rates in the baseline. */
 static inline double
-portion_usual(const Portion *portion, uint32_t symptom)
+portion_usual(const Portion *portion, uint32_t trouble)
 {
-	return (double) portion->words[PORTION_USUAL + symptom] * 0x1p-24;
+	return (double) portion->words[PORTION_USUAL + trouble] * 0x1p-24;
 }
 
 /* The spans of the whole that are not in the part. */
@@ -72,5 +75,8 @@ double roll_traces(const Roll *roll);
 
 /* The least time of a grade, in ms. */
 double grade_time(uint32_t grade);
+
+/* The time in ms that a mean logarithm stands for. */
+double level_time(uint32_t usual_grade, double logarithm);
 
 #endif

@@ -11,13 +11,19 @@
 /* Stalls come in bursts, so they count half. */
 #define STALL_DISPERSION 2
 
+/* The share of the baseline that lies above its p99.8. */
+#define TOP_SHARE 0.002
+
+/* Counting hangs must give this part of the certainty that is asked for; their length gives the rest. */
+#define COUNTED_PART 0.65
+
 #define SURE_MIX_Z 3
 #define SURE_WORSE_Z 2
 
 double
 figure_of(const Portion *portion, uint32_t trouble)
 {
-	return trouble == TROUBLE_SLOW ? portion_log_mean(portion)
+	return trouble == TROUBLE_TIME ? portion_log_mean(portion)
 								   : portion_bad(portion, trouble) / fmax(portion_spans(portion), 0x1p-8);
 }
 
@@ -26,7 +32,7 @@ variance_of(const Portion *portion, uint32_t trouble)
 {
 	double rate = figure_of(portion, trouble);
 
-	return trouble == TROUBLE_SLOW ? portion_log_variance(portion) : rate * (1 - rate);
+	return trouble == TROUBLE_TIME ? portion_log_variance(portion) : rate * (1 - rate);
 }
 
 static double
@@ -37,6 +43,24 @@ deviance(double spans, double rate, double pooled)
 			(rate < 1 ? (1 - rate) * log((1 - rate) / (1 - pooled)) : 0));
 }
 
+/* Bad spans are too few for a normal curve, so a rise's variance is taken to be that which gives the G-test's
+ * z. */
+static double
+sampling_of_rates(double now, double before, const double counts[WINDOWS])
+{
+	double pooled = (counts[0] * now + counts[1] * before) / (counts[0] + counts[1]);
+	double g = now != before ? deviance(counts[0], now, pooled) + deviance(counts[1], before, pooled) : 0;
+
+	return g > 0 ? (now - before) * (now - before) / g
+				 : pooled * (1 - pooled) * (1 / counts[0] + 1 / counts[1]);
+}
+
+static double
+wobble_of_rate(double rate, double drift)
+{
+	return drift * drift * fmin(rate / SMALL_SHARE, 1) * rate * (1 - rate);
+}
+
 Shift
 shift_between(const Portion *now, const Portion *before, uint32_t trouble, double drift)
 {
@@ -44,7 +68,7 @@ shift_between(const Portion *now, const Portion *before, uint32_t trouble, doubl
 	double counts[] = {fmax(portion_effective(now), 1), fmax(portion_effective(before), 1)};
 	double size = 1 / counts[0] + 1 / counts[1];
 
-	if (trouble == TROUBLE_SLOW)
+	if (trouble == TROUBLE_TIME)
 	{
 		double floor =
 			VARIANCE_FLOOR * FLOOR_FADING_SPANS / (FLOOR_FADING_SPANS + fmin(counts[0], counts[1]));
@@ -54,16 +78,31 @@ shift_between(const Portion *now, const Portion *before, uint32_t trouble, doubl
 		return shift;
 	}
 
-	/* Bad spans are too few for a normal curve, so the variance is that which gives the G-test's z. */
-	double pooled = (counts[0] * shift.now + counts[1] * shift.before) / (counts[0] + counts[1]);
-	double rise = shift.now - shift.before;
-	double g =
-		rise != 0 ? deviance(counts[0], shift.now, pooled) + deviance(counts[1], shift.before, pooled) : 0;
-	double middle = (shift.now + shift.before) / 2;
-
-	shift.sampling = (g > 0 ? rise * rise / g : pooled * (1 - pooled) * size) *
+	shift.sampling = sampling_of_rates(shift.now, shift.before, counts) *
 					 (trouble == TROUBLE_STALLED ? STALL_DISPERSION : 1);
-	shift.wobble = drift * drift * fmin(middle / SMALL_SHARE, 1) * middle * (1 - middle);
+	shift.wobble = wobble_of_rate((shift.now + shift.before) / 2, drift);
+	return shift;
+}
+
+/*
+ * Even in a tail as heavy as 1/x, only one in HANG_FACTOR of the spans above the p99.8 would hang. So the
+ * baseline tells as much of hangs as one that many times as large, with those spans hung.
+ */
+Shift
+shift_of_hangs(const Portion *now, const Portion *before, double drift)
+{
+	Shift shift = shift_between(now, before, TROUBLE_HUNG, drift);
+	double counts[] = {fmax(portion_effective(now), 1), HANG_FACTOR * fmax(portion_effective(before), 1)};
+	double foretold = shift.before + fmax(TOP_SHARE / HANG_FACTOR, 1 / counts[1]);
+
+	if (shift.now <= foretold)
+		return (Shift){0};
+
+	double stretch = (shift.now - shift.before) / (shift.now - foretold);
+
+	shift.wobble = wobble_of_rate(foretold, drift);
+	shift.sampling = fmax(shift.sampling * COUNTED_PART * COUNTED_PART,
+						  sampling_of_rates(shift.now, foretold, counts) * stretch * stretch);
 	return shift;
 }
 

@@ -4,7 +4,15 @@
 
 #include "core/explain/inquiry.h"
 
-/* The figure for TROUBLE_SLOW is the mean of the logarithm of time, and for the others a rate. */
+/* This search's troubles. A span has stalled if it is slow by its yardstick, and hung if it is late. */
+#define TROUBLE_TIME TROUBLE_ANY
+#define TROUBLE_STALLED TROUBLE_SLOW
+#define TROUBLE_HUNG TROUBLE_LATE
+
+/* A span has hung if it takes this many times its group's p99.8. */
+#define HANG_FACTOR 8
+
+/* The figure for TROUBLE_TIME is the mean of the logarithm of time, and for the others a rate. */
 typedef struct Shift
 {
 	double now;
@@ -25,6 +33,9 @@ double figure_of(const Portion *portion, uint32_t trouble);
 
 /* Both portions have spans. */
 Shift shift_between(const Portion *now, const Portion *before, uint32_t trouble, double drift);
+
+/* The same for TROUBLE_HUNG, of which a handful can be proof. */
+Shift shift_of_hangs(const Portion *now, const Portion *before, double drift);
 
 /* In standard errors, and 0 for a fall. */
 double shift_z(Shift shift);

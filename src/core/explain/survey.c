@@ -1,18 +1,12 @@
 /* An inquiry's first question: which groups and keys there are, and how long the baseline's spans take. */
 #include "core/explain/inquiry.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "core/explain/key_names.h"
 
-#define SLOW_QUANTILE 0.95
-
-/* A span has stalled if it takes four times its group's p99, and this many times the noise floor. */
-#define STALLED_QUANTILE 0.99
-#define STALLED_DOUBLINGS 2
-#define STALLED_FLOORS 64
-
-#define MAX_NOISE_FLOOR 1.0F
+#define MAX_NOISE_FLOOR 1
 
 typedef struct SurveyedKey
 {
@@ -33,7 +27,8 @@ typedef struct Grades
 typedef struct Gathered
 {
 	SurveyedGroup group;
-	Grades grades;
+	Grades own;
+	Grades whole;
 } Gathered;
 
 typedef struct Survey
@@ -41,6 +36,7 @@ typedef struct Survey
 	AnswerSink sink;
 	Inquiry *inquiry;
 	Window window;
+	bool is_of_wholes;
 	Dictionary key_names;
 	ByteBuffer keys; /* SurveyedKeys */
 	KeyTable group_keys;
@@ -97,7 +93,7 @@ take_grades(Survey *survey, Grades *grades, Reading *answer)
 		uint64_t weight = read_word(answer);
 
 		grades->weights[grade - grades->first] += weight;
-		survey->all_grades[grade] += weight;
+		survey->all_grades[grade] += survey->is_of_wholes ? 0 : weight;
 	}
 }
 
@@ -121,15 +117,16 @@ take_group(Survey *survey, Reading *answer)
 
 	Gathered *gathered = (Gathered *) survey->groups.bytes + number;
 	const uint8_t **example = &inquiry->invalid_key[survey->window];
-
-	gathered->group.seen[survey->window] += read_word(answer);
-
+	uint64_t seen = read_word(answer);
 	uint64_t invalid = read_word(answer);
 
+	take_grades(survey, survey->is_of_wholes ? &gathered->whole : &gathered->own, answer);
+	if (survey->is_of_wholes)
+		return;
+	gathered->group.seen[survey->window] += seen;
 	inquiry->invalid_spans[survey->window] += invalid;
 	if (invalid > 0 && (!*example || key_compare(gathered->group.key, *example) < 0))
 		*example = gathered->group.key;
-	take_grades(survey, &gathered->grades, answer);
 }
 
 static void
@@ -150,18 +147,19 @@ take_answer(AnswerSink *sink, const uint8_t *bytes, size_t size)
 }
 
 static void
-ask(Survey *survey, Scope scope, Window window)
+ask(Survey *survey, Scope scope, Window window, uint32_t flags)
 {
 	Writing question = {.host = survey->inquiry->host};
 
 	write_number(&question, BY_GRADE);
-	write_number(&question, (scope.keys ? 0 : ASKS_ALL_KEYS) | (window == BASELINE ? ASKS_GRADES : 0));
+	write_number(&question, flags);
 	write_number(&question, scope.key_count);
 	for (uint32_t i = 0; scope.keys && i < scope.key_count; i++)
 		write_text(&question, scope.keys[i]);
 	write_text(&question, scope.service);
 	write_text(&question, scope.operation);
 	survey->window = window;
+	survey->is_of_wholes = flags & ASKS_WHOLES;
 	survey->inquiry->witness->ask(survey->inquiry->witness, window, question.bytes.bytes, question.bytes.size,
 								  &survey->sink);
 	byte_buffer_clear(&question.bytes, question.host);
@@ -233,26 +231,39 @@ quantile(Grades grades, double share)
 }
 
 static uint32_t
-greater(uint32_t a, uint32_t b)
+grade_of_time(double time)
 {
-	return a > b ? a : b;
+	return grade_of(bits_of((float) fmin(time, FLT_MAX)));
 }
 
-/* With no baseline, no span is slow, and all have the usual level. */
-static Yardstick
-yardstick_of(Grades grades, float noise_floor)
+static uint16_t
+floored_quantile(const Inquiry *inquiry, Grades grades, double share)
 {
-	uint32_t floor = grade_of(bits_of(noise_floor));
+	uint32_t floor = grade_of_time(inquiry->noise_floor);
+	uint32_t grade = grades.count > 0 ? quantile(grades, share) : GRADES;
 
-	if (grades.count == 0)
+	return (uint16_t) (grade > floor ? grade : floor);
+}
+
+static Quantiles
+quantiles_of(const Inquiry *inquiry, Grades grades)
+{
+	return (Quantiles){floored_quantile(inquiry, grades, 0.5), floored_quantile(inquiry, grades, 0.75),
+					   floored_quantile(inquiry, grades, 0.95), floored_quantile(inquiry, grades, 0.99),
+					   floored_quantile(inquiry, grades, 0.998)};
+}
+
+/* With no baseline, no span is slow or late, and all have the usual level. */
+Yardstick
+inquiry_yardstick(const Inquiry *inquiry, Quantiles quantiles, double slow, double late)
+{
+	if (quantiles.p50 == GRADES)
 		return (Yardstick){
-			.floor_grade = GRADES, .usual_grade = GRADES, .slow_grade = GRADES, .stalled_grade = GRADES};
-	return (Yardstick){
-		.floor_grade = floor,
-		.usual_grade = greater(quantile(grades, 0.5), floor),
-		.slow_grade = greater(quantile(grades, SLOW_QUANTILE), floor),
-		.stalled_grade = greater(quantile(grades, STALLED_QUANTILE) + STALLED_DOUBLINGS * GRADES_PER_DOUBLING,
-								 grade_of(bits_of(STALLED_FLOORS * noise_floor)))};
+			.floor_grade = GRADES, .usual_grade = GRADES, .slow_grade = GRADES, .late_grade = GRADES};
+	return (Yardstick){.floor_grade = grade_of_time(inquiry->noise_floor),
+					   .usual_grade = quantiles.p50,
+					   .slow_grade = grade_of_time(slow),
+					   .late_grade = grade_of_time(late)};
 }
 
 static int
@@ -263,14 +274,13 @@ in_key_order(const void *a, const void *b, void *unused)
 }
 
 static void
-list_groups(Survey *survey, float noise_floor)
+list_groups(Survey *survey, double noise_floor)
 {
 	Inquiry *inquiry = survey->inquiry;
 	const Gathered *gathered = (const Gathered *) survey->groups.bytes;
+	double median = grade_time(quantile((Grades){survey->all_grades, 0, GRADES}, 0.5));
 
-	if (noise_floor == 0)
-		noise_floor = fminf((float) grade_time(quantile((Grades){survey->all_grades, 0, GRADES}, 0.5)) / 2,
-							MAX_NOISE_FLOOR);
+	inquiry->noise_floor = noise_floor > 0 ? noise_floor : fmin(median / 2, MAX_NOISE_FLOOR);
 	inquiry->groups = host_allocate(inquiry->host, survey->group_keys.count * sizeof(SurveyedGroup));
 	for (uint32_t i = 0; i < survey->group_keys.count; i++)
 	{
@@ -278,8 +288,10 @@ list_groups(Survey *survey, float noise_floor)
 
 		host_step(inquiry->host, i);
 		*group = gathered[i].group;
-		group->yardstick = yardstick_of(gathered[i].grades, noise_floor);
-		host_release(inquiry->host, gathered[i].grades.weights);
+		group->own = quantiles_of(inquiry, gathered[i].own);
+		group->whole = quantiles_of(inquiry, gathered[i].whole);
+		host_release(inquiry->host, gathered[i].own.weights);
+		host_release(inquiry->host, gathered[i].whole.weights);
 	}
 	inquiry->host->sort(inquiry->groups, inquiry->group_count, sizeof(SurveyedGroup), in_key_order, NULL);
 }
@@ -297,9 +309,12 @@ inquiry_open(Witness *witness, Scope scope, const Host *host)
 	survey->inquiry = inquiry;
 	key_table_init(&survey->group_keys, host->memory, host->seed);
 	for (Window window = 0; window < WINDOWS; window++)
-		ask(survey, scope, window);
+		ask(survey, scope, window, (scope.keys ? 0 : ASKS_ALL_KEYS) | (window == BASELINE ? ASKS_GRADES : 0));
+	if (scope.wants_wholes)
+		ask(survey, (Scope){.service = scope.service, .operation = scope.operation}, BASELINE,
+			ASKS_GRADES | ASKS_WHOLES);
 	choose_keys(survey, scope.keys != NULL);
-	list_groups(survey, (float) scope.noise_floor);
+	list_groups(survey, scope.noise_floor);
 	byte_buffer_clear(&survey->groups, host);
 	host_release(host, survey);
 	return inquiry;

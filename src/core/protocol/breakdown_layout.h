@@ -25,22 +25,23 @@ typedef uint32_t NarrowSums __attribute__((vector_size(16)));
 /* Each of a workgroup's threads walks all of its task's parts. */
 #define MAX_BREAKDOWN_TASK_PARTS 1024u
 
-/* A span's outcome has 16 bits: the grade of its own time, of which 32 make a doubling, and this flag. */
+/* A span's outcome has 16 bits: the grade of its own time, of which 32 make a doubling, and two flags. */
 #define GRADES 2048u
 #define GRADES_PER_DOUBLING 32u
 #define GRADE_SHIFT 18u
 #define GRADE_BIAS ((127u - 20u) * GRADES_PER_DOUBLING)
+#define OUTCOME_FAILED_BELOW 0x4000u /* something that it waited for failed */
 #define OUTCOME_FAILED 0x8000u
 
 /* A level is a grade's distance from its group's usual one, halved, from 0 to 255. */
 #define USUAL_LEVEL 128u
 
-/* What may be wrong with a span. The first two are the symptoms, for which there are expectations. */
+/* What may be wrong with a span. It is slow above one grade and late above another, which each search
+ * chooses. */
 #define TROUBLE_SLOW 0u
 #define TROUBLE_FAILING 1u
-#define TROUBLE_STALLED 2u
+#define TROUBLE_LATE 2u
 #define TROUBLES 3u
-#define SYMPTOMS 2u
 #define TROUBLE_ANY TROUBLES /* every span has this one */
 
 /* The words of a portion. Weights are in units of 2^-8, and expectations of 2^-24. */
@@ -49,11 +50,11 @@ typedef uint32_t NarrowSums __attribute__((vector_size(16)));
 #define PORTION_WEIGHT_SQUARES 2u
 #define PORTION_LEVELS 3u
 #define PORTION_LEVEL_SQUARES 4u
-#define PORTION_SEEN_BAD 5u  /* by trouble */
-#define PORTION_BAD 8u       /* by trouble */
-#define PORTION_EXPECTED 11u /* by symptom, at the group's rate in this window */
-#define PORTION_USUAL 13u    /* by symptom, at its rate in the baseline */
-#define PORTION_WORDS 15u
+#define PORTION_SEEN_BAD 5u /* this and the rest by trouble */
+#define PORTION_BAD 8u
+#define PORTION_EXPECTED 11u /* at the group's rate in this window */
+#define PORTION_USUAL 14u    /* at its rate in the baseline */
+#define PORTION_WORDS 17u
 
 /*
  * The first slots of a table may also have a roll of the traces with a troubled span. Rolls follow the last
@@ -111,8 +112,8 @@ SHARED_STRUCT(Yardstick)
 	uint32_t floor_grade; /* lower grades count as this one; BY_GRADE, it has slot 1 */
 	uint32_t usual_grade;
 	uint32_t slow_grade; /* the highest that is not slow */
-	uint32_t stalled_grade;
-	uint32_t rates[2u * SYMPTOMS]; /* in units of 2^-32, for the words from PORTION_EXPECTED on */
+	uint32_t late_grade;
+	uint32_t rates[2u * TROUBLES]; /* in units of 2^-32, for the words from PORTION_EXPECTED on */
 	uint32_t required;             /* a bit for each test that a span must pass */
 	uint32_t rolled;               /* the trouble that puts a span's trace on a roll */
 };
@@ -142,7 +143,7 @@ SHARED_STRUCT(BreakdownArguments)
 	uint32_t exclusion_count;
 	uint32_t slot_count;
 	uint32_t roll_count;
-	uint32_t padding;
+	uint32_t skipped; /* a span whose outcome has one of these flags does not count */
 };
 
 /* The time is the bits of a real that is not negative. */
@@ -171,7 +172,7 @@ narrow_sums_of(uint32_t outcome, Yardstick yardstick)
 	uint32_t level = distance < 255u ? distance : 255u;
 
 	return NARROW_SUMS(1u | AS(uint32_t, grade > yardstick.slow_grade) << 16,
-					   outcome / OUTCOME_FAILED | AS(uint32_t, grade > yardstick.stalled_grade) << 16, level,
+					   outcome / OUTCOME_FAILED | AS(uint32_t, grade > yardstick.late_grade) << 16, level,
 					   level * level);
 }
 
@@ -180,7 +181,7 @@ narrow_count(NarrowSums sums, uint32_t trouble)
 {
 	return trouble == TROUBLE_SLOW      ? sums[0] >> 16
 		   : trouble == TROUBLE_FAILING ? sums[1] & 0xFFFFu
-		   : trouble == TROUBLE_STALLED ? sums[1] >> 16
+		   : trouble == TROUBLE_LATE    ? sums[1] >> 16
 										: sums[0] & 0xFFFFu;
 }
 
@@ -191,7 +192,7 @@ portion_term(uint32_t word, NarrowSums sums, uint64_t weight, Yardstick yardstic
 	uint64_t seen = AS(uint64_t, narrow_count(sums, TROUBLE_ANY));
 
 	if (word >= PORTION_EXPECTED)
-		return seen * (weight * yardstick.rates[(word - PORTION_EXPECTED) % (2u * SYMPTOMS)] >> 16);
+		return seen * (weight * yardstick.rates[(word - PORTION_EXPECTED) % (2u * TROUBLES)] >> 16);
 	if (word >= PORTION_BAD)
 		return weight * narrow_count(sums, word - PORTION_BAD);
 	if (word >= PORTION_SEEN_BAD)

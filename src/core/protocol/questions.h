@@ -45,6 +45,8 @@
 #define ASKS_VALUES 8u    /* BY_VALUE, the keys get slots; without it they only serve the tests */
 #define ASKS_ROLLS 16u    /* for every slot BY_PAIR, and else for slot 0 */
 #define ASKS_EXAMPLES 32u
+#define ASKS_WHOLES 64u  /* times are those of whole calls, in place of own times */
+#define ASKS_UNHURT 128u /* only spans that waited for no failure */
 
 #define MAX_QUESTION_KEYS 64u
 #define MAX_EXCLUSIONS 8u

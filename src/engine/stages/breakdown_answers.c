@@ -416,6 +416,9 @@ answer_question(BreakdownIndex *index, Passes *passes, Reading question, const H
 
 	passes->arguments = (BreakdownArguments){.by = read_number(&work.question, BY_PAIR)};
 	work.flags = read_number(&work.question, UINT32_MAX);
+	passes->arguments.chunks = index->addresses.device->address +
+							   (work.flags & ASKS_WHOLES ? index->chunk_count * sizeof(BreakdownChunk) : 0);
+	passes->arguments.skipped = work.flags & ASKS_UNHURT ? OUTCOME_FAILED_BELOW : 0;
 	read_keys(&work);
 	if (passes->arguments.by == BY_GRADE)
 		survey(&work);

@@ -145,7 +145,7 @@ static void
 index_addresses(BreakdownIndex *index)
 {
 	BreakdownChunk *chunks =
-		mirror_to_fill(index->job, &index->addresses, index->chunk_count * sizeof(*chunks));
+		mirror_to_fill(index->job, &index->addresses, 2 * sizeof(*chunks) * index->chunk_count);
 
 	for (uint32_t chunk = 0; chunk < index->chunk_count; chunk++)
 	{
@@ -155,6 +155,8 @@ index_addresses(BreakdownIndex *index)
 		chunks[chunk] =
 			(BreakdownChunk){base + outcomes->outcomes, base + outcomes->traces, base + outcomes->rows,
 							 outcomes->weights ? base + outcomes->weights : 0, index->chunks[chunk].mask};
+		chunks[index->chunk_count + chunk] = chunks[chunk];
+		chunks[index->chunk_count + chunk].outcomes = base + outcomes->wholes;
 	}
 }
 

@@ -51,7 +51,7 @@ typedef struct BreakdownIndex
 	IndexedGroup *groups;
 	BreakdownTask *tasks; /* with no table or yardstick yet */
 	Mirror parts;
-	Mirror addresses; /* BreakdownChunks */
+	Mirror addresses; /* a BreakdownChunk for each chunk, and then the same with its whole calls */
 
 	Numbering key_digests;
 	IndexedKey *keys;

@@ -63,7 +63,6 @@ passes_run(Passes *passes, size_t table_words)
 		memcpy(tasks, passes->planned.items, count * sizeof(BreakdownTask));
 	commands_zero(&job->commands, passes->tables.device, table_bytes);
 	arguments.breakdown.parts = passes->index->parts.device->address;
-	arguments.breakdown.chunks = passes->index->addresses.device->address;
 	arguments.breakdown.tables = passes->tables.device->address;
 	for (size_t first = 0, end; first < count; first = end)
 	{

@@ -8,7 +8,7 @@
 typedef struct Passes
 {
 	const BreakdownIndex *index;
-	BreakdownArguments arguments; /* the caller sets the counts, and the addresses of the next two */
+	BreakdownArguments arguments; /* the caller sets all but the addresses of tasks, parts and tables */
 	Mirror columns;
 	Mirror exclusions;
 	Mirror tasks;

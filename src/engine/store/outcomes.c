@@ -22,6 +22,7 @@ typedef struct Sorting
 	const uint32_t *top_down; /* the spans that a root reaches, each after its parent */
 	uint32_t reached;
 	uint16_t *outcomes;
+	uint16_t *wholes;
 	uint32_t *rows; /* of the counted spans, in their new order */
 	uint32_t counted;
 	Mirror records;
@@ -71,14 +72,20 @@ find_outcomes(Sorting *work)
 	const SpanFacts *facts = span_facts_derive(forest, work->host);
 
 	work->outcomes = host_allocate(work->host, forest->count * sizeof(uint16_t));
+	work->wholes = host_allocate(work->host, forest->count * sizeof(uint16_t));
 	for (uint32_t span = 0; span < forest->count; span++)
 	{
-		uint32_t time = work->measure == MEASURE_OWN_TIME ? facts[span].own : forest->durations[span];
-		bool has_failed = forest_is_error(forest, span) &&
-						  (work->measure != MEASURE_OWN_TIME || !facts[span].has_failure_below);
+		bool is_own = work->measure == MEASURE_OWN_TIME;
+		bool is_valid = forest_has_duration(forest, span);
+		uint32_t duration = forest->durations[span];
+		uint32_t flag = is_own && facts[span].has_failure_below ? OUTCOME_FAILED_BELOW
+						: forest_is_error(forest, span)         ? OUTCOME_FAILED
+																: 0;
 
-		work->outcomes[span] = (uint16_t) ((forest_has_duration(forest, span) ? grade_of(time) : 0) |
-										   (has_failed ? OUTCOME_FAILED : 0));
+		work->outcomes[span] =
+			(uint16_t) (flag | (is_valid ? grade_of(is_own ? facts[span].own : duration) : 0));
+		work->wholes[span] =
+			(uint16_t) (flag | (is_valid ? grade_of(is_own ? bits_of(facts[span].whole) : duration) : 0));
 	}
 	host_release(work->host, facts);
 }
@@ -202,9 +209,10 @@ describe_group(Sorting *work, OutcomeGroup *group, const uint8_t *key)
 	{
 		uint32_t span = work->rows[place];
 		uint16_t grade = work->outcomes[span] & (GRADES - 1);
+		uint16_t whole = work->wholes[span] & (GRADES - 1);
 
-		group->first_grade = MIN(group->first_grade, grade);
-		group->last_grade = MAX(group->last_grade, grade);
+		group->first_grade = MIN(group->first_grade, MIN(grade, whole));
+		group->last_grade = MAX(group->last_grade, MAX(grade, whole));
 		group->weight = lead == 0 ? weight_of(work, span) : group->weight;
 		lead = weight_of(work, span) == group->weight ? lead + 1 : lead - 1;
 	}
@@ -316,6 +324,7 @@ write_columns(Sorting *work)
 	Outcomes *result = work->result;
 
 	result->outcomes = place_column(work, sizeof(uint16_t));
+	result->wholes = place_column(work, sizeof(uint16_t));
 	result->traces = place_column(work, sizeof(uint32_t));
 	result->rows = place_column(work, sizeof(uint32_t));
 	result->weights = work->columns.weights ? place_column(work, sizeof(uint32_t)) : 0;
@@ -330,6 +339,7 @@ write_columns(Sorting *work)
 		uint32_t span = work->rows[place];
 
 		((uint16_t *) column_at(work, result->outcomes))[place] = work->outcomes[span];
+		((uint16_t *) column_at(work, result->wholes))[place] = work->wholes[span];
 		((uint32_t *) column_at(work, result->traces))[place] = trace_of(work, span);
 		if (result->weights)
 			((uint32_t *) column_at(work, result->weights))[place] = weight_of(work, span);

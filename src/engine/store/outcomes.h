@@ -52,6 +52,7 @@ typedef struct Outcomes
 	ResidentTraces resident;
 	Scratch memory; /* of all that it points to */
 	size_t outcomes;
+	size_t wholes; /* outcomes too, with the grades of whole calls */
 	size_t traces;
 	size_t rows;
 	size_t weights; /* 0 if no span has one */

@@ -31,9 +31,13 @@ enum
 };
 
 static const char *const symptom_names[] = {
-	[TROUBLE_SLOW] = "slow", [TROUBLE_FAILING] = "failing", [SYMPTOM_NEW] = "new"};
-static const char *const verdict_names[] = {
-	[TROUBLE_SLOW] = "slower", [TROUBLE_FAILING] = "failing", [TROUBLE_STALLED] = "slower tail"};
+	[TROUBLE_SLOW] = "slow", [TROUBLE_LATE] = "slow", [TROUBLE_FAILING] = "failing", [NEW_VALUE] = "new"};
+static const char *const trouble_phrases[] = {
+	[TROUBLE_SLOW] = "are slow", [TROUBLE_LATE] = "are above the baseline's p75", [TROUBLE_FAILING] = "fail"};
+static const char *const verdict_names[] = {[TROUBLE_TIME] = "slower",
+											[TROUBLE_HUNG] = "slower tail",
+											[TROUBLE_FAILING] = "failing",
+											[TROUBLE_STALLED] = "slower tail"};
 
 /* Shards send text that this server has not checked. */
 static Text
@@ -129,30 +133,29 @@ describe_cause(const Inquiry *inquiry, const FoundCause *cause)
 	const char *where = phrase_of(inquiry, cause->values[0]);
 	double spans = portion_spans(&cause->spans);
 
-	if (cause->symptom == SYMPTOM_NEW)
+	if (cause->trouble == NEW_VALUE)
 		return psprintf("%s is new, on %.0f%% of the spans", where,
 						100 * spans / fmax(cause->all_spans, spans));
 	if (cause->values[1] != NO_VALUE)
 		where = psprintf("%s and %s", where, phrase_of(inquiry, cause->values[1]));
 	return psprintf("with %s, %.0f of %.0f spans %s, where %s would be expected", where,
-					portion_bad(&cause->spans, cause->symptom), spans,
-					cause->symptom == TROUBLE_SLOW ? "are slow" : "fail",
-					figure(portion_expected(&cause->spans, cause->symptom)));
+					portion_bad(&cause->spans, cause->trouble), spans, trouble_phrases[cause->trouble],
+					figure(portion_expected(&cause->spans, cause->trouble)));
 }
 
 static void
 put_cause(Call *call, const Inquiry *inquiry, const FoundCause *cause)
 {
-	put_string(call, symptom_names[cause->symptom]);
+	put_string(call, symptom_names[cause->trouble]);
 	put_values(call, inquiry, cause->values, lengthof(cause->values));
 	put_values(call, inquiry, cause->aliases, cause->alias_count);
 	put_int64(call, llround(portion_spans(&cause->spans)));
-	if (cause->symptom == SYMPTOM_NEW)
+	if (cause->trouble == NEW_VALUE)
 		put_nulls(call, 4);
 	else
 	{
-		put_int64(call, llround(portion_bad(&cause->spans, cause->symptom)));
-		put_double(call, portion_expected(&cause->spans, cause->symptom), false);
+		put_int64(call, llround(portion_bad(&cause->spans, cause->trouble)));
+		put_double(call, portion_expected(&cause->spans, cause->trouble), false);
 		put_double(call, cause->share, false);
 		put_double(call, cause->score, false);
 	}
@@ -254,14 +257,13 @@ explain_each(Call *call, Witness *witness)
 static const char *
 describe_partial(const Inquiry *inquiry, const PartialFinding *finding)
 {
-	const char *now = figure(finding->now * (finding->trouble == TROUBLE_SLOW ? 1 : 100));
-	const char *before = figure(finding->before * (finding->trouble == TROUBLE_SLOW ? 1 : 100));
+	const char *now = figure(finding->now * (finding->trouble == TROUBLE_TIME ? 1 : 100));
+	const char *before = figure(finding->before * (finding->trouble == TROUBLE_TIME ? 1 : 100));
 	const char *change =
-		finding->trouble == TROUBLE_SLOW ? psprintf("a typical call takes %s ms, up from %s ms", now, before)
+		finding->trouble == TROUBLE_TIME ? psprintf("a typical call takes %s ms, up from %s ms", now, before)
 		: finding->trouble == TROUBLE_FAILING
 			? psprintf("%s%% of calls fail, up from %s%%", now, before)
-			: psprintf("%s%% of calls take over %s ms, up from %s%%", now,
-					   figure(grade_time(inquiry->groups[finding->group].yardstick.stalled_grade)), before);
+			: psprintf("%s%% of calls take over %s ms, up from %s%%", now, figure(finding->mark), before);
 
 	if (finding->value != NO_VALUE)
 		return psprintf("with %s (%s%% of its calls), %s", phrase_of(inquiry, finding->value),
@@ -279,6 +281,7 @@ find_partial(Call *call, Witness *(*summon)(Call *call))
 	Witness *witness = summon(call);
 
 	scope.noise_floor = sensitivity.noise_floor;
+	scope.wants_wholes = true;
 
 	Inquiry *inquiry = inquiry_open(witness, scope, backend_host());
 	PartialFindings findings = partial_find(inquiry, sensitivity);

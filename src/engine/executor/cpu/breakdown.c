@@ -68,7 +68,7 @@ widen(const Adder *adder, uint32_t slot, NarrowSums sums, uint32_t weight)
 {
 	size_t first = (size_t) slot * PORTION_WORDS;
 
-#pragma GCC unroll 16
+#pragma GCC unroll 32
 	for (uint32_t word = 0; word < PORTION_WORDS; word++)
 	{
 		uint64_t term = portion_term(word, sums, weight, adder->task.yardstick);
@@ -122,6 +122,8 @@ weigh(const Adder *adder, Strip *strip)
 			strip->weights[i] = weight;
 	for (uint32_t i = 0; mask && i < count; i++)
 		strip->weights[i] &= -(mask[rows[i] / 32] >> (rows[i] % 32) & 1);
+	for (uint32_t i = 0, skipped = adder->arguments->skipped; skipped && i < count; i++)
+		strip->weights[i] &= -(uint32_t) ((strip->outcomes[i] & skipped) == 0);
 	for (uint32_t i = 0; required && i < count; i++)
 		strip->weights[i] &= -(uint32_t) ((required & ~strip->passed[i]) == 0);
 	for (uint32_t set = 0; set < adder->arguments->exclusion_count; set++)

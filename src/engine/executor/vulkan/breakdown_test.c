@@ -2,12 +2,13 @@
 
 #define AT(member) (address + offsetof(BreakdownTestInputs, member))
 
-_Static_assert(PORTION_WORDS == 15, "the shader's add_to_table names each word");
+_Static_assert(PORTION_WORDS == 17, "the shader's add_to_table names each word");
 
 void
 breakdown_test_fill(BreakdownTestInputs *inputs, uint64_t address)
 {
-	Yardstick yardstick = {600, 700, 900, 1000, {1U << 28, 12345678, UINT32_MAX, 7}, 0, TROUBLE_SLOW};
+	Yardstick yardstick = {600, 700,         900, 1000, {1U << 28, 12345678, UINT32_MAX, 7, 0, 1U << 31},
+						   0,   TROUBLE_SLOW};
 
 	for (uint32_t i = 0; i < BREAKDOWN_TEST_SPANS; i++)
 	{
@@ -17,7 +18,8 @@ breakdown_test_fill(BreakdownTestInputs *inputs, uint64_t address)
 		inputs->traces[i] = i % 9 == 0 ? 0 : cell_hash(i / 3);
 		inputs->weights[i] = i % 5 == 0 ? drawn : 256;
 		inputs->wide_codes[i] = drawn / 7 % 2;
-		inputs->outcomes[i] = (uint16_t) (drawn % 1200 | (i % 7 == 0 ? OUTCOME_FAILED : 0));
+		inputs->outcomes[i] = (uint16_t) (drawn % 1200 | (i % 7 == 0 ? OUTCOME_FAILED : 0) |
+										  (i % 13 == 0 ? OUTCOME_FAILED_BELOW : 0));
 		inputs->codes[i] = (uint16_t) (i * 37 % BREAKDOWN_TEST_VALUES);
 		inputs->narrow_codes[i] = (uint8_t) (drawn / 11 % 3);
 	}
@@ -55,6 +57,7 @@ breakdown_test_arguments(uint64_t address, uint64_t table)
 								.key_count = 1,
 								.candidate_count = 2,
 								.exclusion_count = 1,
+								.skipped = OUTCOME_FAILED_BELOW,
 								.slot_count = BREAKDOWN_TEST_SLOTS,
 								.roll_count = BREAKDOWN_TEST_ROLLS};
 }
