@@ -7,6 +7,6 @@ if [ ! -e "${GPUTRACE_TEST_DATA:-}/releases/CASES.tsv" ] || [ ! -e "$GPUTRACE_TE
 	exit
 fi
 
-echo 1..3
+echo 1..4
 test/scoring/labelled "$GPUTRACE_TEST_DATA" |
 	awk -F ' [|] ' 'NR > 2 { split($2, count, " of "); print (count[1] > 0 && count[1] == count[2] ? "ok" : "not ok"), NR - 2, "-", $0 }'
