@@ -14,6 +14,7 @@ from client import QueryError
 
 BATCH_SPANS = 512  # as the SDKs send them
 TRACE_SPANS = 8
+BURST = 16  # batches for each turn of the event loop, which costs more than sending one
 
 
 def varint(number: int) -> bytes:
@@ -100,13 +101,15 @@ class Sender:
     async def flood(self, bodies: list[bytes], per_second: float, seconds: float) -> tuple[list[Optional[int]], float]:
         """Sends in gzip, on time whatever the answers. Returns those, and the seconds that sending took."""
         packed = [gzip.compress(body, 1) for body in bodies[:256]]
+        # One more span, in a gzip member of its own, makes each batch a new one.
+        marks = [gzip.compress(request(0, [field(1, b"\1" * 16) + field(2, struct.pack(">Q", number + 1))]), 1)
+                 for number in range(int(per_second * seconds))]
         posts = []
         start = time.monotonic()
-        for number in range(int(per_second * seconds)):
-            await asyncio.sleep(start + number / per_second - time.monotonic())
-            # One more span, in a gzip member of its own, makes each batch a new one.
-            mark = gzip.compress(request(0, [field(1, b"\1" * 16) + field(2, struct.pack(">Q", number + 1))]), 1)
+        for number, mark in enumerate(marks):
             posts.append(asyncio.create_task(self.post(packed[number % len(packed)] + mark, "gzip")))
+            if number % BURST == 0:
+                await asyncio.sleep(start + number / per_second - time.monotonic())
         taken = time.monotonic() - start
         statuses = await asyncio.gather(*posts)
         self.hang_up()

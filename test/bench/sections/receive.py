@@ -23,7 +23,8 @@ TABLE = "received"
 MOST_SPANS = 5_000_000
 ROUNDS = 3
 CLIENTS_A_CONNECTION = 8
-OVERLOAD, OVERLOAD_SECONDS = 10, 15
+OVERLOAD = 12  # above ten, since the sender may fall behind; the figure says what it reached
+OVERLOAD_SECONDS = 15
 CONTENTS = f"SELECT count(*), sum(hashtextextended(span::text, 0)) FROM {TABLE} span"
 
 
