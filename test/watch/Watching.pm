@@ -126,11 +126,12 @@ sub stop
 }
 
 # It notifies the URL of each alert at once, and forgets its alerts when it stops. Returns it, and its address.
+# The rest goes into its route.
 sub start_alertmanager
 {
-	my ($pager, $address) = @_;
+	my ($pager, $address, %rest) = @_;
 	file('alertmanager.yml', encode_json({
-		route => { receiver => 'pager', group_by => ['...'], group_wait => '0s', group_interval => '1s' },
+		route => { receiver => 'pager', group_by => ['...'], group_wait => '0s', group_interval => '1s', %rest },
 		receivers => [ { name => 'pager', webhook_configs => [ { url => $pager } ] } ] }));
 	my $server = start [ qw(prometheus-alertmanager --config.file=alertmanager.yml --storage.path=alertmanager
 		--cluster.listen-address=), '--web.listen-address=' . ($address // '127.0.0.1:0') ], \'', '>&', file('alertmanager.log', '');
