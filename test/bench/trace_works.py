@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from traces import CALLED_SERVERS, HOUR_US, OPERATION, SLOWED_AT_NOON, SLOWED_IN_42, hour, operation
+from traces import (ATTRIBUTES, CALLED_SERVERS, HOUR_US, OPERATION, SLOWED_AT_NOON, SLOWED_IN_42, SLOWED_NODE,
+                    SLOWED_POD, SLOWED_ZONE, hour, operation)
 from works import IGNORED, SAME_ANSWER, SUMMARY, TEXT, Work
 
 STORED, DERIVING = "DuckDB, stored own time", "DuckDB, deriving self time"
@@ -60,3 +61,31 @@ ONE_POD = Work(
     "summary of one pod", SUMMARY.columns,
     SUMMARY.gputrace.replace("'{spans}'", having("k8s.pod.name", f"pod-{POD}")),
     duckdb=SUMMARY.duckdb.replace("{spans}", f"(FROM {{spans}} WHERE pod = {POD})"))
+
+
+def tally(attribute: str) -> str:
+    """The rival is spared the baseline's p95, which follows from the key, the rates of groups, and inheritance."""
+    return f"""
+        SELECT '{attribute}-' || {attribute} AS value, {AFTERNOON} AS is_current, count(*) AS spans,
+            count_if(own_time > (key % 31 + 1) * (key % 31 + 1) * 0.52::real) AS slow, count_if(is_error) AS failed
+        FROM {{spans}} GROUP BY {attribute}, is_current"""
+
+
+# Both give the slowed pod and its spans. gputrace must have found the pair as well, and nothing else.
+PAIR = f"""'{{{{"k8s.node.name": "node-{SLOWED_NODE}", "cloud.availability_zone": "zone-{SLOWED_ZONE}"}}}}'"""
+EXPLAIN = Work(
+    "explain", (TEXT, TEXT, IGNORED),
+    gputrace=f"""
+        SELECT max(attributes ->> 'k8s.pod.name'), max(span_count) FILTER (WHERE attributes ? 'k8s.pod.name'),
+            count(*) = 2 AND bool_or(attributes = {PAIR})
+        FROM gputrace_explain({window(12, 24)}, {window(0, 12)})""",
+    duckdb=f"""
+        SELECT value, spans, max(failed) OVER () FROM ({" UNION ALL ".join(map(tally, ATTRIBUTES))})
+        ORDER BY is_current AND value = 'pod-{SLOWED_POD}' DESC, slow LIMIT 1""",
+    finding=f"pod-{SLOWED_POD}")
+
+PARTIAL = Work(
+    "partial regressions", (TEXT, TEXT),
+    gputrace=f"""
+        SELECT count(*), count(*) FILTER (WHERE attributes ? 'k8s.pod.name')
+        FROM gputrace_partial_regressions({window(12, 24)}, {window(0, 12)})""")

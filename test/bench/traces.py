@@ -36,17 +36,27 @@ VERSION = f"CASE WHEN pod % {REPLICAS} = 0 THEN 40 ELSE 41 + pod % {REPLICAS} % 
 # These two operations take three times as long: one from noon on, and one in version 42.
 SLOWED_AT_NOON, SLOWED_IN_42 = 185, 433
 
+# From noon on, one pod takes four times as long, and the three that share a node and a zone take three times.
+SLOWED_POD, SLOWED_NODE, SLOWED_ZONE = 42, 5, 1
+
 # Looking a span's attributes up is several times faster than building them, so each pod has 20 sets of them.
 SETS_A_POD = 20
+NUMBERED_SETS = f"""
+    SELECT n AS attribute_set, pod, pod % 100 AS node, {VERSION} AS version, pod % 3 AS zone,
+        {draw(1583458089)} % 300 AS tenant, {draw(784588716)} % 50 AS country, {draw(1343714438)} % 12 AS browser,
+        {draw(950706376)} % 5 AS flag
+    FROM (SELECT n, ((n - n % {SETS_A_POD}) / {SETS_A_POD})::bigint AS pod
+        FROM generate_series(0::bigint, {SERVICES * REPLICAS * SETS_A_POD - 1}) numbers (n)) sets"""
 ATTRIBUTE_SETS = f"""
-    SELECT n AS attribute_set, jsonb_build_object(
-        'k8s.pod.name', 'pod-' || pod, 'k8s.node.name', 'node-' || pod % 100, 'service.version', ({VERSION})::text,
-        'cloud.availability_zone', 'zone-' || pod % 3, 'tenant.id', 'tenant-' || {draw(1583458089)} % 300,
-        'geo.country.iso_code', 'country-' || {draw(784588716)} % 50,
-        'user_agent.name', 'browser-' || {draw(1343714438)} % 12,
-        'feature_flag.variant', 'variant-' || {draw(950706376)} % 5) AS attributes
-    FROM (SELECT n, n / {SETS_A_POD} AS pod
-        FROM generate_series(0::bigint, {SERVICES * REPLICAS * SETS_A_POD - 1}) n) sets"""
+    SELECT attribute_set, jsonb_build_object(
+        'k8s.pod.name', 'pod-' || pod, 'k8s.node.name', 'node-' || node, 'service.version', version::text,
+        'cloud.availability_zone', 'zone-' || zone, 'tenant.id', 'tenant-' || tenant,
+        'geo.country.iso_code', 'country-' || country, 'user_agent.name', 'browser-' || browser,
+        'feature_flag.variant', 'variant-' || flag) AS attributes
+    FROM ({NUMBERED_SETS}) numbered"""
+
+# DuckDB's columns for them.
+ATTRIBUTES = ("pod", "node", "version", "zone", "tenant", "country", "browser", "flag")
 
 # Names are spelt without digits, or rare operations would be pooled under a folded name.
 DIGITS, LETTERS = "0123456789", "ghijklmnop"
@@ -84,7 +94,9 @@ def self_time(place: int) -> str:
     if place == SLOWED_IN_42 % 8:
         version = VERSION.replace("pod", f"pod{HOPS[place]}")
         time += f" * CASE WHEN {key} = {SLOWED_IN_42} AND {version} = 42 THEN 3 ELSE 1 END"
-    return time
+    pod = f"pod{HOPS[place]}"
+    return f"""{time} * CASE WHEN start < {12 * HOUR_US} THEN 1 WHEN {pod} = {SLOWED_POD} THEN 4
+        WHEN {pod} % 100 = {SLOWED_NODE} AND {pod} % 3 = {SLOWED_ZONE} THEN 3 ELSE 1 END"""
 
 
 def each_trace(shape: Shape, numbers: str, fence: str) -> str:
@@ -140,9 +152,10 @@ def duckdb_traces(shape: Shape, numbers: str) -> str:
     """The same spans from a table of the traces' numbers, with integers for all keys, and their own times stored."""
     own = (total([place - 1, place] if place in CALLED_SERVERS else [place]) for place in PLACES)
     return f"""
-        SELECT key::integer AS key, pod::smallint AS pod, ({VERSION})::tinyint AS version, start, duration, is_error,
-            (own / 1000)::real AS own_time, hash(n * 8 + key % 8) AS span_id,
+        SELECT key::integer AS key, {", ".join(f"sets.{name}::smallint AS {name}" for name in ATTRIBUTES)},
+            start, duration, is_error, (own / 1000)::real AS own_time, hash(n * 8 + key % 8) AS span_id,
             CASE WHEN parent IS NOT NULL THEN hash(n * 8 + parent) END AS parent_span_id
-        FROM (SELECT n, {SPAN_COLUMNS}, {by_place(own)} AS own,
+        FROM (SELECT n, variant, {SPAN_COLUMNS}, {by_place(own)} AS own,
                 {by_place("NULL" if parent is None else parent for parent in PARENTS)} AS parent
-            FROM ({each_trace(shape, numbers, "")}))"""
+            FROM ({each_trace(shape, numbers, "")})) spans
+        LEFT JOIN ({NUMBERED_SETS}) sets ON attribute_set = spans.pod * {SETS_A_POD} + variant"""
