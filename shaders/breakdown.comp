@@ -1,9 +1,9 @@
 #version 460
-// Adds a task's spans to the slots that they belong in. The first slots are added up in workgroup memory.
+// Adds a task's spans to the slots that they belong in. Most are added up in workgroup memory first.
 //
-// Threads share only integers, which they change with atomic sums and maxima, so their order cannot matter. A thread
-// has at most 128 spans. Mesa's software device ends all of a thread's loops after 65,535 turns in all, so what
-// is done for one slot of one span must have no loop.
+// Threads share only integers, which they change with atomic sums and maxima, and a span adds the same by every way.
+// So their order cannot matter. A thread has at most 128 spans. Mesa's software device ends a thread's loops after
+// 65,535 turns in all, so what is done for one slot of one span must have no loop.
 
 #include "common.glsl"
 #include "core/protocol/breakdown_layout.h"
@@ -16,10 +16,15 @@ ARRAY(Columns, readonly, BreakdownColumn, 8);
 ARRAY(Table, coherent, uint64_t, 8);
 ARRAY(Registers, coherent, uint, 4);
 
-#define LOCAL_SLOTS 1280u
+// The first slots have a place of their own in workgroup memory. A group sees few of a large key's values, so the
+// other slots share some places, each of which stays with the first slot to claim it.
+#define DIRECT_SLOTS 960u
+#define CLAIMED_SLOTS 256u
+#define LOCAL_SLOTS (DIRECT_SLOTS + CLAIMED_SLOTS)
 
 // Four rows of narrow sums. BY_GRADE, it is one row of counts: of all spans, and then of each grade.
 shared uint local_sums[4u * LOCAL_SLOTS];
+shared uint claims[CLAIMED_SLOTS];
 
 BreakdownTask task;
 uint64_t table;
@@ -59,19 +64,30 @@ add_to_table(uint slot, uvec4 sums, uint weight)
 	add_word(slot, 16u, sums, weight);
 }
 
+bool
+has_place(uint slot)
+{
+	uint owner = slot < DIRECT_SLOTS ? 0u : atomicCompSwap(claims[slot % CLAIMED_SLOTS], 0u, slot);
+
+	return owner == 0u || owner == slot;
+}
+
 void
 add(uint slot, uvec4 sums, uint weight)
 {
-	if (slot >= LOCAL_SLOTS || weight != task.weight)
+	if (weight != task.weight || !has_place(slot))
 	{
 		add_to_table(slot, sums, weight);
 		return;
 	}
-	atomicAdd(local_sums[slot], sums.x);
+
+	uint place = slot < DIRECT_SLOTS ? slot : DIRECT_SLOTS + slot % CLAIMED_SLOTS;
+
+	atomicAdd(local_sums[place], sums.x);
 	if (sums.y != 0u)
-		atomicAdd(local_sums[LOCAL_SLOTS + slot], sums.y);
-	atomicAdd(local_sums[2u * LOCAL_SLOTS + slot], sums.z);
-	atomicAdd(local_sums[3u * LOCAL_SLOTS + slot], sums.w);
+		atomicAdd(local_sums[LOCAL_SLOTS + place], sums.y);
+	atomicAdd(local_sums[2u * LOCAL_SLOTS + place], sums.z);
+	atomicAdd(local_sums[3u * LOCAL_SLOTS + place], sums.w);
 }
 
 // A roll soon stops changing, so it is read before it is written. Its words only grow, so a stale one does no harm;
@@ -198,19 +214,19 @@ add_span(uint chunk_number, uint place)
 }
 
 void
-hand_over(uint slot)
+hand_over(uint place)
 {
-	uint count = local_sums[slot];
+	uint count = local_sums[place];
 
 	if (arguments.by != BY_GRADE)
-		add_to_table(slot,
-					 uvec4(count, local_sums[LOCAL_SLOTS + slot], local_sums[2u * LOCAL_SLOTS + slot],
-						   local_sums[3u * LOCAL_SLOTS + slot]),
+		add_to_table(place < DIRECT_SLOTS ? place : claims[place - DIRECT_SLOTS],
+					 uvec4(count, local_sums[LOCAL_SLOTS + place], local_sums[2u * LOCAL_SLOTS + place],
+						   local_sums[3u * LOCAL_SLOTS + place]),
 					 task.weight);
-	else if (slot == 0u)
+	else if (place == 0u)
 		atomicAdd(Table(table).at[0], uint64_t(count));
 	else
-		weigh_grade(slot - 1u, uint64_t(count) * task.weight);
+		weigh_grade(place - 1u, uint64_t(count) * task.weight);
 }
 
 void
@@ -219,13 +235,15 @@ main()
 	task = Tasks(arguments.tasks).at[gl_WorkGroupID.x];
 	table = arguments.tables + 8u * task.table;
 
-	uint local_slots = arguments.by == BY_GRADE ? 1u + GRADES : min(arguments.slot_count, LOCAL_SLOTS);
+	uint places = arguments.by == BY_GRADE ? 1u + GRADES : LOCAL_SLOTS;
 	uint part_number = task.first_part;
 	BreakdownPart part = Parts(arguments.parts).at[part_number];
 	uvec4 total = uvec4(0u);
 
 	for (uint word = LANE; word < 4u * LOCAL_SLOTS; word += WORKGROUP_SIZE)
 		local_sums[word] = 0u;
+	for (uint place = LANE; place < CLAIMED_SLOTS; place += WORKGROUP_SIZE)
+		claims[place] = 0u;
 	barrier();
 	for (uint span = LANE; span < task.span_count; span += WORKGROUP_SIZE)
 	{
@@ -236,7 +254,7 @@ main()
 	if (total.x != 0u)
 		add(0u, total, task.weight);
 	barrier();
-	for (uint slot = LANE; slot < local_slots; slot += WORKGROUP_SIZE)
-		if (local_sums[slot] != 0u)
-			hand_over(slot);
+	for (uint place = LANE; place < places; place += WORKGROUP_SIZE)
+		if (local_sums[place] != 0u)
+			hand_over(place);
 }

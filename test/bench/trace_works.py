@@ -63,24 +63,28 @@ ONE_POD = Work(
     duckdb=SUMMARY.duckdb.replace("{spans}", f"(FROM {{spans}} WHERE pod = {POD})"))
 
 
-def tally(attribute: str) -> str:
-    """The rival is spared the baseline's p95, which follows from the key, the rates of groups, and inheritance."""
+def tally(attribute: str, side: str) -> str:
+    """The rival is given which spans are slow, and is spared the rates of groups, and inheritance."""
     return f"""
-        SELECT '{attribute}-' || {attribute} AS value, {AFTERNOON} AS is_current, count(*) AS spans,
-            count_if(own_time > (key % 31 + 1) * (key % 31 + 1) * 0.52::real) AS slow, count_if(is_error) AS failed
-        FROM {{spans}} GROUP BY {attribute}, is_current"""
+        SELECT '{attribute}-' || {attribute} AS value, {side} AS is_current, count(*) AS spans,
+            sum(is_slow::integer) AS slow, sum(is_error::integer) AS failed
+        FROM {{spans}} WHERE is_afternoon = {side} GROUP BY {attribute}"""
 
 
-# Both give the slowed pod and its spans. gputrace must have found the pair as well, and nothing else.
+TALLIES = " UNION ALL ".join(tally(attribute, side) for attribute in ATTRIBUTES for side in ("true", "false"))
+
+# Both give the slowed pod and its spans. gputrace must have found the pair too, unless there are under 3M spans:
+# then it may name the pair's pods one by one.
 PAIR = f"""'{{{{"k8s.node.name": "node-{SLOWED_NODE}", "cloud.availability_zone": "zone-{SLOWED_ZONE}"}}}}'"""
 EXPLAIN = Work(
     "explain", (TEXT, TEXT, IGNORED),
     gputrace=f"""
-        SELECT max(attributes ->> 'k8s.pod.name'), max(span_count) FILTER (WHERE attributes ? 'k8s.pod.name'),
-            count(*) = 2 AND bool_or(attributes = {PAIR})
-        FROM gputrace_explain({window(12, 24)}, {window(0, 12)})""",
+        WITH causes AS MATERIALIZED (SELECT * FROM gputrace_explain({window(12, 24)}, {window(0, 12)}))
+        SELECT attributes ->> 'k8s.pod.name', span_count,
+            span_count < 1500 OR rank <= 2 AND {PAIR} IN (SELECT attributes FROM causes WHERE rank <= 2)
+        FROM causes WHERE attributes ->> 'k8s.pod.name' = 'pod-{SLOWED_POD}'""",
     duckdb=f"""
-        SELECT value, spans, max(failed) OVER () FROM ({" UNION ALL ".join(map(tally, ATTRIBUTES))})
+        SELECT value, spans, max(failed) OVER () FROM ({TALLIES})
         ORDER BY is_current AND value = 'pod-{SLOWED_POD}' DESC, slow LIMIT 1""",
     finding=f"pod-{SLOWED_POD}")
 

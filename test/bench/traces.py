@@ -150,10 +150,12 @@ def postgres_traces(shape: Shape, first: int, end: int, attribute_sets: str) -> 
 
 def duckdb_traces(shape: Shape, numbers: str) -> str:
     """The same spans from a table of the traces' numbers, with integers for all keys, and their own times stored."""
+    # The p95 of a self time is 2.09 times its median.
     own = (total([place - 1, place] if place in CALLED_SERVERS else [place]) for place in PLACES)
     return f"""
         SELECT key::integer AS key, {", ".join(f"sets.{name}::smallint AS {name}" for name in ATTRIBUTES)},
-            start, duration, is_error, (own / 1000)::real AS own_time, hash(n * 8 + key % 8) AS span_id,
+            start, duration, is_error, (own / 1000)::real AS own_time, start >= {12 * HOUR_US} AS is_afternoon,
+            own > (key % 31 + 1) * (key % 31 + 1) * 520 AS is_slow, hash(n * 8 + key % 8) AS span_id,
             CASE WHEN parent IS NOT NULL THEN hash(n * 8 + parent) END AS parent_span_id
         FROM (SELECT n, variant, {SPAN_COLUMNS}, {by_place(own)} AS own,
                 {by_place("NULL" if parent is None else parent for parent in PARENTS)} AS parent

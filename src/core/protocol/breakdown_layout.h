@@ -162,17 +162,36 @@ pair_slot(uint32_t first, uint32_t second)
 	return 1u + first * (first + 1u) / 2u + second;
 }
 
+FORMULA uint32_t
+level_of(uint32_t outcome, Yardstick yardstick)
+{
+	uint32_t grade = outcome & (GRADES - 1u);
+	uint32_t raised = (grade > yardstick.floor_grade ? grade : yardstick.floor_grade) + 2u * USUAL_LEVEL;
+	uint32_t distance =
+		((raised > yardstick.usual_grade ? raised : yardstick.usual_grade) - yardstick.usual_grade) / 2u;
+
+	return distance < 255u ? distance : 255u;
+}
+
+FORMULA uint32_t
+seen_and_slow(uint32_t outcome, Yardstick yardstick)
+{
+	return 1u | AS(uint32_t, (outcome & (GRADES - 1u)) > yardstick.slow_grade) << 16;
+}
+
+FORMULA uint32_t
+failing_and_late(uint32_t outcome, Yardstick yardstick)
+{
+	return outcome / OUTCOME_FAILED | AS(uint32_t, (outcome & (GRADES - 1u)) > yardstick.late_grade) << 16;
+}
+
 /* What a span adds to the sums of spans that have one weight and one yardstick. */
 FORMULA NarrowSums
 narrow_sums_of(uint32_t outcome, Yardstick yardstick)
 {
-	uint32_t grade = outcome & (GRADES - 1u);
-	uint32_t raised = (grade > yardstick.floor_grade ? grade : yardstick.floor_grade) + 2u * USUAL_LEVEL;
-	uint32_t distance = raised > yardstick.usual_grade ? (raised - yardstick.usual_grade) / 2u : 0u;
-	uint32_t level = distance < 255u ? distance : 255u;
+	uint32_t level = level_of(outcome, yardstick);
 
-	return NARROW_SUMS(1u | AS(uint32_t, grade > yardstick.slow_grade) << 16,
-					   outcome / OUTCOME_FAILED | AS(uint32_t, grade > yardstick.late_grade) << 16, level,
+	return NARROW_SUMS(seen_and_slow(outcome, yardstick), failing_and_late(outcome, yardstick), level,
 					   level * level);
 }
 

@@ -7,7 +7,12 @@
 #define NARROW_SLOTS 4096u
 #define MAX_OWN_SLOTS 16384u
 #define STRIP_SPANS 512u
-#define RUNS_PER_THREAD 2
+
+/* Enough for the pool to share them, even between two threads. */
+#define RUNS_PER_THREAD 3
+
+#define SET_BITS 8
+#define KEYS_AT_ONCE 4
 
 /* A thread's run of tasks. */
 typedef struct Adder
@@ -19,6 +24,11 @@ typedef struct Adder
 	uint32_t own_slots;
 	uint32_t narrow_slots; /* for this task */
 	NarrowSums narrow[NARROW_SLOTS];
+
+	/* Few sets of candidates occur, so spans are added up by their set, and only then to each of its pairs.
+	 */
+	uint32_t sets[1 << SET_BITS];
+	NarrowSums set_sums[1 << SET_BITS];
 } Adder;
 
 /* Some spans that follow each other in one chunk. */
@@ -32,8 +42,12 @@ typedef struct Strip
 	uint32_t count;
 	uint32_t passed[STRIP_SPANS];
 	uint32_t weights[STRIP_SPANS]; /* 0 for a span that does not count */
-	NarrowSums sums[STRIP_SPANS];  /* zeroes unless it has the task's weight */
-	uint32_t odd_count;            /* those that count, with another weight */
+	union
+	{
+		NarrowSums sums[STRIP_SPANS]; /* zeroes unless it has the task's weight */
+		uint32_t words[4 * STRIP_SPANS];
+	};
+	uint32_t odd_count; /* those that count, with another weight */
 	uint16_t odd[STRIP_SPANS];
 } Strip;
 
@@ -149,15 +163,21 @@ add_to_total(Adder *adder, Strip *strip)
 {
 	Yardstick yardstick = adder->task.yardstick;
 	uint32_t weight = adder->task.weight;
-	NarrowSums total = {0};
+	const uint16_t *restrict outcomes = strip->outcomes;
+	uint32_t total[4] = {0};
 
-	for (uint32_t i = 0, count = strip->count; i < count; i++)
+	/* Word by word, which the compiler can do for many spans at once. */
+	for (size_t i = 0, count = strip->count; i < count; i++)
 	{
-		strip->sums[i] =
-			narrow_sums_of(strip->outcomes[i], yardstick) & -(uint32_t) (strip->weights[i] == weight);
-		total += strip->sums[i];
+		uint32_t counts = -(uint32_t) (strip->weights[i] == weight);
+		uint32_t level = level_of(outcomes[i], yardstick) & counts;
+
+		total[0] += strip->words[4 * i] = seen_and_slow(outcomes[i], yardstick) & counts;
+		total[1] += strip->words[4 * i + 1] = failing_and_late(outcomes[i], yardstick) & counts;
+		total[2] += strip->words[4 * i + 2] = level;
+		total[3] += strip->words[4 * i + 3] = level * level;
 	}
-	adder->narrow[0] += total;
+	adder->narrow[0] += NARROW_SUMS(total[0], total[1], total[2], total[3]);
 	strip->odd_count = 0;
 	for (uint32_t i = 0; strip->chunk->weights && i < strip->count; i++)
 		if (strip->weights[i] != weight && strip->weights[i] != 0)
@@ -167,19 +187,26 @@ add_to_total(Adder *adder, Strip *strip)
 		}
 }
 
+static bool
+is_narrow(const Adder *adder, const Strip *strip, uint32_t key)
+{
+	const BreakdownColumn *columns = strip->columns + adder->arguments->test_count;
+	uint32_t end =
+		key + 1 < adder->arguments->key_count ? columns[key + 1].operand : adder->arguments->slot_count;
+
+	return end <= adder->narrow_slots && strip->odd_count == 0;
+}
+
 /* Spans that lack the key go to its first slot, which costs less than to skip them. */
 static void
 add_by_value(Adder *adder, const Strip *strip, uint32_t key)
 {
-	const BreakdownColumn *columns = strip->columns + adder->arguments->test_count;
-	BreakdownColumn column = columns[key];
+	BreakdownColumn column = strip->columns[adder->arguments->test_count + key];
 	const uint32_t *numbers = pointer_at(column.numbers);
-	uint32_t slots_end =
-		key + 1 < adder->arguments->key_count ? columns[key + 1].operand : adder->arguments->slot_count;
 
 	if (!column.codes)
 		return;
-	if (slots_end <= adder->narrow_slots && strip->odd_count == 0)
+	if (is_narrow(adder, strip, key))
 	{
 		NarrowSums *restrict narrow = adder->narrow + column.operand;
 
@@ -187,6 +214,39 @@ add_by_value(Adder *adder, const Strip *strip, uint32_t key)
 	}
 	else
 		EACH_CODE(strip, column, if (code != 0) add_span(adder, strip, i, column.operand + numbers[code]));
+}
+
+/*
+ * With few values, each addition waits for the one before. So keys with codes of one byte are taken several
+ * at a time. False if these are not such keys.
+ */
+static bool
+add_by_small_values(Adder *adder, const Strip *strip, uint32_t first_key)
+{
+	const BreakdownColumn *columns = strip->columns + adder->arguments->test_count + first_key;
+	const uint8_t *codes[KEYS_AT_ONCE];
+	const uint32_t *numbers[KEYS_AT_ONCE];
+	NarrowSums *narrow[KEYS_AT_ONCE];
+
+	if (first_key + KEYS_AT_ONCE > adder->arguments->key_count ||
+		!is_narrow(adder, strip, first_key + KEYS_AT_ONCE - 1))
+		return false;
+	for (int key = 0; key < KEYS_AT_ONCE; key++)
+	{
+		if (!columns[key].codes || columns[key].width != 1)
+			return false;
+		codes[key] = (const uint8_t *) pointer_at(columns[key].codes) + strip->first;
+		numbers[key] = pointer_at(columns[key].numbers);
+		narrow[key] = adder->narrow + columns[key].operand;
+	}
+	for (size_t i = 0, count = strip->count; i < count; i++)
+	{
+		NarrowSums sums = strip->sums[i];
+
+		for (int key = 0; key < KEYS_AT_ONCE; key++)
+			narrow[key][numbers[key][codes[key][i]]] += sums;
+	}
+	return true;
 }
 
 static void
@@ -214,12 +274,34 @@ enrol(const Adder *adder, const Strip *strip, uint32_t span, uint32_t slot)
 		}
 
 static void
+empty_set(Adder *adder, uint32_t place)
+{
+	NarrowSums sums = adder->set_sums[place];
+
+	if (sums[0] != 0)
+		EACH_PAIR(adder->sets[place], adder->narrow[slot] += sums)
+	adder->set_sums[place] = (NarrowSums){0};
+}
+
+static void
 add_by_pair(Adder *adder, const Strip *strip)
 {
 	uint32_t candidates = (1U << adder->arguments->candidate_count) - 1;
 
-	for (uint32_t i = 0; i < strip->count; i++)
-		EACH_PAIR(strip->passed[i] & candidates, add_span(adder, strip, i, slot))
+	for (uint32_t i = 0, count = strip->count; i < count; i++)
+	{
+		uint32_t set = strip->passed[i] & candidates;
+		uint32_t place = set * 0x9E3779B1U >> (32 - SET_BITS);
+
+		if (adder->sets[place] != set)
+		{
+			empty_set(adder, place);
+			adder->sets[place] = set;
+		}
+		adder->set_sums[place] += strip->sums[i];
+	}
+	for (const uint16_t *odd = strip->odd; odd < strip->odd + strip->odd_count; odd++)
+		EACH_PAIR(strip->passed[*odd] & candidates, add_span(adder, strip, *odd, slot))
 }
 
 static void
@@ -253,12 +335,33 @@ add_strip(Adder *adder, Strip *strip)
 		return;
 	}
 	add_to_total(adder, strip);
-	for (uint32_t key = 0; key < arguments->key_count; key++)
-		add_by_value(adder, strip, key);
+	for (uint32_t key = 0; key < arguments->key_count;)
+		if (add_by_small_values(adder, strip, key))
+			key += KEYS_AT_ONCE;
+		else
+			add_by_value(adder, strip, key++);
 	if (arguments->candidate_count > 0)
 		add_by_pair(adder, strip);
 	if (arguments->roll_count > 0)
 		add_to_rolls(adder, strip);
+}
+
+/* A part's spans are few, and lie in many columns, so the processor cannot foresee the next. */
+static void
+fetch_ahead(const BreakdownArguments *arguments, const BreakdownPart *part)
+{
+	size_t count = arguments->test_count + arguments->key_count;
+	const BreakdownColumn *columns =
+		(const BreakdownColumn *) pointer_at(arguments->columns) + part->chunk * count;
+	const BreakdownChunk *chunk = (const BreakdownChunk *) pointer_at(arguments->chunks) + part->chunk;
+
+	for (size_t line = 0; line < 128; line += 64)
+	{
+		__builtin_prefetch(pointer_at(chunk->outcomes + part->first * sizeof(uint16_t) + line));
+		for (const BreakdownColumn *column = columns; column < columns + count; column++)
+			if (column->codes)
+				__builtin_prefetch(pointer_at(column->codes + (size_t) part->first * column->width + line));
+	}
 }
 
 static void
@@ -270,10 +373,13 @@ add_task(Adder *adder)
 	Strip strip;
 
 	/* Looking through the narrow sums must not cost a small task more than they save. */
-	adder->narrow_slots = MIN(MIN(arguments->slot_count, NARROW_SLOTS), 16 * adder->task.span_count);
+	adder->narrow_slots = MIN(MIN(arguments->slot_count, NARROW_SLOTS),
+							  MAX(16 * adder->task.span_count, pair_slot(MAX_CANDIDATES_PAIRED, 0)));
 	for (const BreakdownPart *part = parts; part < parts + adder->task.part_count; part++)
 		for (uint32_t done = 0; done < part->count; done += STRIP_SPANS)
 		{
+			if (done == 0 && part + 1 < parts + adder->task.part_count)
+				fetch_ahead(arguments, part + 1);
 			strip.chunk_number = part->chunk;
 			strip.chunk = (const BreakdownChunk *) pointer_at(arguments->chunks) + part->chunk;
 			strip.columns = (const BreakdownColumn *) pointer_at(arguments->columns) +
@@ -283,12 +389,35 @@ add_task(Adder *adder)
 			strip.outcomes = (const uint16_t *) pointer_at(strip.chunk->outcomes) + strip.first;
 			add_strip(adder, &strip);
 		}
+	for (uint32_t place = 0; arguments->candidate_count > 0 && place < 1 << SET_BITS; place++)
+		empty_set(adder, place);
 	for (uint32_t slot = 0; slot < adder->narrow_slots; slot++)
 		if (adder->narrow[slot][0] != 0)
 		{
 			widen(adder, slot, adder->narrow[slot], adder->task.weight);
 			adder->narrow[slot] = (NarrowSums){0};
 		}
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx2"), flatten)) static void
+add_task_avx2(Adder *adder)
+{
+	add_task(adder);
+}
+#endif
+
+static void
+add_task_quickly(Adder *adder)
+{
+#ifdef __x86_64__
+	if (__builtin_cpu_supports("avx2"))
+	{
+		add_task_avx2(adder);
+		return;
+	}
+#endif
+	add_task(adder);
 }
 
 static size_t
@@ -341,7 +470,7 @@ add_run(void *context, size_t run)
 	{
 		adder.task = tasks[i];
 		adder.table = (uint64_t *) pointer_at(arguments->tables) + tasks[i].table;
-		add_task(&adder);
+		add_task_quickly(&adder);
 		if (i + 1 < end && tasks[i + 1].table == tasks[i].table)
 			continue;
 		forget_lacking(&adder);
