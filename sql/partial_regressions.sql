@@ -31,6 +31,11 @@ SELECT partial(1000, $$span(1, NULL, 'a: op', 20 * noise(n, now) * CASE WHEN now
 SELECT partial(1000, $$span(1, NULL, 'a: op', 20 * noise(n, now) * CASE WHEN n % 25 = 3 THEN 2 ELSE 1 END,
                             attributes => tag('pod', now || '-' || n % 25))$$);
 
+-- A tenant that other operations knew is not new, so its first calls of this one have nothing to be held against.
+SELECT partial(1000, $$span(1, NULL, 'a: root', 100, attributes => tag('tenant', n % 25))
+                       || calls((n % 25 <> 3 OR now = 1 AND n < 500)::int, 2, 1, 'a: query', CASE WHEN n % 25 = 3 THEN 40 ELSE 10 END)$$)
+OFFSET 1;
+
 -- One tenant in ten, which only the root names: its queries take twice as long, or half of them fail, or stall.
 SELECT partial(1000, $$span(1, NULL, 'a: root', 100, attributes => tag('tenant', n % 10))
                        || span(2, 1, 'a: query', 20 * noise(n, now) * CASE WHEN now = 1 AND n % 10 = 3 THEN 2 ELSE 1 END)$$);

@@ -6,7 +6,8 @@ CREATE TABLE baseline AS
 SELECT n AS operation, 1 AS span_count, 0 AS duration_mean, 1 AS duration_stddev, 0 AS error_rate FROM generate_series(0, 2) n;
 CREATE TABLE large AS
 SELECT n AS span_id, n % 3 AS operation, timestamptz '2024-05-01 00:00+00' + n * interval '0.2 s' AS start_time,
-       CASE n % 100 WHEN 0 THEN n ELSE 1 + n % 2 END AS duration, false AS is_error
+       CASE n % 100 WHEN 0 THEN n ELSE 1 + n % 2 END AS duration, false AS is_error,
+       CASE n % 100 WHEN 0 THEN '{"is_round": "yes"}'::jsonb END AS attributes
 FROM generate_series(1, 140000) n;
 CREATE TABLE small AS SELECT * FROM large WHERE span_id <= 600;
 CREATE TABLE small_packed AS SELECT chunk FROM gputrace_pack('small');
@@ -15,7 +16,7 @@ SELECT chunk FROM generate_series(0, 1) part, gputrace_pack(format('SELECT * FRO
 
 -- The engine has not seen this chunk since safety.round last changed.
 CREATE VIEW small_cold AS
-SELECT chunk FROM gputrace_pack($$SELECT *, current_setting('safety.round', true) AS trace_id FROM small$$);
+SELECT chunk FROM gputrace_pack($$SELECT *, current_setting('safety.round', true) || '-' || span_id AS trace_id FROM small$$);
 ANALYZE;
 
 CREATE FUNCTION rows_of(query text) RETURNS text LANGUAGE plpgsql AS $$
@@ -49,6 +50,8 @@ FROM unnest('{small, small_packed, small_cold, large, large_packed}'::text[]) so
      'SELECT operation, count(*) - 1, avg(duration)::real FROM %I GROUP BY 1'),
     ('profile', 'SELECT operation, span_count, round(span_count * mean) FROM gputrace_profile(%L), gputrace_profile_summary(profile)',
      'SELECT operation, count(*), sum(duration) FROM %I GROUP BY 1'),
+    ('explain', $$SELECT attributes, bad_count FROM gputrace_explain(%L, 'SELECT * FROM small WHERE duration < 3')$$,
+     'SELECT attributes, count(*) FROM %I WHERE duration >= 3 GROUP BY 1'),
     ('analyze', $$SELECT operation, current_count, anomaly_count, max_span_id FROM gputrace_analyze(%L, 'baseline')$$,
      'SELECT operation, count(*), count(*) FILTER (WHERE duration >= 3), max(duration) FROM %I GROUP BY 1')
 ) kinds (kind, call, plain);

@@ -32,7 +32,7 @@ start_engine_as('queue_families');
 is($executor->(), 'right on vulkan', 'of four queue families, the compute-only one is used');
 
 start_engine_as('not_coherent');
-for my $kind (qw(score summary anomalies top timeline histogram aggregate compare analyze profile))
+for my $kind (qw(score summary anomalies top timeline histogram aggregate compare analyze profile explain))
 {
 	is(outcome($session, $kind, $_), 'right', "$kind of $_ is right with memory that is not coherent") for qw(small large_packed);
 }

@@ -20,7 +20,7 @@ for my $call (qw(vkCreateBuffer vkAllocateMemory vkBindBufferMemory vkMapMemory)
 {
 	sweep($session, 'analyze', 'small_packed', target => 'vulkan', only => $call, lasts => $_, before => $empty) for 0, 1;
 }
-for my $kind (qw(score summary anomalies top timeline histogram aggregate compare analyze profile))
+for my $kind (qw(score summary anomalies top timeline histogram aggregate compare analyze profile explain))
 {
 	sweep($session, $kind, $_, target => 'vulkan', only => 'vkQueueSubmit') for qw(small small_cold);
 }

@@ -36,7 +36,7 @@ is(as('monitor', 'SELECT resident_bytes >= 777 * 8, host_memory > 0 FROM gputrac
 
 # Each of these would otherwise warn of the NULL duration, or refuse the repeated key, and name the operation.
 my @calls = ((map { "$_('%s')" } qw(score anomalies score_summary timeline histogram aggregate analyze pack own_time profile)),
-	map { ("$_('%s', 'small')", "$_('small', '%s')") } qw(score compare compare_summary analyze regressions));
+	map { ("$_('%s', 'small')", "$_('small', '%s')") } qw(score compare compare_summary analyze regressions explain partial_regressions));
 like(ask($session, q{SELECT * FROM gputrace_score('small', 'twice')}), qr/hush/, 'an error can name a key');
 for my $source ('secrets', 'packed_secrets', 'TABLE packed_secrets', 'twice')
 {

@@ -83,7 +83,7 @@ my $window = q{gputrace_window(%s, '2024-05-01 00:00:10+00', '2024-05-01 00:01+0
 for my $source (q{'traced'}, q{'small_packed'}, map { sprintf $window, $_ } q{'traced'}, sprintf($window, q{'small_packed'}))
 {
 	my $sql = join ';', map { "SELECT * FROM gputrace_$_" } (map { "$_($source)" } qw(score anomalies timeline histogram aggregate analyze pack profile)),
-	  "compare($source, 'baseline')", "regressions($source, $source)";
+	  "compare($source, 'baseline')", "regressions($source, $source)", "explain($source, $source)";
 	my $plain = ask($session, $sql);
 	ok($plain !~ /ERROR/ && ask($session, "SET search_path = traps, pg_catalog, public; $sql; RESET search_path") eq $plain,
 		"a hostile search path changes no answer on $source");

@@ -11,7 +11,7 @@ my $session = open_session($node, 'SET gputrace.executor = cpu; SET max_parallel
 my $empty = sub { ask($session, 'SELECT memory_when_emptied()') };
 my $at_first = holdings($session);
 
-for my $kind (qw(score summary anomalies top timeline histogram aggregate compare analyze profile))
+for my $kind (qw(score summary anomalies top timeline histogram aggregate compare analyze profile explain))
 {
 	sweep($session, $kind, $_, target => 'allocation') for qw(small small_cold);
 }

@@ -74,6 +74,15 @@ fails_less(const Scan *scan, const Portion *now, const Portion *before)
 	return shift_z(shift_between(before, now, TROUBLE_FAILING, scan->sensitivity.drift)) > 2 * SURE_Z;
 }
 
+/* One that the baseline has in other groups is not new, but rare here, and may always have been slow. */
+static bool
+is_new_value(const Scan *scan, const Entry *entry)
+{
+	return portion_seen(&entry->sides[BASELINE]) < MIN_TRACES &&
+		   portion_seen(&breakdown_find(&scan->all_groups, scan->host, 0, entry->slot)->sides[BASELINE]) <
+			   portion_seen(&entry->sides[CURRENT]);
+}
+
 static void
 try_values(const Scan *scan, const GroupTable *table, KeyEntries key, uint32_t trouble, Suspect *best)
 {
@@ -83,10 +92,11 @@ try_values(const Scan *scan, const GroupTable *table, KeyEntries key, uint32_t t
 	for (uint32_t i = 0; i < key.count; i++)
 	{
 		const Entry *entry = key.entries[i];
-		bool is_new = portion_seen(&entry->sides[BASELINE]) < MIN_TRACES;
+		bool is_new = is_new_value(scan, entry);
 
 		/* A new route or statement is another kind of call, which gputrace_regressions judges. */
-		if (portion_seen_bad(&entry->sides[CURRENT], trouble) < MIN_TRACES || (is_new && is_trait))
+		if (portion_seen_bad(&entry->sides[CURRENT], trouble) < MIN_TRACES ||
+			(is_new ? is_trait : portion_seen(&entry->sides[BASELINE]) == 0))
 			continue;
 		if (is_new && !precedent.worst)
 			precedent = precedent_of(key, trouble);
@@ -107,22 +117,30 @@ try_values(const Scan *scan, const GroupTable *table, KeyEntries key, uint32_t t
 	}
 }
 
-static double
-share_of_new_values(KeyEntries key)
+/* Whether new values have come beside the old ones. That is not so of a key whose values seldom come twice.
+ */
+static bool
+has_newcomers(KeyEntries key)
 {
-	double spans = 0;
+	double come = 0;
+	double stayed = 0;
 
 	for (uint32_t i = 0; i < key.count; i++)
-		if (portion_seen(&key.entries[i]->sides[BASELINE]) == 0)
-			spans += portion_spans(&key.entries[i]->sides[CURRENT]);
-	return spans / portion_spans(&key.whole->sides[CURRENT]);
+	{
+		const Portion *sides = key.entries[i]->sides;
+
+		come += portion_seen(&sides[BASELINE]) == 0 ? portion_spans(&sides[CURRENT]) : 0;
+		stayed += portion_seen(&sides[CURRENT]) >= MIN_TRACES ? portion_spans(&sides[BASELINE]) : 0;
+	}
+	return come >= MIN_NEW_SHARE * portion_spans(&key.whole->sides[CURRENT]) &&
+		   stayed >= portion_spans(&key.whole->sides[BASELINE]) / 2;
 }
 
 /* A rise is hidden by values with a low figure that have grown, or are new. */
 static void
 try_hidden(const Scan *scan, const GroupTable *table, KeyEntries key, uint32_t trouble, Suspect *best)
 {
-	if (mix_effect(key, trouble) >= 0 && share_of_new_values(key) < MIN_NEW_SHARE)
+	if (mix_effect(key, trouble) >= 0 && !has_newcomers(key))
 		return;
 
 	const Portion *wholes = table->whole->sides;
@@ -194,11 +212,24 @@ ask(const Scan *scan, const Question *question, Breakdown *breakdown)
 }
 
 static void
+count_baseline_values(Scan *scan, Asked *asked)
+{
+	Question question = {
+		.by = BY_VALUE, .flags = ASKS_VALUES, .asked = asked, .asked_count = scan->inquiry->group_count};
+
+	for (uint32_t group = 0; group < question.asked_count; group++)
+		asked[group] = (Asked){.group = group};
+	if (scan->inquiry->key_count > 0)
+		inquiry_ask(scan->inquiry, BASELINE, &question, &scan->all_groups);
+}
+
+static void
 scan_groups(Scan *scan)
 {
 	const Inquiry *inquiry = scan->inquiry;
 	Asked *asked = host_allocate(scan->host, inquiry->group_count * sizeof(*asked));
 
+	count_baseline_values(scan, asked);
 	for (uint32_t next = 0; next < inquiry->group_count;)
 	{
 		Question question = {.by = BY_VALUE, .flags = ASKS_VALUES | ASKS_UNHURT, .asked = asked};
@@ -238,7 +269,7 @@ costliest_first(const void *left, const void *right, void *unused)
 PartialFindings
 partial_find(Inquiry *inquiry, Sensitivity sensitivity)
 {
-	Scan scan = {inquiry, inquiry->host, sensitivity, {0}};
+	Scan scan = {.inquiry = inquiry, .host = inquiry->host, .sensitivity = sensitivity};
 
 	scan_groups(&scan);
 

@@ -35,6 +35,7 @@ typedef struct Scan
 	Inquiry *inquiry;
 	const Host *host;
 	Sensitivity sensitivity;
+	Breakdown all_groups; /* the baseline, in one table */
 	ByteBuffer suspects;
 } Scan;
 

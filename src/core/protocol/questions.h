@@ -111,7 +111,7 @@ read_word(Reading *from)
 {
 	uint64_t low = read_number(from, UINT32_MAX);
 
-	return low | (uint64_t) read_number(from, UINT32_MAX) << 32;
+	return low + read_number(from, UINT32_MAX) * (UINT64_C(1) << 32);
 }
 
 /* It may be NULL. */

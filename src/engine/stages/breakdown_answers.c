@@ -226,7 +226,7 @@ column_for_test(const Answering *work, Test test, uint32_t chunk)
 static void
 read_columns(Answering *work, BreakdownArguments *arguments)
 {
-	Test tests[MAX_TESTS];
+	Test tests[MAX_TESTS] = {0};
 
 	arguments->test_count = read_number(&work->question, MAX_TESTS);
 	for (uint32_t i = 0; i < arguments->test_count; i++)
