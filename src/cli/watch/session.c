@@ -59,18 +59,20 @@ session_end(Session *session, Failure *failure)
 void
 session_tell(Session *session, const char *action, const Failure *failure)
 {
-	g_autofree char *text = NULL;
-
 	if (interrupt_is_noted())
 		return;
 	if (!has_failed(failure))
 	{
+		g_autofree char *text = g_strdup_printf("can %s again", action);
+
 		if (g_hash_table_remove(session->complaints, action))
-			print_message("note", text = g_strdup_printf("can %s again", action));
+			print_message("note", text);
 	}
 	else if (g_strcmp0(g_hash_table_lookup(session->complaints, action), failure->cause) != 0)
 	{
+		g_autofree char *text = g_strdup_printf("could not %s: %s", action, failure->cause);
+
 		g_hash_table_insert(session->complaints, g_strdup(action), g_strdup(failure->cause));
-		print_message("warning", text = g_strdup_printf("could not %s: %s", action, failure->cause));
+		print_message("warning", text);
 	}
 }

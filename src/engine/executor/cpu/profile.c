@@ -44,8 +44,9 @@ pick_records(const Work *work, Pick *picks)
 	size_t stride = has_spans ? sizeof(SpanRecord) : sizeof(TallyRecord);
 	size_t offset = has_spans ? offsetof(SpanRecord, place) : offsetof(TallyRecord, place);
 
-	for (const TaskPart *part = work->parts; part < work->parts + work->task.part_count; part++)
+	for (uint32_t number = 0; number < work->task.part_count; number++)
 	{
+		const TaskPart *part = &work->parts[number];
 		const uint32_t *mask = pointer_at(part->mask);
 		const uint8_t *places = pointer_at(part->records + offset);
 		uint32_t count = part->count;
@@ -123,9 +124,9 @@ find_starts(Work *work, const Pick *pick)
 	int64_t first = TIME_FUTURE;
 	int64_t last = TIME_PAST;
 
-	for (const TaskPart *part = work->parts; part < work->parts + work->task.part_count; part++, pick++)
+	for (uint32_t number = 0; number < work->task.part_count; number++, pick++)
 	{
-		const SpanRecord *records = pointer_at(part->records);
+		const SpanRecord *records = pointer_at(work->parts[number].records);
 
 		for (; *pick != END_OF_PART; pick++)
 		{
@@ -255,8 +256,10 @@ add_task(void *context, size_t number)
 		find_starts(&work, picks);
 	if (work.task.first_start <= work.task.last_start)
 		work.shift = slices_shift(work.task.first_start, work.task.last_start);
-	for (const TaskPart *part = work.parts; part < work.parts + work.task.part_count; part++)
+	for (uint32_t i = 0; i < work.task.part_count; i++)
 	{
+		const TaskPart *part = &work.parts[i];
+
 		prefetch_next_part(&work, part);
 		if (!(work.task.flags & TASK_SPANS))
 			pick = add_tally_records(&work, part, pick);
