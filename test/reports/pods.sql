@@ -16,6 +16,7 @@ END;
 
 -- From one hour to another, the traces in which some span has these attributes wait longer for their lookups, or fail.
 CREATE FUNCTION harm(since float8, until float8, place jsonb, added_ms float8, fails boolean DEFAULT false) RETURNS void
+SET enable_nestloop = off -- the table was just filled again, and its statistics may be of other rows
 BEGIN ATOMIC
     UPDATE spans SET duration = duration + added_ms, is_error = fails
     WHERE trace_id IN (SELECT trace_id FROM spans WHERE start_time >= hour(since) AND start_time < hour(until) AND attributes @> place);
@@ -29,7 +30,7 @@ END;
 CREATE FUNCTION hours(since float8, until float8) RETURNS text RETURN gputrace_window('spans', hour(since), hour(until));
 
 -- From one hour to another, the requests with these attributes make three more lookups, one after another.
-CREATE FUNCTION repeat_lookups(since float8, until float8, place jsonb) RETURNS void
+CREATE FUNCTION repeat_lookups(since float8, until float8, place jsonb) RETURNS void SET enable_nestloop = off
 BEGIN ATOMIC
     WITH roots AS (
         UPDATE spans SET duration = duration * 3
