@@ -110,7 +110,8 @@ request(Backend *backend, MessageType type, const void *payload, size_t size)
 		memcpy(control + CMSG_LEN(0), &backend->slots_file, sizeof(int));
 	}
 	REQUIRE(sendmsg(backend->socket, &message, MSG_NOSIGNAL) == (ssize_t) (sizeof(frame) + size));
-	if (type != REQUEST_BASELINE && type != REQUEST_CURRENT && type != REQUEST_BOUNDS && type != REQUEST_KEYS)
+	if (type != REQUEST_BASELINE && type != REQUEST_CURRENT && type != REQUEST_BOUNDS &&
+		type != REQUEST_KEYS && type != REQUEST_QUESTION)
 		await_reply(backend, type);
 }
 
@@ -140,7 +141,7 @@ begin(Backend *backend, Input *input)
 	job.kind = take_byte(input) % (JOB_KIND_COUNT + 1);
 	if (job.kind < JOB_KIND_COUNT)
 		job.stages = job_kinds[job.kind].stages;
-	if (job.kind == JOB_PROFILE)
+	if (job.stages & STAGES_TAKING_TRACES)
 	{
 		job.measure = take_byte(input) % 4;
 		job.wants_first_version = flags & 8;
@@ -216,10 +217,8 @@ send_block(Backend *backend, Input *input)
 
 /* In two parts, if the input says where to cut. */
 static void
-send_traces(Backend *backend, Input *input)
+send_upload(Backend *backend, Input *input, MessageType type, const uint8_t *bytes, size_t size)
 {
-	static uint8_t traces[8192];
-	size_t size = take_traces(input, traces);
 	size_t ends[SLOT_COUNT] = {size - take_byte(input) % size, size};
 
 	for (size_t slot = 0, sent = 0; sent < size && backend->is_connected; sent = ends[slot++])
@@ -227,10 +226,30 @@ send_traces(Backend *backend, Input *input)
 		TracesPart part = {size, (uint32_t) (ends[slot] - sent), (uint32_t) slot};
 
 		if (backend->slots_file >= 0)
-			REQUIRE(pwrite(backend->slots_file, traces + sent, part.size,
+			REQUIRE(pwrite(backend->slots_file, bytes + sent, part.size,
 						   (off_t) (slot * backend->slot_bytes)) == (ssize_t) part.size);
-		request(backend, REQUEST_TRACES, &part, sizeof(part));
+		request(backend, type, &part, sizeof(part));
 	}
+}
+
+/* They have a length of their own, so that a change in them leaves the later steps as they were. */
+static void
+send_traces(Backend *backend, Input *input)
+{
+	static uint8_t traces[8192];
+	Text own = take_up_to(input, take_number(input));
+	size_t size = take_traces(&(Input){(const uint8_t *) own.data, own.length}, traces);
+
+	send_upload(backend, input, REQUEST_TRACES, traces, size);
+}
+
+static void
+send_column(Backend *backend, Input *input)
+{
+	Text column = take_text(input);
+
+	if (column.length > 0)
+		send_upload(backend, input, REQUEST_COLUMN, (const uint8_t *) column.data, column.length);
 }
 
 static void
@@ -274,6 +293,8 @@ take_step(Backend *backends, Input *input)
 		send_block(backend, input);
 	else if (type == REQUEST_TRACES)
 		send_traces(backend, input);
+	else if (type == REQUEST_COLUMN)
+		send_column(backend, input);
 	else if (type == REQUEST_CHUNKS)
 		name_chunks(backend, input);
 	else if (type == REQUEST_STATUS || type == REQUEST_JOBS)

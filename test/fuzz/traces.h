@@ -9,7 +9,7 @@
 #include "input.h"
 
 #define MAX_TAKEN_SPANS 16
-#define TAKEN_SECTIONS 7
+#define TAKEN_SECTIONS 8
 
 typedef struct Upload
 {
@@ -95,6 +95,7 @@ take_traces(Input *input, uint8_t *bytes)
 	take_list(&upload, input, (ExtraSection){.type = EXTRA_TRACE_IDS});
 	take_list(&upload, input, (ExtraSection){.type = EXTRA_VALUES, .key = key});
 	take_column(&upload, input, (ExtraSection){.type = EXTRA_CODES, .width = 1, .key = key}, 2);
+	take_list(&upload, input, (ExtraSection){.type = EXTRA_KEPT_KEYS});
 	for (int changes = take_byte(input) % 4; changes > 0; changes--)
 	{
 		size_t at = take_number(input) % upload.size;

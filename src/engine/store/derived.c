@@ -53,9 +53,10 @@ place_segments(Deriving *work)
 {
 	uint32_t records[2] = {0};
 
-	for (Segment *segment = work->found.segments; segment < work->found.segments + work->found.count;
-		 segment++)
+	for (uint32_t i = 0; i < work->found.count; i++)
 	{
+		Segment *segment = &work->found.segments[i];
+
 		segment->first = records[segment->kind != TALLY_CONTEXTS];
 		records[segment->kind != TALLY_CONTEXTS] += segment->count;
 		segment->count = 0;

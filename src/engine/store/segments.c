@@ -300,9 +300,11 @@ make_segments(Sorter *sorter, Classes classes, uint32_t *of_span)
 	uint32_t first = sorter->result.count;
 	Numbering rows = {.host = sorter->host};
 
-	for (SpanClass *class = classes.classes; class < classes.classes + classes.count; class ++)
+	for (uint32_t i = 0; i < classes.count; i++)
 	{
-		host_step(sorter->host, (size_t) (class - classes.classes));
+		SpanClass *class = &classes.classes[i];
+
+		host_step(sorter->host, i);
 		if (class->segment == NO_SEGMENT)
 			continue;
 

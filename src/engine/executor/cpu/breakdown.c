@@ -352,7 +352,7 @@ fetch_ahead(const BreakdownArguments *arguments, const BreakdownPart *part)
 {
 	size_t count = arguments->test_count + arguments->key_count;
 	const BreakdownColumn *columns =
-		(const BreakdownColumn *) pointer_at(arguments->columns) + part->chunk * count;
+		pointer_at(arguments->columns + part->chunk * count * sizeof(BreakdownColumn));
 	const BreakdownChunk *chunk = (const BreakdownChunk *) pointer_at(arguments->chunks) + part->chunk;
 
 	for (size_t line = 0; line < 128; line += 64)
@@ -382,8 +382,9 @@ add_task(Adder *adder)
 				fetch_ahead(arguments, part + 1);
 			strip.chunk_number = part->chunk;
 			strip.chunk = (const BreakdownChunk *) pointer_at(arguments->chunks) + part->chunk;
-			strip.columns = (const BreakdownColumn *) pointer_at(arguments->columns) +
-							(size_t) part->chunk * (arguments->test_count + arguments->key_count);
+			strip.columns =
+				pointer_at(arguments->columns + part->chunk * sizeof(BreakdownColumn) *
+													(arguments->test_count + arguments->key_count));
 			strip.first = part->first + done;
 			strip.count = MIN(part->count - done, STRIP_SPANS);
 			strip.outcomes = (const uint16_t *) pointer_at(strip.chunk->outcomes) + strip.first;
