@@ -173,3 +173,8 @@ server_stop() {
 	quietly as_server_user pg_ctl stop -D "$data" -m fast -t 30 ||
 		quietly as_server_user pg_ctl stop -D "$data" -m immediate
 }
+
+# As server_start. By default malloc keeps up to 64 MB of freed memory for each thread, which a soak would take for a leak.
+server_start_thrifty() {
+	GLIBC_TUNABLES=glibc.malloc.trim_threshold=1048576:glibc.malloc.mmap_threshold=33554432 server_start "$@"
+}
