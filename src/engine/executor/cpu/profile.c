@@ -38,13 +38,13 @@ prefetch_next_part(const Work *work, const TaskPart *part)
  * without a branch, which lets many be on their way from memory at once.
  */
 static void
-pick_records(const Work *work, Pick *picks)
+pick_records(const Work *work, uint32_t part_count, Pick *picks)
 {
 	bool has_spans = work->task.flags & TASK_SPANS;
 	size_t stride = has_spans ? sizeof(SpanRecord) : sizeof(TallyRecord);
 	size_t offset = has_spans ? offsetof(SpanRecord, place) : offsetof(TallyRecord, place);
 
-	for (uint32_t number = 0; number < work->task.part_count; number++)
+	for (uint32_t number = 0; number < part_count; number++)
 	{
 		const TaskPart *part = &work->parts[number];
 		const uint32_t *mask = pointer_at(part->mask);
@@ -119,15 +119,17 @@ add_tally_records(Work *work, const TaskPart *part, const Pick *pick)
 }
 
 static void
-find_starts(Work *work, const Pick *pick)
+find_starts(Work *work, uint32_t part_count, const Pick *pick)
 {
 	int64_t first = TIME_FUTURE;
 	int64_t last = TIME_PAST;
 
-	for (uint32_t number = 0; number < work->task.part_count; number++, pick++)
+	for (uint32_t number = 0; number < part_count; number++, pick++)
 	{
 		const SpanRecord *records = pointer_at(work->parts[number].records);
 
+		/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): every part's picks have an end
+		 */
 		for (; *pick != END_OF_PART; pick++)
 		{
 			int64_t start = records[*pick].start;
@@ -248,15 +250,16 @@ add_task(void *context, size_t number)
 	Work work = {.task = ((const ProfileTask *) pointer_at(arguments->tasks))[number]};
 	Pick picks[2 * MAX_TASK_RECORDS]; /* no part is empty */
 	const Pick *pick = picks;
+	uint32_t part_count = work.task.part_count;
 
 	work.parts = (const TaskPart *) pointer_at(arguments->parts) + work.task.first_part;
 	work.output = (uint64_t *) pointer_at(arguments->outputs) + work.task.output_start;
-	pick_records(&work, picks);
+	pick_records(&work, part_count, picks);
 	if (work.task.flags == (TASK_SPANS | TASK_MASKED))
-		find_starts(&work, picks);
+		find_starts(&work, part_count, picks);
 	if (work.task.first_start <= work.task.last_start)
 		work.shift = slices_shift(work.task.first_start, work.task.last_start);
-	for (uint32_t i = 0; i < work.task.part_count; i++)
+	for (uint32_t i = 0; i < part_count; i++)
 	{
 		const TaskPart *part = &work.parts[i];
 
