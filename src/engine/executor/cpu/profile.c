@@ -128,8 +128,7 @@ find_starts(Work *work, uint32_t part_count, const Pick *pick)
 	{
 		const SpanRecord *records = pointer_at(work->parts[number].records);
 
-		/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): every part's picks have an end
-		 */
+		/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): each list has its end */
 		for (; *pick != END_OF_PART; pick++)
 		{
 			int64_t start = records[*pick].start;
