@@ -141,13 +141,8 @@ BEGIN ATOMIC
     UNION ALL
     SELECT to_jsonb(a) FROM gputrace_internal.scopes_in(question), gputrace_internal.explain_each(
         gputrace_internal.source_of(question -> 'current'), gputrace_internal.source_of(question -> 'baseline'),
-        services, operations, NULL, 5) a
-    WHERE question @> '{"about": "places", "by_duration": false}'
-    UNION ALL
-    SELECT to_jsonb(a) FROM gputrace_internal.scopes_in(question), gputrace_internal.explain_each_by_duration(
-        gputrace_internal.source_of(question -> 'current'), gputrace_internal.source_of(question -> 'baseline'),
-        services, operations, NULL, 5) a
-    WHERE question @> '{"about": "places", "by_duration": true}'
+        services, operations, NULL, 5, question @> '{"by_duration": true}') a
+    WHERE question ->> 'about' = 'places'
     UNION ALL
     SELECT to_jsonb(a) FROM @extschema@.gputrace_partial_regressions(
         gputrace_internal.source_of(question -> 'current'), gputrace_internal.source_of(question -> 'baseline'),
@@ -155,12 +150,9 @@ BEGIN ATOMIC
     WHERE question ->> 'about' = 'parts'
     UNION ALL
     SELECT to_jsonb(encode(a, 'base64'))
-    FROM gputrace_internal.answer(gputrace_internal.source_of(question -> (question ->> 'side')), NULL, decode(question ->> 'step', 'base64')) a
-    WHERE question ->> 'about' = 'step' AND NOT question @> '{"by_duration": true}'
-    UNION ALL
-    SELECT to_jsonb(encode(a, 'base64')) FROM gputrace_internal.answer_by_duration(
-        gputrace_internal.source_of(question -> (question ->> 'side')), NULL, decode(question ->> 'step', 'base64')) a
-    WHERE question @> '{"about": "step", "by_duration": true}';
+    FROM gputrace_internal.answer(gputrace_internal.source_of(question -> (question ->> 'side')), NULL,
+                                  decode(question ->> 'step', 'base64'), question @> '{"by_duration": true}') a
+    WHERE question ->> 'about' = 'step';
 END;
 
 -- Puts a question to this server or to each shard. The SET clauses end the user's settings on return; until then, every

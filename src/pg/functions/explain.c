@@ -306,23 +306,19 @@ find_partial(Call *call, Witness *(*summon)(Call *call))
 static Witness *
 engine_witness_for_partial(Call *call)
 {
-	return engine_witness(call, ARG_PARTIAL_ATTRIBUTES);
+	return engine_witness(call, ARG_PARTIAL_ATTRIBUTES, MEASURE_OWN_TIME);
 }
 
 SET_FUNCTION(gputrace_explain, EXPLAIN_ARGUMENTS)
 {
 	top_from(call);
-	explain_one(call, engine_witness(call, ARG_ATTRIBUTES));
+	explain_one(call, engine_witness(call, ARG_ATTRIBUTES, MEASURE_OWN_TIME));
 }
 
-SET_FUNCTION(gputrace_explain_each, EXPLAIN_ARGUMENTS)
+/* Its by_duration follows the arguments of gputrace_explain. */
+SET_FUNCTION(gputrace_explain_each, EXPLAIN_ARGUMENTS + 1)
 {
-	explain_each(call, engine_witness(call, ARG_ATTRIBUTES));
-}
-
-SET_FUNCTION(gputrace_explain_each_by_duration, EXPLAIN_ARGUMENTS)
-{
-	explain_each(call, engine_witness_by(call, ARG_ATTRIBUTES, MEASURE_DURATION));
+	explain_each(call, engine_witness(call, ARG_ATTRIBUTES, measure_asked_for(call, EXPLAIN_ARGUMENTS)));
 }
 
 SET_FUNCTION(gputrace_partial_regressions, PARTIAL_ARGUMENTS)

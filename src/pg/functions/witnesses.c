@@ -61,7 +61,7 @@ hold_spans(SpanProfiler *profiler, Measure measure)
 
 /* Own time gives way to durations where gputrace_regressions would take those. */
 Witness *
-engine_witness_by(Call *call, int attributes_argument, Measure measure)
+engine_witness(Call *call, int attributes_argument, Measure measure)
 {
 	CallWitness *witness = palloc(sizeof(*witness));
 	SpanProfiler *profilers[WINDOWS];
@@ -77,10 +77,10 @@ engine_witness_by(Call *call, int attributes_argument, Measure measure)
 	return &witness->witness;
 }
 
-Witness *
-engine_witness(Call *call, int attributes_argument)
+Measure
+measure_asked_for(Call *call, int by_duration_argument)
 {
-	return engine_witness_by(call, attributes_argument, MEASURE_OWN_TIME);
+	return DatumGetBool(call_argument(call, by_duration_argument)) ? MEASURE_DURATION : MEASURE_OWN_TIME;
 }
 
 static void
@@ -151,9 +151,9 @@ witness_omit_invalid(const Witness *witness, const Inquiry *inquiry)
 }
 
 /* What a shard does for each question. Spans without parents have their durations as their own times. */
-static void
-answer_by(Call *call, Measure measure)
+SET_FUNCTION(gputrace_answer, 4)
 {
+	Measure measure = measure_asked_for(call, 3);
 	const bytea *question = DatumGetByteaPP(call_argument(call, 2));
 	Job *job = hold_spans(span_profiler_for_explaining(source_open(call, 0), 1), measure);
 	StringInfoData answer = ask_job(job, (const uint8 *) VARDATA_ANY(question), VARSIZE_ANY_EXHDR(question));
@@ -161,14 +161,4 @@ answer_by(Call *call, Measure measure)
 	job_finish(job, (Listener){0});
 	put_bytes(call, answer.data, answer.len);
 	put_row(call);
-}
-
-SET_FUNCTION(gputrace_answer, 3)
-{
-	answer_by(call, MEASURE_OWN_TIME);
-}
-
-SET_FUNCTION(gputrace_answer_by_duration, 3)
-{
-	answer_by(call, MEASURE_DURATION);
 }

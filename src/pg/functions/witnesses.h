@@ -11,8 +11,8 @@
  * Reads the sources that the call's first two arguments name, and has the engine hold their spans. The
  * argument with the names of attributes may be NULL.
  */
-Witness *engine_witness(Call *call, int attributes_argument);
-Witness *engine_witness_by(Call *call, int attributes_argument, Measure measure);
+Witness *engine_witness(Call *call, int attributes_argument, Measure measure);
+Measure measure_asked_for(Call *call, int by_duration_argument);
 
 /* The first two arguments are queries. Each takes a question as $1, and returns a row for each answer. */
 Witness *query_witness(Call *call);
