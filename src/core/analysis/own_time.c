@@ -132,7 +132,7 @@ clipped(double start, double length, double parent_length)
 }
 
 /* A child on another clock is moved as little as will fit it into its parent. */
-static Stretch
+static inline Stretch
 place_child(const Forest *forest, uint32_t parent, uint32_t child, bool is_remote)
 {
 	double room = forest_duration(forest, parent);
@@ -196,14 +196,15 @@ stretch_follows(Stretch call, double moment)
 }
 
 /* Sorting first makes the sums round alike in whatever order the spans came. */
-static Coverage
+static inline Coverage
 measure_coverage(const Host *host, Stretch *stretches, uint32_t count, double duration)
 {
 	Coverage result = {0};
 	double reached = 0;
 	double free_from = -1;
 
-	sort_stretches(host, stretches, count);
+	if (count > 1)
+		sort_stretches(host, stretches, count);
 	for (uint32_t i = 0; i < count; i++)
 	{
 		Stretch child = stretches[i];
@@ -231,15 +232,15 @@ measure_coverage(const Host *host, Stretch *stretches, uint32_t count, double du
 
 /* Tells each child where it stands. The span's own facts of that kind are known. */
 static void
-adopt_children(const Derivation *work, uint32_t span)
+adopt_children(const Derivation *work, uint32_t span, const uint32_t *children, uint32_t count)
 {
 	const Forest *forest = work->forest;
 	const SpanFacts *parent = &work->facts[span];
 	Text service = key_service(forest_key(forest, span));
 
-	for (uint32_t i = work->first_child[span]; i < work->first_child[span + 1]; i++)
+	for (uint32_t i = 0; i < count; i++)
 	{
-		uint32_t child = work->children[i];
+		uint32_t child = children[i];
 		SpanFacts *facts = &work->facts[child];
 
 		host_step(work->host, i);
@@ -294,6 +295,7 @@ charge(const Derivation *work, uint32_t span, const uint32_t *children, uint32_t
 	const Forest *forest = work->forest;
 	SpanFacts *facts = &work->facts[span];
 	double duration = forest_duration(forest, span);
+	uint32_t calls = 0;
 	uint32_t last_call = NO_SPAN;
 
 	for (uint32_t i = 0; i < count; i++)
@@ -307,16 +309,17 @@ charge(const Derivation *work, uint32_t span, const uint32_t *children, uint32_t
 		Stretch stretch = call_stretch(forest, span, children[i], child->is_remote);
 
 		child->inside = (float) (stretch.end - greater(stretch.start, 0));
-		work->stretches[facts->children++] = stretch;
+		work->stretches[calls++] = stretch;
 		last_call = children[i];
 	}
 
-	Coverage coverage = measure_coverage(work->host, work->stretches, facts->children, duration);
+	Coverage coverage = measure_coverage(work->host, work->stretches, calls, duration);
 	bool is_callee = facts->caller != NO_SPAN && work->facts[facts->caller].callee == span;
 	double gap = is_callee ? gap_between(forest, facts->caller, span) : 0;
 
-	if (facts->children == 1 && work->facts[last_call].is_remote && may_be_remote_call(work, span))
+	if (calls == 1 && work->facts[last_call].is_remote && may_be_remote_call(work, span))
 		facts->callee = last_call;
+	facts->children = calls;
 	facts->total = (float) lesser(coverage.total, real_of(REAL_LARGEST));
 	facts->covered = (float) coverage.covered;
 	facts->steps = coverage.steps;
@@ -361,18 +364,30 @@ charge_as_earlier(const Derivation *work, uint32_t span, const uint32_t *childre
 	facts->earlier_own = bits_of((float) (own + (is_charged ? real_of(facts->earlier_own) : 0)));
 }
 
-static void
-visit(const Derivation *work, uint32_t span)
+static inline void
+visit_with(const Derivation *work, uint32_t span, const uint32_t *children, uint32_t count)
 {
-	const uint32_t *children = work->children + work->first_child[span];
-	uint32_t count = work->first_child[span + 1] - work->first_child[span];
-
-	adopt_children(work, span);
+	adopt_children(work, span, children, count);
 	count_siblings(work, children, count);
 	if (!forest_has_duration(work->forest, span))
 		return;
 	charge(work, span, children, count);
 	charge_as_earlier(work, span, children, count);
+}
+
+/* Most spans have no child or one, and the compiler makes those cases code without loops. */
+static __attribute__((flatten)) void
+visit(const Derivation *work, uint32_t span)
+{
+	const uint32_t *children = work->children + work->first_child[span];
+	uint32_t count = work->first_child[span + 1] - work->first_child[span];
+
+	if (count == 0)
+		visit_with(work, span, children, 0);
+	else if (count == 1)
+		visit_with(work, span, children, 1);
+	else
+		visit_with(work, span, children, count);
 }
 
 /* Visits parents before their children, and then hands failures up in the opposite order. */
@@ -419,6 +434,9 @@ copy_to_repeats(const Derivation *work)
 	}
 }
 
+/* Copying this is much quicker than span_facts_alone(), whose result goes by way of the stack. */
+static const SpanFacts blank = {.caller = NO_SPAN, .callee = NO_SPAN};
+
 SpanFacts *
 span_facts_derive(const Forest *forest, const Host *host)
 {
@@ -432,7 +450,8 @@ span_facts_derive(const Forest *forest, const Host *host)
 	for (uint32_t i = 0; i < forest->count; i++)
 	{
 		host_step(host, i);
-		work.facts[i] = span_facts_alone(forest->durations[i]);
+		memcpy(&work.facts[i], &blank, sizeof(blank));
+		work.facts[i].own = work.facts[i].earlier_own = forest->durations[i];
 		work.facts[i].handler = i;
 		work.facts[i].entry = is_entry_point(forest, i) ? i : NO_SPAN;
 	}

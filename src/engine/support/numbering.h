@@ -16,6 +16,7 @@ typedef struct Numbering
 	const Host *host;
 	WordPair *pairs; /* by number */
 	uint32_t count;
+	uint32_t capacity;
 	uint32_t slot_count;
 	uint32_t *slots; /* a number plus one */
 } Numbering;
@@ -50,7 +51,7 @@ numbering_slot(const Numbering *numbering, WordPair pair)
 static inline uint32_t
 number_of(Numbering *numbering, WordPair pair)
 {
-	if (numbering->count == numbering->slot_count / 2)
+	if (numbering->count == numbering->capacity)
 		numbering_grow(numbering);
 
 	uint32_t *slot = numbering_slot(numbering, pair);
