@@ -42,7 +42,7 @@ trace_input_receive(const Job *job, const Connection *connection, TraceInput *in
 	{
 		input->size = part.total_size;
 		input->received = 0;
-		input->bytes = memory_allocate(input->size);
+		input->bytes = passing_memory.allocate(NULL, input->size);
 		if (!input->bytes)
 			return false;
 	}
@@ -104,6 +104,6 @@ void
 trace_input_free(TraceInput *input)
 {
 	vector_free(&input->names);
-	memory_free(input->bytes);
+	passing_memory.release(input->bytes);
 	*input = (TraceInput){0};
 }

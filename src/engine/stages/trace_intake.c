@@ -124,7 +124,7 @@ derive(void *argument)
 										 intake->form->free)
 					   : NULL;
 
-	memory_free(work.bytes);
+	passing_memory.release(work.bytes);
 	pthread_mutex_lock(&intake->lock);
 	if (!(derived && hold(intake, (HeldTraces){derived, work.mask, chunk})) && !intake->has_failed)
 	{
@@ -189,7 +189,7 @@ intake_take_upload(Job *job, uint8_t *bytes, size_t size, const ChunkName *name,
 
 	if (!work)
 	{
-		memory_free(bytes);
+		passing_memory.release(bytes);
 		return false;
 	}
 	*work = (Derivation){

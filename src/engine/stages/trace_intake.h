@@ -44,7 +44,10 @@ bool intake_open(const Job *job, TraceIntake *intake);
 /* Takes a stored chunk's traces if they are resident. */
 bool intake_take_resident(Job *job, const ChunkName *name, uint64_t mask, bool *was_resident);
 
-/* Takes over the bytes of an upload, also on failure. The name is NULL unless they are a stored chunk's. */
+/*
+ * Takes over the bytes of an upload, which are passing_memory, also on failure. The name is NULL unless they
+ * are a stored chunk's.
+ */
 bool intake_take_upload(Job *job, uint8_t *bytes, size_t size, const ChunkName *name, uint64_t mask);
 
 /* Waits until all is derived, and takes no more. */

@@ -271,7 +271,7 @@ derived_create(Executor *executor, const uint8_t *bytes, size_t size, Measure me
 	Deriving work = {
 		.executor = executor, .bytes = bytes, .size = size, .measure = measure, .host = &scratch.host};
 
-	scratch_init(&scratch);
+	scratch_init_from(&scratch, &passing_memory);
 
 	bool is_derived = scratch_run(derive, &work, is_dropped);
 

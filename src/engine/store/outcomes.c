@@ -386,7 +386,7 @@ outcomes_create(Executor *executor, const uint8_t *bytes, size_t size, Measure m
 
 	if (!work.result)
 		return NULL;
-	scratch_init(&scratch);
+	scratch_init_from(&scratch, &passing_memory);
 	scratch_init(&work.result->memory);
 
 	bool is_done = scratch_run(derive, &work, is_dropped);

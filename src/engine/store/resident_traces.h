@@ -3,6 +3,7 @@
 #define GPUTRACE_RESIDENT_TRACES_H
 
 #include "core/format/profile.h"
+#include "engine/executor/cpu/memory.h"
 #include "engine/store/cache.h"
 
 /* The first member of each form. */

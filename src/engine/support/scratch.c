@@ -17,11 +17,12 @@ static void *
 allocate(void *context, size_t size)
 {
 	ScratchLink *head = context;
-	ScratchLink *link = memory_allocate(MIN(size, SIZE_MAX / 2) + sizeof(*link));
+	ScratchLink *link =
+		head->source->allocate(head->source->context, MIN(size, SIZE_MAX / 2) + sizeof(*link));
 
 	if (!link)
 		scratch_fail();
-	*link = (ScratchLink){head, head->after};
+	*link = (ScratchLink){head, head->after, head->source};
 	head->after = link->after->before = link;
 	return link + 1;
 }
@@ -33,7 +34,7 @@ release(void *memory)
 
 	link->before->after = link->after;
 	link->after->before = link->before;
-	memory_free(link);
+	link->source->release(link);
 }
 
 static void
@@ -58,11 +59,17 @@ process_seed(void)
 }
 
 void
-scratch_init(Scratch *scratch)
+scratch_init_from(Scratch *scratch, const Allocator *source)
 {
 	*scratch =
 		(Scratch){{{allocate, release, &scratch->allocations}, qsort_r, check_for_cancel, process_seed()},
-				  {&scratch->allocations, &scratch->allocations}};
+				  {&scratch->allocations, &scratch->allocations, source}};
+}
+
+void
+scratch_init(Scratch *scratch)
+{
+	scratch_init_from(scratch, &host_allocator);
 }
 
 bool
@@ -92,7 +99,7 @@ scratch_free(Scratch *scratch)
 		 link = next)
 	{
 		next = link->after;
-		memory_free(link);
+		link->source->release(link);
 	}
 	scratch->allocations = (ScratchLink){0};
 }

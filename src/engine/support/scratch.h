@@ -11,8 +11,9 @@
 
 typedef struct ScratchLink
 {
-	struct ScratchLink *before;
+	_Alignas(max_align_t) struct ScratchLink *before;
 	struct ScratchLink *after;
+	const Allocator *source;
 } ScratchLink;
 
 /* One thread uses it at a time, and it must not move. */
@@ -23,6 +24,9 @@ typedef struct Scratch
 } Scratch;
 
 void scratch_init(Scratch *scratch);
+
+/* The same, with memory from a source that returns NULL and records a failure when it has none. */
+void scratch_init_from(Scratch *scratch, const Allocator *source);
 
 /* Stops early once *is_dropped. After a failure, what the work was changing is half changed. */
 bool scratch_run(void (*work)(void *context), void *context, const atomic_bool *is_dropped);

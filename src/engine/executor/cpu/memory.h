@@ -6,4 +6,10 @@
 
 extern Arena cpu_arena;
 
+/*
+ * Host memory for work that is soon over and soon repeated, on any executor. malloc() would map each large
+ * piece anew, and its page faults can take as long as the work. These pieces come from slabs that stay.
+ */
+extern const Allocator passing_memory;
+
 #endif
