@@ -6,6 +6,13 @@
 /* A page is hashed as soon as it is full, and at this size it is then still in the processor's cache. */
 #define GROUP_PAGE_BYTES ((size_t) 64 * 1024)
 
+/*
+ * Pages are cut from blocks that grow this fast, since malloc keeps up to twice the largest block that it has
+ * seen freed. Anything more goes back to the system, and the next call pays a fault for each 4 kB of it.
+ */
+#define BLOCK_GROWTH 4
+#define MAX_BLOCK_BYTES ((size_t) 24 << 20)
+
 typedef struct GroupPage
 {
 	struct GroupPage *next;
@@ -35,11 +42,27 @@ digest_so_far(const GroupList *list)
 	return XXH3_128bits(parts, sizeof(parts));
 }
 
+static void *
+cut_from_block(GroupList *list, size_t size)
+{
+	if (size > list->block_room)
+	{
+		list->block_size = Max(Min(list->block_size * BLOCK_GROWTH, MAX_BLOCK_BYTES), size);
+		list->block = MemoryContextAlloc(list->context, list->block_size);
+		list->block_room = list->block_size;
+	}
+
+	void *cut = list->block + (list->block_size - list->block_room);
+
+	list->block_room -= size;
+	return cut;
+}
+
 void
 group_list_add_page(GroupList *list, size_t least_size)
 {
 	size_t room = Max(least_size, GROUP_PAGE_BYTES);
-	GroupPage *page = MemoryContextAlloc(list->context, sizeof(GroupPage) + room);
+	GroupPage *page = cut_from_block(list, MAXALIGN(sizeof(GroupPage) + room));
 
 	*page = (GroupPage){.digest_before = digest_so_far(list)};
 	if (list->last)

@@ -16,24 +16,38 @@ typedef struct GroupList
 	struct GroupPage *last;
 	uint8 *next; /* where the next group goes, in the last page */
 	size_t room;
+	uint8 *block; /* that pages are being cut from */
+	size_t block_size;
+	size_t block_room;
 	const uint8 **keys; /* by place; made when first wanted */
 } GroupList;
 
 /* For group_list_add(). */
 void group_list_add_page(GroupList *list, size_t least_size);
 
-static inline void
-group_list_add(GroupList *list, Text service, Text operation, const GroupRecord *record)
+/* Keys have any length, so a group is not aligned. */
+typedef struct __attribute__((packed)) ListedGroup
 {
-	size_t size = sizeof(*record) + KEY_HEADER_BYTES + service.length + operation.length;
+	GroupRecord record;
+	uint8 key[FLEXIBLE_ARRAY_MEMBER];
+} ListedGroup;
+
+/* The caller fills in the record, before it adds another. */
+static pg_attribute_always_inline ListedGroup *
+group_list_add(GroupList *list, Text service, Text operation)
+{
+	size_t size = sizeof(ListedGroup) + KEY_HEADER_BYTES + service.length + operation.length;
 
 	if (size > list->room)
 		group_list_add_page(list, size);
-	memcpy(list->next, record, sizeof(*record));
-	key_write(list->next + sizeof(*record), service, operation);
+
+	ListedGroup *group = (ListedGroup *) list->next;
+
 	list->next += size;
 	list->room -= size;
 	list->count++;
+	key_write(group->key, service, operation);
+	return group;
 }
 
 /* The rest are for a list that is complete. Places count from 0. */

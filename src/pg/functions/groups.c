@@ -31,30 +31,44 @@ groups_index(Groups *groups)
 	}
 }
 
-static inline void
-add_group(Groups *groups, Text service, Text operation, const GroupRecord *record)
+static pg_attribute_always_inline ListedGroup *
+add_group(Groups *groups, Text service, Text operation)
 {
-	group_list_add(&groups->list, service, operation, record);
+	ListedGroup *group = group_list_add(&groups->list, service, operation);
+
 	groups->has_services |= service.data != NULL;
 
 	/* This raises an error: either there are too many groups, or one is listed twice. */
 	if (unlikely(groups->list.count > MAX_GROUPS))
 		groups_index(groups);
+	return group;
 }
 
+/* As row_real(), but with no call for the usual measure, a double without a sign. */
+static inline float
+measure_of(const Row *row, Column column, uint32 null_flag, uint32 *nulls)
+{
+	if (unlikely(row_is_null(row, column)))
+		*nulls |= null_flag;
+	else if (likely(row->types[column] == FLOAT8OID && DatumGetInt64(row_datum(row, column)) >= 0))
+		return (float) DatumGetFloat8(row_datum(row, column));
+	return row_real(row, column);
+}
+
+/* Every call that scores runs this for each row of its baseline, so the record is written in place. */
 static void
 visit_group(void *context, Row *row)
 {
-	GroupRecord record = {.count = -1,
-						  .mean = row_real(row, COLUMN_DURATION_MEAN),
-						  .stddev = row_real(row, COLUMN_DURATION_STDDEV),
-						  .error_rate = row_real(row, COLUMN_ERROR_RATE)};
+	ListedGroup *group = add_group(context, row_text(row, COLUMN_SERVICE), row_text(row, COLUMN_OPERATION));
+	int64 count = -1;
+	uint32 nulls =
+		!row_is_null(row, COLUMN_SPAN_COUNT) && row_count(row, COLUMN_SPAN_COUNT, &count) ? 0 : NULL_COUNT;
 
-	record.nulls = (row_count(row, COLUMN_SPAN_COUNT, &record.count) ? 0 : NULL_COUNT) |
-				   (row_is_null(row, COLUMN_DURATION_MEAN) ? NULL_MEAN : 0) |
-				   (row_is_null(row, COLUMN_DURATION_STDDEV) ? NULL_STDDEV : 0) |
-				   (row_is_null(row, COLUMN_ERROR_RATE) ? NULL_ERROR_RATE : 0);
-	add_group(context, row_text(row, COLUMN_SERVICE), row_text(row, COLUMN_OPERATION), &record);
+	group->record.count = count;
+	group->record.mean = measure_of(row, COLUMN_DURATION_MEAN, NULL_MEAN, &nulls);
+	group->record.stddev = measure_of(row, COLUMN_DURATION_STDDEV, NULL_STDDEV, &nulls);
+	group->record.error_rate = measure_of(row, COLUMN_ERROR_RATE, NULL_ERROR_RATE, &nulls);
+	group->record.nulls = nulls;
 }
 
 static void
@@ -62,12 +76,12 @@ take_aggregate(void *context, MessageType type, Payload *payload)
 {
 	Groups *groups = context;
 	Aggregate aggregate = payload_aggregate(type, payload);
-	GroupRecord record = group_record_of(&aggregate.row);
 
 	if (groups->invalid_spans == 0)
 		groups->first_invalid_group = groups->list.count;
 	groups->invalid_spans += aggregate.row.invalid_count;
-	add_group(groups, key_service(aggregate.key), key_operation(aggregate.key), &record);
+	add_group(groups, key_service(aggregate.key), key_operation(aggregate.key))->record =
+		group_record_of(&aggregate.row);
 }
 
 void

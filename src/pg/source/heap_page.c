@@ -15,6 +15,7 @@ typedef struct Layout
 	int16 length; /* negative if each value has its own */
 	bool is_by_value;
 	uint8 alignment_mask;
+	bool is_word; /* a whole, aligned Datum, as most numbers and times are */
 } Layout;
 
 struct PageReader
@@ -147,8 +148,9 @@ bind_scan(PageReader *reader, const ScanState *scan)
 
 		if (column->attlen <= 0 && column->attlen != -1)
 			return false;
-		reader->layouts[i] =
-			(Layout){column->attlen, column->attbyval, (uint8) (att_align_nominal(1, column->attalign) - 1)};
+		reader->layouts[i] = (Layout){
+			column->attlen, column->attbyval, (uint8) (att_align_nominal(1, column->attalign) - 1),
+			column->attlen == sizeof(Datum) && column->attbyval && column->attalign == TYPALIGN_DOUBLE};
 	}
 	return true;
 }
@@ -170,6 +172,13 @@ deform(PageReader *reader, HeapTupleHeader tuple)
 		value->isnull = nulls && att_isnull(i, nulls);
 		if (value->isnull)
 			continue;
+		if (layout.is_word)
+		{
+			at += -(uintptr_t) at & (ALIGNOF_DOUBLE - 1);
+			value->value = *(const Datum *) at;
+			at += sizeof(Datum);
+			continue;
+		}
 		if (layout.length > 0 || !VARATT_NOT_PAD_BYTE(at))
 			at += -(uintptr_t) at & layout.alignment_mask;
 		if (layout.length > 0)
@@ -191,6 +200,15 @@ visible_row(const HeapScanDescData *scan, Page page, int index)
 	return (HeapTupleHeader) PageGetItem(page, PageGetItemId(page, scan->rs_vistuples[index]));
 }
 
+static inline void
+prefetch_row(const HeapScanDescData *scan, Page page, int index)
+{
+	const char *row = (const char *) visible_row(scan, page, index);
+
+	__builtin_prefetch(row);
+	__builtin_prefetch(row + CACHE_LINE_BYTES);
+}
+
 /* The scan holds a pin on the page, which is all that the executor has when it reads these rows. */
 static void
 visit_rest(PageReader *reader, HeapScanDesc scan, RowVisitor visit, void *context)
@@ -199,16 +217,16 @@ visit_rest(PageReader *reader, HeapScanDesc scan, RowVisitor visit, void *contex
 	int count = (int) scan->rs_ntuples;
 	MemoryContext caller = MemoryContextSwitchTo(reader->row_context);
 
+	for (int index = 1; index < Min(count, PREFETCH_ROWS + 1); index++)
+		prefetch_row(scan, page, index);
 	for (int index = (int) scan->rs_cindex + 1; index < count; index++)
 	{
 		HeapTupleHeader tuple = visible_row(scan, page, index);
-		const char *ahead = (const char *) visible_row(scan, page, Min(index + PREFETCH_ROWS, count - 1));
 
 		/* A row that is older than one of the columns gets that one's default from the executor. */
 		if ((int) HeapTupleHeaderGetNatts(tuple) < reader->column_count)
 			break;
-		__builtin_prefetch(ahead);
-		__builtin_prefetch(ahead + CACHE_LINE_BYTES);
+		prefetch_row(scan, page, Min(index + PREFETCH_ROWS, count - 1));
 		deform(reader, tuple);
 		scan->rs_cindex = index;
 		pgstat_count_heap_getnext(scan->rs_base.rs_rd);
