@@ -31,26 +31,28 @@ batch_limit(const Job *job, uint32_t cost, uint32_t scratch_bytes)
 	return (uint32_t) MAX(MIN(by_time, by_memory), BLOCK_SPANS);
 }
 
-static Tile
+/* Writes the batch's next tile, and returns how many spans it has. */
+static uint32_t
 take_tile(const Batch *batch, Cursor *cursor, uint32_t max_spans)
 {
 	const Block *block = cursor->entry->block;
 	uint64_t columns = block->columns->address;
 	uint64_t position = cursor->position;
-	Tile tile = {
+	uint32_t count = MIN(block->count - cursor->position, MIN(max_spans, TILE_SPANS));
+
+	((Tile *) batch->tiles.host)[batch->tile_count] = (Tile){
 		.durations = columns + position * sizeof(uint32_t),
 		.groups = columns + (block->count + position) * sizeof(uint32_t),
 		.times = block->has_times ? columns + (block->count + position) * sizeof(int64_t) : 0,
 		.first_index = cursor->entry->first_index + position,
-		.count = MIN(block->count - cursor->position, MIN(max_spans, TILE_SPANS)),
+		.count = count,
 		.first_mark = batch->span_count,
 		.number = batch->tile_count,
 	};
-
-	cursor->position += tile.count;
+	cursor->position += count;
 	if (cursor->position == block->count)
 		*cursor = (Cursor){cursor->entry + 1, cursor->end, 0};
-	return tile;
+	return count;
 }
 
 bool
@@ -58,9 +60,15 @@ batch_next(Job *job, Batch *batch, Cursor *cursor, uint32_t max_spans)
 {
 	uint32_t pass_room = 0;
 
-	batch->planned.count = 0;
+	/* A block has so many tiles, and the end of each pass may cut one in two. */
+	size_t most_tiles =
+		MIN((size_t) (cursor->end - cursor->entry) * (BLOCK_SPANS / TILE_SPANS) + MAX_BATCH_PASSES,
+			MAX_BATCH_TILES);
+
+	if (!mirror_reserve(job->executor, &batch->tiles, most_tiles * sizeof(Tile)))
+		return false;
 	batch->span_count = batch->tile_count = batch->pass_count = 0;
-	while (!cursor_is_done(cursor) && batch->span_count < max_spans && batch->tile_count < MAX_BATCH_TILES &&
+	while (!cursor_is_done(cursor) && batch->span_count < max_spans && batch->tile_count < most_tiles &&
 		   (pass_room > 0 || batch->pass_count < MAX_BATCH_PASSES))
 	{
 		if (pass_room == 0)
@@ -69,22 +77,14 @@ batch_next(Job *job, Batch *batch, Cursor *cursor, uint32_t max_spans)
 			pass_room = job->request.max_rows_per_pass;
 		}
 
-		Tile tile = take_tile(batch, cursor, MIN(pass_room, max_spans - batch->span_count));
+		uint32_t count = take_tile(batch, cursor, MIN(pass_room, max_spans - batch->span_count));
 
-		if (!VECTOR_PUSH(&batch->planned, tile))
-			return false;
-		pass_room -= tile.count;
-		batch->span_count += tile.count;
+		pass_room -= count;
+		batch->span_count += count;
 		batch->tile_count++;
 	}
 	batch->pass_starts[batch->pass_count] = batch->tile_count;
-
-	size_t size = batch->tile_count * sizeof(Tile);
-
-	if (!mirror_reserve(job->executor, &batch->tiles, size))
-		return false;
-	memcpy(batch->tiles.host, batch->planned.items, size);
-	commands_upload(&job->commands, &batch->tiles, size);
+	commands_upload(&job->commands, &batch->tiles, batch->tile_count * sizeof(Tile));
 	return true;
 }
 
@@ -107,5 +107,4 @@ batch_free(Batch *batch)
 	mirror_free(&batch->summary);
 	buffer_free(&batch->marks);
 	buffer_free(&batch->tile_ranks);
-	vector_free(&batch->planned);
 }

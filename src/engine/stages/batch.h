@@ -22,7 +22,6 @@ typedef struct Cursor
 typedef struct Batch
 {
 	Mirror tiles;
-	Vector planned;
 	uint32_t span_count;
 	uint32_t tile_count;
 	uint32_t pass_count;
