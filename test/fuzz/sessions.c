@@ -102,7 +102,8 @@ request(Backend *backend, MessageType type, const void *payload, size_t size)
 	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {0};
 	struct msghdr message = {.msg_iov = parts, .msg_iovlen = 2};
 
-	if (type <= REQUEST_ATTACH && backend->slots_file >= 0)
+	if ((type == REQUEST_BLOCK || type == REQUEST_TRACES || type == REQUEST_COLUMN) &&
+		backend->slots_file >= 0)
 	{
 		message.msg_control = control;
 		message.msg_controllen = sizeof(control);

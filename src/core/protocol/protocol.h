@@ -9,8 +9,9 @@
  * then goes on as if REQUEST_CHUNKS had followed and, if it has them all, REQUEST_FINISH, and replies to
  * each. So a backend whose input is all resident sends one message.
  *
- * Spans do not go through the socket. REQUEST_BEGIN and REQUEST_ATTACH carry a sealed memfd with two slots,
- * so that the backend fills one block of spans while the engine takes the other.
+ * Spans do not go through the socket, but through a sealed memfd with two slots, so that the backend fills
+ * one block of spans while the engine takes the other. It comes with a request within the job, at the latest
+ * with the first that refers to a slot. A job whose input is all resident has none.
  */
 #ifndef GPUTRACE_PROTOCOL_H
 #define GPUTRACE_PROTOCOL_H

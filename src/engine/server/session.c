@@ -98,7 +98,7 @@ join_job(Session *session, Job *job, bool leads)
 {
 	session->job = job;
 	session->leads_job = leads;
-	if (!job || !connection_map_slots(&session->connection, job->request.slots_have_times))
+	if (!job || !connection_reserve_slots(&session->connection, job->request.slots_have_times))
 		return false;
 	session->connection.generation = job->generation;
 	return connection_reply(&session->connection, &job->request, sizeof(job->request));
@@ -285,6 +285,7 @@ serve_within_job(Session *session)
 	MessageType type = session->connection.request.type;
 	Progress progress = {0};
 	bool is_uploaded =
+		connection_take_slots(&session->connection) &&
 		(type != REQUEST_BLOCK || input_upload(job, &session->connection, &session->input)) &&
 		(type != REQUEST_TRACES || trace_input_receive(job, &session->connection, &session->traces));
 	bool is_done = job_lock(job, &session->connection) && is_uploaded && work_on_job(session, &progress);

@@ -29,12 +29,14 @@ void
 connection_rest(Connection *connection)
 {
 	if (connection->slots)
-	{
 		munmap((void *) connection->slots, SLOT_COUNT * connection->slot_bytes);
+	if (connection->slot_bytes > 0)
+	{
 		budget_refund(&host_budget, SLOT_COUNT * connection->slot_bytes);
 		account_subtract(connection->slots_account, &host_budget, SLOT_COUNT * connection->slot_bytes);
 	}
 	connection->slots = NULL;
+	connection->slot_bytes = 0;
 	connection->generation = 0;
 	connection->open_frame = 0;
 	close_received_file(connection);
@@ -112,9 +114,22 @@ connection_receive(Connection *connection)
 }
 
 bool
-connection_map_slots(Connection *connection, bool with_times)
+connection_reserve_slots(Connection *connection, bool with_times)
 {
 	size_t size = SLOT_COUNT * SLOT_BYTES(with_times);
+
+	if (!budget_charge(&host_budget, size))
+		return false;
+	connection->slot_bytes = SLOT_BYTES(with_times);
+	connection->slots_account = working_for;
+	account_add(working_for, &host_budget, size);
+	return true;
+}
+
+static bool
+map_slots(Connection *connection)
+{
+	size_t size = SLOT_COUNT * connection->slot_bytes;
 	int seals = fcntl(connection->received_file, F_GET_SEALS);
 	struct stat status;
 
@@ -122,21 +137,22 @@ connection_map_slots(Connection *connection, bool with_times)
 	if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(connection->received_file, &status) != 0 ||
 		(size_t) status.st_size != size)
 		return FAIL(ERROR_PROTOCOL, "the job's shared memory did not arrive, or is not sealed at its size");
-	if (!budget_charge(&host_budget, size))
-		return false;
 
 	void *slots = mmap(NULL, size, PROT_READ, MAP_SHARED, connection->received_file, 0);
 
 	if (slots == MAP_FAILED)
-	{
-		budget_refund(&host_budget, size);
 		return FAIL(ERROR_OUT_OF_MEMORY, "The engine could not map a job's shared memory (error %d).", errno);
-	}
 	connection->slots = slots;
-	connection->slot_bytes = SLOT_BYTES(with_times);
-	connection->slots_account = working_for;
-	account_add(working_for, &host_budget, size);
 	return true;
+}
+
+bool
+connection_take_slots(Connection *connection)
+{
+	MessageType type = connection->request.type;
+	bool needs_slots = type == REQUEST_BLOCK || type == REQUEST_TRACES || type == REQUEST_COLUMN;
+
+	return connection->slots || (connection->received_file < 0 && !needs_slots) || map_slots(connection);
 }
 
 static bool

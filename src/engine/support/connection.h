@@ -28,8 +28,11 @@ void connection_close(Connection *connection);
 /* Waits for the next request. */
 bool connection_receive(Connection *connection);
 
-/* Maps the file that came with the request. */
-bool connection_map_slots(Connection *connection, bool with_times);
+/* Charges a job's shared memory to the budget, whether or not the backend will come to send any. */
+bool connection_reserve_slots(Connection *connection, bool with_times);
+
+/* Maps it, if it came with this request. Fails if the request refers to a slot, and there is none. */
+bool connection_take_slots(Connection *connection);
 
 /* Frees the shared memory and buffers of the last job, so that an idle connection holds next to nothing. */
 void connection_rest(Connection *connection);

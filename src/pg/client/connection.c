@@ -25,7 +25,7 @@
 struct Connection
 {
 	int socket;
-	int slots_file;
+	int slots_file; /* open until it has been sent */
 	uint8 *slots;
 	size_t slot_bytes;
 	uint64 generation;
@@ -147,15 +147,17 @@ reserve_slots(Connection *connection)
 					errmsg("could not reserve shared memory for the gputrace engine: %m"));
 		CHECK_FOR_INTERRUPTS();
 	}
-	close_file(&connection->slots_file);
 }
 
-/* The pages are allocated on first use, so that a job over resident chunks pays for none. */
+/* The slots are made on first use, so that a job over resident chunks pays nothing for them. */
 uint8 *
 connection_slot(Connection *connection, unsigned slot)
 {
-	if (connection->slots_file >= 0)
+	if (!connection->slots)
+	{
+		make_slots(connection);
 		reserve_slots(connection);
+	}
 	return connection->slots + slot * connection->slot_bytes;
 }
 
@@ -190,10 +192,11 @@ wait_for(Connection *connection, int event)
 	return true;
 }
 
-/* Empties the outbox, with a descriptor if that is not negative. False if the engine has gone. */
+/* Empties the outbox, and passes the slots on if they are new. False if the engine has gone. */
 static bool
-flush(Connection *connection, int file)
+flush(Connection *connection)
 {
+	int file = connection->slots_file;
 	struct iovec rest = {connection->outbox.data, (size_t) connection->outbox.len};
 	union
 	{
@@ -217,6 +220,7 @@ flush(Connection *connection, int file)
 		{
 			rest = (struct iovec){(char *) rest.iov_base + sent, rest.iov_len - (size_t) sent};
 			message.msg_controllen = 0;
+			close_file(&connection->slots_file);
 		}
 	}
 	return true;
@@ -330,7 +334,7 @@ add_frame(Connection *connection, MessageType type, const void *payload, size_t 
 void
 connection_flush(Connection *connection)
 {
-	if (!flush(connection, -1))
+	if (!flush(connection))
 		raise_loss();
 }
 
@@ -409,8 +413,6 @@ connection_open(MessageType type, const void *request, size_t size, size_t slot_
 	MemoryContextRegisterResetCallback(CurrentMemoryContext, &connection->cleanup);
 	initStringInfo(&connection->inbox);
 	initStringInfo(&connection->outbox);
-	if (slot_bytes > 0)
-		make_slots(connection);
 
 	/* Until the engine has given the job a number, that field shows it what this library was built from. */
 	connection->generation = strtoull(SHARED_HEADERS_DIGEST, NULL, 16);
@@ -418,7 +420,7 @@ connection_open(MessageType type, const void *request, size_t size, size_t slot_
 	{
 		connect_afresh(connection);
 		add_frame(connection, type, request, size);
-		if (!flush(connection, connection->slots_file) || !receive(connection, &frame, reply) ||
+		if (!flush(connection) || !receive(connection, &frame, reply) ||
 			(frame.type == REPLY_ERROR && report_in(*reply).kind == ERROR_CANCELLED))
 		{
 			if (++losses == MAX_LOST_CONNECTIONS)
