@@ -73,6 +73,21 @@ for my $executor (qw(cpu vulkan))
 	like((observe("BEGIN; REVOKE SELECT ON baseline FROM other; SET ROLE other; $stored"))[2],
 		qr/permission denied for table baseline/, 'being resident gives no right to read it');
 
+	# From its third call on, a connection begins the job on the digest that the first two found.
+	for my $case (
+		[ '', '200 200', 2, 'an unchanged baseline' ],
+		[ $raise, '172 172', 1, 'a changed row' ],
+		[ 'DELETE FROM baseline;', '0 0', 1, 'no rows' ],
+		[ 'ALTER TABLE baseline ENABLE ROW LEVEL SECURITY; CREATE POLICY hide ON baseline USING (operation > 0);'
+			  . 'SET ROLE other;', '172 172', 1, 'row security' ],
+		[ 'REVOKE SELECT ON baseline FROM other; SET ROLE other;', '', 1, 'a revoked privilege' ])
+	{
+		my ($change, $after, $guesses, $name) = @$case;
+		my ($output, undef, $messages) = observe("$stored $stored BEGIN; $change $stored $stored ROLLBACK");
+		is($output, join(' ', 200, 200, $after || ()), "a job that is begun early gives the answer for $name");
+		is(scalar(() = $messages =~ /before it reads the baseline/g), $guesses, 'and after a change it waits again');
+	}
+
 	my $literal = q{SELECT anomaly_count FROM gputrace_score_summary(
 		$$SELECT * FROM gputrace_pack('SELECT 0 AS operation, 9 AS duration, false AS is_error')$$,
 		'SELECT 0 AS operation, 0 AS duration_mean, 1 AS duration_stddev, 0 AS error_rate');};

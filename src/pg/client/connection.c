@@ -101,6 +101,12 @@ close_connection(void *argument)
 }
 
 void
+connection_drop(Connection *connection)
+{
+	close_connection(connection);
+}
+
+void
 connection_release(Connection *connection)
 {
 	/*

@@ -32,6 +32,9 @@ Connection *connection_open(MessageType type, const void *request, size_t size, 
 /* Ends the conversation after its last reply, and keeps the socket for the next connection_open(). */
 void connection_release(Connection *connection);
 
+/* Ends it at any point, and its job with it. */
+void connection_drop(Connection *connection);
+
 uint8 *connection_slot(Connection *connection, unsigned slot);
 
 /* Call this only when no reply is outstanding. Otherwise each side could block in sending to the other. */

@@ -20,44 +20,54 @@ job_request(JobKind kind)
 						.may_reuse = enable_reuse_setting};
 }
 
-/* Lists the job's chunks, and adds their names to its first message if that can hold them all. */
+/* The chunks' names go with the first message, if they are listed by now and it can hold them all. */
 static void
-append_chunk_names(Job *job, StringInfo message)
+send_request(Job *job)
 {
-	job->chunks = chunk_store_read(job->spans, job->columns);
-	if (chunk_store_count(job->chunks) > MAX_CHUNKS_PER_REQUEST)
-		return;
-	for (size_t i = 0; i < chunk_store_count(job->chunks); i++)
-		appendBinaryStringInfo(message, (const char *) &chunk_store_at(job->chunks, i)->name,
-							   sizeof(ChunkName));
+	JobRequest answer;
+	StringInfoData message;
+	Payload reply;
+
+	initStringInfo(&message);
+	appendBinaryStringInfo(&message, (const char *) &job->request, sizeof(job->request));
+	if (job->chunks && chunk_store_count(job->chunks) <= MAX_CHUNKS_PER_REQUEST)
+		for (size_t i = 0; i < chunk_store_count(job->chunks); i++)
+			appendBinaryStringInfo(&message, (const char *) &chunk_store_at(job->chunks, i)->name,
+								   sizeof(ChunkName));
+	job->connection = connection_open(REQUEST_BEGIN, message.data, (size_t) message.len,
+									  SLOT_BYTES(job->request.slots_have_times), &reply);
+	PAYLOAD_TAKE(&reply, &answer);
+	EXPECT_OF_ENGINE(!answer.took_names || job->chunks);
+	job->request.has_baseline = answer.has_baseline;
+	job->request.took_names = answer.took_names;
+	job->request.max_upload_spans = answer.max_upload_spans;
 }
 
 Job *
 job_begin(Call *call, JobRequest request, const Source *spans, ColumnSet columns)
 {
 	Job *job = palloc(sizeof(*job));
-	StringInfoData message;
-	Payload reply;
 
 	request.is_packed = spans && spans->kind == SOURCE_PACKED;
 	request.is_parallel = spans && (!request.is_packed || (request.stages & STAGES_TAKING_TRACES));
 	request.slots_have_times = (request.stages & STAGES_READING_TIMES) != 0;
 	*job = (Job){.call = call, .request = request, .spans = spans, .columns = columns};
 	INSTR_TIME_SET_CURRENT(job->started);
-	initStringInfo(&message);
-	appendBinaryStringInfo(&message, (const char *) &request, sizeof(request));
 
 	/* Any other column narrows the chunks, and the engine must hear of that before their names. */
 	if (may_begin_with_names(&request) && columns == WITH(CHUNK))
-		append_chunk_names(job, &message);
-	job->connection = connection_open(REQUEST_BEGIN, message.data, (size_t) message.len,
-									  SLOT_BYTES(request.slots_have_times), &reply);
-	PAYLOAD_TAKE(&reply, &request);
-	job->request.has_baseline = request.has_baseline;
-	job->request.took_names = request.took_names;
-	EXPECT_OF_ENGINE(!request.took_names || job->chunks);
-	job->request.max_upload_spans = request.max_upload_spans;
+		job->chunks = chunk_store_read(spans, columns);
+	send_request(job);
 	return job;
+}
+
+void
+job_change_baseline(Job *job, const uint8 digest[BASELINE_DIGEST_BYTES])
+{
+	connection_drop(job->connection);
+	memcpy(job->request.baseline_digest, digest, BASELINE_DIGEST_BYTES);
+	job->request.has_baseline = job->request.took_names = false;
+	send_request(job);
 }
 
 static void

@@ -37,6 +37,9 @@ JobRequest job_request(JobKind kind);
  */
 Job *job_begin(Call *call, JobRequest request, const Source *spans, ColumnSet columns);
 
+/* Drops a job that has only begun, and begins it again with another baseline. No chunk is listed twice. */
+void job_change_baseline(Job *job, const uint8 digest[BASELINE_DIGEST_BYTES]);
+
 /*
  * Reads the source, in parallel if possible, and sends its spans. Those that the engine selects go to the
  * record sink, during this call or during job_finish().
