@@ -16,7 +16,7 @@ query($node, q{
 my $counted = q{SELECT span_count, duration_mean FROM gputrace_aggregate('spans')};
 my %readers = (
 	'the leader' => 'SET max_parallel_workers_per_gather = 0',
-	'a worker' => 'SET parallel_setup_cost = 0; SET min_parallel_table_scan_size = 0;
+	'a worker' => 'SET parallel_setup_cost = 0; SET min_parallel_table_scan_size = 0; SET parallel_tuple_cost = 1;
 		SET parallel_leader_participation = off');
 for my $reader (sort keys %readers)
 {
@@ -32,6 +32,34 @@ for my $reader (sort keys %readers)
 }
 like(error_of($node, "$readers{'a worker'}; SET client_min_messages = debug1; \\set SHOW_CONTEXT always\n$counted"),
 	qr/a page at a time\nCONTEXT:  parallel worker/, 'it was indeed a worker that read');
+
+# A NULL meets no condition, and a condition's column need not be one that is read.
+query($node, q{
+	CREATE TABLE labelled AS
+	SELECT operation, duration, is_error, start_time + span_id * interval '1 s' AS start_time,
+		(ARRAY['v41', 'v42', NULL])[span_id % 3 + 1]::varchar AS label
+	FROM spans;
+	CREATE TABLE guarded AS TABLE labelled;
+	ANALYZE labelled, guarded;
+	CREATE ROLE analyst;
+	GRANT SELECT ON guarded TO analyst;
+	ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
+	CREATE POLICY newer ON guarded USING (label = 'v42')});
+for my $case (
+	[ q{labelled WHERE start_time >= '2024-05-01 00:01+00' AND start_time < '2024-05-01 00:10+00'}, '540|329.5', 'by page' ],
+	[ q{labelled WHERE label <> 'v42'}, '333|501', 'by page' ],
+	[ q{labelled WHERE label = 'v41' OR duration = 501.5}, '333|501', 'by row' ],
+	[ q{labelled WHERE label LIKE '%1'}, '333|501', 'by row' ],
+	[ q{guarded WHERE duration <= 100}, '34|50.5', 'by page', 'SET ROLE analyst;' ])
+{
+	my ($rows, $expected, $way, $role) = @$case;
+	for my $reader (sort keys %readers)
+	{
+		my (undef, $result, $messages) = $node->psql('postgres', ($role // '') . "$readers{$reader}; SET client_min_messages = debug1;
+			SELECT span_count, duration_mean FROM gputrace_aggregate(\$\$SELECT * FROM $rows\$\$)");
+		is("$result " . ($messages =~ /a page at a time/ ? 'by page' : 'by row'), "$expected $way", "$reader: $rows");
+	}
+}
 
 SKIP:
 {

@@ -1,14 +1,19 @@
 #include "pg/source/heap_page.h"
 
 #include "access/heapam.h"
+#include "access/transam.h"
 #include "nodes/execnodes.h"
 #include "parser/parsetree.h"
 #include "pgstat.h"
 #include "storage/bufmgr.h"
+#include "utils/lsyscache.h"
 
 /* How far ahead rows are prefetched. The scan has not touched their data, so it is not in the cache. */
 #define PREFETCH_ROWS 8
 #define CACHE_LINE_BYTES 64
+#define WIDE_ROW_BYTES 512
+
+#define MAX_PAGE_CONDITIONS 8
 
 typedef struct Layout
 {
@@ -17,6 +22,15 @@ typedef struct Layout
 	uint8 alignment_mask;
 	bool is_word; /* a whole, aligned Datum, as most numbers and times are */
 } Layout;
+
+/* A column compared with a constant, as each end of a window is. */
+typedef struct Condition
+{
+	int place;
+	FmgrInfo comparison;
+	Oid collation;
+	Datum constant;
+} Condition;
 
 struct PageReader
 {
@@ -28,6 +42,8 @@ struct PageReader
 	const PlanState *scan;
 	bool is_plain;
 	int column_count; /* up to the last that is wanted */
+	int condition_count;
+	Condition conditions[MAX_PAGE_CONDITIONS];
 	Row row;
 	Layout layouts[MaxHeapAttributeNumber];
 	NullableDatum values[MaxHeapAttributeNumber];
@@ -35,15 +51,19 @@ struct PageReader
 
 /* The column that an expression merely names, or 0. */
 static AttrNumber
-named_column(const TargetEntry *entry)
+column_in(const Expr *expression)
 {
-	const Expr *expression = entry ? entry->expr : NULL;
-
 	while (expression && IsA(expression, RelabelType))
 		expression = ((const RelabelType *) expression)->arg;
 	if (!expression || !IsA(expression, Var) || ((const Var *) expression)->varattno < 0)
 		return 0;
 	return ((const Var *) expression)->varattno;
+}
+
+static AttrNumber
+named_column(const TargetEntry *entry)
+{
+	return entry ? column_in(entry->expr) : 0;
 }
 
 static PageReader *
@@ -114,7 +134,7 @@ current_scan(const PageReader *reader)
 static bool
 is_plain_heap_scan(const PlanState *node)
 {
-	if (!IsA(node, SeqScanState) || node->qual || node->instrument || node->state->es_epq_active ||
+	if (!IsA(node, SeqScanState) || node->instrument || node->state->es_epq_active ||
 		!ScanDirectionIsForward(node->state->es_direction))
 		return false;
 
@@ -124,12 +144,43 @@ is_plain_heap_scan(const PlanState *node)
 		   (scan->rs_flags & SO_ALLOW_PAGEMODE);
 }
 
+/* PostgreSQL's own leakproof comparisons neither fail nor return NULL, and nothing counts their calls. */
+static bool
+bind_condition(PageReader *reader, const Expr *clause, TupleDesc table)
+{
+	const OpExpr *call = (const OpExpr *) clause;
+
+	if (reader->condition_count == MAX_PAGE_CONDITIONS || !IsA(clause, OpExpr) ||
+		list_length(call->args) != 2)
+		return false;
+
+	AttrNumber number = column_in(linitial(call->args));
+	const Const *constant = lsecond(call->args);
+
+	if (number == 0 || number > table->natts || !IsA(constant, Const) || constant->constisnull ||
+		call->opfuncid >= FirstGenbkiObjectId || !get_func_leakproof(call->opfuncid) ||
+		!func_strict(call->opfuncid))
+		return false;
+
+	Condition *condition = &reader->conditions[reader->condition_count++];
+
+	*condition =
+		(Condition){.place = number - 1, .collation = call->inputcollid, .constant = constant->constvalue};
+	fmgr_info_cxt(call->opfuncid, &condition->comparison, GetMemoryChunkContext(reader));
+	reader->column_count = Max(reader->column_count, number);
+	return true;
+}
+
 static bool
 bind_scan(PageReader *reader, const ScanState *scan)
 {
 	TupleDesc table = RelationGetDescr(scan->ss_currentRelation);
+	ListCell *clause;
 
-	reader->column_count = 0;
+	reader->column_count = reader->condition_count = 0;
+	foreach (clause, scan->ps.plan->qual)
+		if (!bind_condition(reader, lfirst(clause), table))
+			return false;
 	for (int column = 0; column < COLUMN_COUNT; column++)
 	{
 		if (reader->inputs[column] == 0)
@@ -194,6 +245,21 @@ deform(PageReader *reader, HeapTupleHeader tuple)
 	}
 }
 
+static inline bool
+meets_conditions(PageReader *reader)
+{
+	for (int i = 0; i < reader->condition_count; i++)
+	{
+		Condition *condition = &reader->conditions[i];
+		NullableDatum column = reader->values[condition->place];
+
+		if (column.isnull || !DatumGetBool(FunctionCall2Coll(&condition->comparison, condition->collation,
+															 column.value, condition->constant)))
+			return false;
+	}
+	return true;
+}
+
 static inline HeapTupleHeader
 visible_row(const HeapScanDescData *scan, Page page, int index)
 {
@@ -207,6 +273,17 @@ prefetch_row(const HeapScanDescData *scan, Page page, int index)
 
 	__builtin_prefetch(row);
 	__builtin_prefetch(row + CACHE_LINE_BYTES);
+}
+
+/*
+ * A page has too few rows with attributes for prefetching within it to help. The next page mostly lies in the
+ * next buffer, and a wrong guess does no harm.
+ */
+static inline void
+prefetch_next_buffer(HeapTupleHeader tuple)
+{
+	for (int offset = 0; offset < WIDE_ROW_BYTES; offset += CACHE_LINE_BYTES)
+		__builtin_prefetch((const char *) tuple + BLCKSZ + offset);
 }
 
 /* The scan holds a pin on the page, which is all that the executor has when it reads these rows. */
@@ -227,10 +304,13 @@ visit_rest(PageReader *reader, HeapScanDesc scan, RowVisitor visit, void *contex
 		if ((int) HeapTupleHeaderGetNatts(tuple) < reader->column_count)
 			break;
 		prefetch_row(scan, page, Min(index + PREFETCH_ROWS, count - 1));
+		if (reader->inputs[COLUMN_ATTRIBUTES])
+			prefetch_next_buffer(tuple);
 		deform(reader, tuple);
 		scan->rs_cindex = index;
 		pgstat_count_heap_getnext(scan->rs_base.rs_rd);
-		visit(context, &reader->row);
+		if (meets_conditions(reader))
+			visit(context, &reader->row);
 		if (!reader->row_context->isReset)
 			MemoryContextReset(reader->row_context);
 	}

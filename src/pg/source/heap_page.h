@@ -4,7 +4,8 @@
  * it takes the page's other rows itself. So does the receiver of a query whose whole plan is such a scan.
  *
  * The scan is still PostgreSQL's: it has checked privileges, chosen the page and listed the rows that the
- * snapshot sees. Any filter, row security's too, and any expression rule the shortcut out.
+ * snapshot sees. Its filter, row security's too, may only compare columns with constants. Any other filter,
+ * and any expression, rule the shortcut out.
  */
 #ifndef GPUTRACE_HEAP_PAGE_H
 #define GPUTRACE_HEAP_PAGE_H
