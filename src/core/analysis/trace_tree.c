@@ -72,10 +72,22 @@ slot_for(const Linker *linker, uint32_t span, Text id, uint64_t *tag)
 
 		const TraceSpan *other = &linker->spans[(uint32_t) *slot - 1];
 
-		if (text_compare(other->ids[ID_SPAN], id) == 0 &&
-			text_compare(other->ids[ID_TRACE], linker->spans[span].ids[ID_TRACE]) == 0)
+		if (text_is_same(other->ids[ID_SPAN], id) &&
+			text_is_same(other->ids[ID_TRACE], linker->spans[span].ids[ID_TRACE]))
 			return slot;
 	}
+}
+
+/* A trace's spans mostly follow each other. */
+static inline uint64_t
+hash_trace(const Linker *linker, uint32_t span)
+{
+	Text id = linker->spans[span].ids[ID_TRACE];
+	Text last = span > 0 ? linker->spans[span - 1].ids[ID_TRACE] : (Text){0};
+
+	if (last.data && text_is_same(id, last))
+		return linker->trace_hashes[span - 1];
+	return XXH3_64bits_withSeed(id.data, id.length, linker->host->seed);
 }
 
 /* Returns whether some id is used twice. */
@@ -100,8 +112,7 @@ index_spans(Linker *linker)
 		linker->next_namesake[i] = NO_SPAN;
 		if (!ids[ID_TRACE].data)
 			continue;
-		linker->trace_hashes[i] =
-			XXH3_64bits_withSeed(ids[ID_TRACE].data, ids[ID_TRACE].length, linker->host->seed);
+		linker->trace_hashes[i] = hash_trace(linker, i);
 		if (!ids[ID_SPAN].data)
 			continue;
 
@@ -128,7 +139,7 @@ static bool
 names_a_parent(const TraceSpan *span)
 {
 	return span->ids[ID_TRACE].data && span->ids[ID_PARENT].length > 0 &&
-		   text_compare(span->ids[ID_PARENT], span->ids[ID_SPAN]) != 0;
+		   !(span->ids[ID_SPAN].data && text_is_same(span->ids[ID_PARENT], span->ids[ID_SPAN]));
 }
 
 static const Namesakes *

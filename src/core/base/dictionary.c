@@ -12,7 +12,7 @@ hash_of(const Host *host, Text text)
 }
 
 /* The slot that holds the text, or the empty one where it belongs. */
-static inline uint64_t *
+static inline __attribute__((always_inline)) uint64_t *
 slot_for(const Dictionary *dictionary, Text text, uint32_t hash)
 {
 	for (uint32_t at = hash;; at++)

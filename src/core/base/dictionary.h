@@ -37,21 +37,7 @@ dictionary_at(const Dictionary *dictionary, uint32_t number)
 static inline bool
 dictionary_has_at(const Dictionary *dictionary, uint32_t number, Text text)
 {
-	if (number >= dictionary->count)
-		return false;
-
-	Text own = dictionary_at(dictionary, number);
-
-	if (own.length != text.length)
-		return false;
-	if (own.length < sizeof(uint64_t) || own.length > 2 * sizeof(uint64_t))
-		return memcmp(own.data, text.data, own.length) == 0;
-
-	/* Most keys and values are of this length, and calling memcmp() would cost more than comparing them. */
-	size_t last = own.length - sizeof(uint64_t);
-
-	return load_u64(own.data) == load_u64(text.data) &&
-		   load_u64(own.data + last) == load_u64(text.data + last);
+	return number < dictionary->count && text_is_same(dictionary_at(dictionary, number), text);
 }
 
 #endif

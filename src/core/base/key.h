@@ -31,6 +31,28 @@ text_compare(Text a, Text b)
 	return order != 0 ? order : (a.length > b.length) - (a.length < b.length);
 }
 
+/* Neither may be NULL. Names and ids are short, and calling memcmp() would cost more than comparing them. */
+static inline bool
+text_is_same(Text a, Text b)
+{
+	size_t size = a.length;
+
+	if (size != b.length)
+		return false;
+	if (size < 4 || size > 32)
+		return memcmp(a.data, b.data, size) == 0;
+	if (size < 8)
+		return load_u32(a.data) == load_u32(b.data) &&
+			   load_u32(a.data + size - 4) == load_u32(b.data + size - 4);
+
+	size_t step = size > 16 ? 8 : 0;
+	size_t last = size - 8;
+
+	return ((load_u64(a.data) ^ load_u64(b.data)) | (load_u64(a.data + step) ^ load_u64(b.data + step)) |
+			(load_u64(a.data + last - step) ^ load_u64(b.data + last - step)) |
+			(load_u64(a.data + last) ^ load_u64(b.data + last))) == 0;
+}
+
 static inline Text
 key_service(const uint8_t *key)
 {

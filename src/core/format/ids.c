@@ -231,25 +231,24 @@ id_skip(const uint8_t *at, const uint8_t *end)
 }
 
 const uint8_t *
-id_decode(const uint8_t *at, const uint8_t *end, SpanIds *into, int which)
+id_decode_to(const uint8_t *at, const uint8_t *end, Text *id, char *spelt)
 {
 	end = id_skip(at, end);
 	if (!end)
 		return NULL;
 
 	unsigned tag = *at;
-	char *spelt = into->spelt[which];
 
 	at += tag == TAG_LONG_TEXT ? ID_OVERHEAD_BYTES : 1;
 
 	size_t length = (size_t) (end - at);
 
 	if (tag == TAG_NULL)
-		into->ids[which] = (Text){NULL, 0};
+		*id = (Text){NULL, 0};
 	else if (tag == TAG_LONG_TEXT || tag >= TAG_TEXT)
-		into->ids[which] = (Text){(const char *) at, (uint32_t) length};
+		*id = (Text){(const char *) at, (uint32_t) length};
 	else
-		into->ids[which] = (Text){spelt, (uint32_t) (spell(spelt, tag, at, length) - spelt)};
+		*id = (Text){spelt, (uint32_t) (spell(spelt, tag, at, length) - spelt)};
 	return end;
 }
 

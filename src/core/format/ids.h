@@ -39,8 +39,18 @@ uint8_t *id_encode_verbatim(uint8_t *to, Text id);
 /* The end of an encoded id, or NULL if it is malformed. */
 const uint8_t *id_skip(const uint8_t *at, const uint8_t *end);
 
-/* Decodes one id as a span's ID_TRACE, ID_SPAN or ID_PARENT. Returns its end, or NULL if it is malformed. */
-const uint8_t *id_decode(const uint8_t *at, const uint8_t *end, SpanIds *into, int which);
+/*
+ * The id points into the record, or to "spelt", which has room for MAX_SPELT_ID_BYTES. Returns the end of the
+ * encoded id, or NULL if it is malformed.
+ */
+const uint8_t *id_decode_to(const uint8_t *at, const uint8_t *end, Text *id, char *spelt);
+
+/* The same, as a span's ID_TRACE, ID_SPAN or ID_PARENT. */
+static inline const uint8_t *
+id_decode(const uint8_t *at, const uint8_t *end, SpanIds *into, int which)
+{
+	return id_decode_to(at, end, &into->ids[which], into->spelt[which]);
+}
 
 /* Decodes the trace id and the span id of a span's record. Returns their end, or NULL if they are malformed.
  */

@@ -36,29 +36,27 @@ rows_by_trace(const ChunkLinks *links, uint32_t span_count, const Host *host)
 	return rows;
 }
 
-/* A trace's number stands for its id. The other ids are spelt out, since their order as text breaks ties. */
+/*
+ * Sets only what linking reads. A trace's number stands for its id. The other ids are spelt out, since their
+ * order as text breaks ties.
+ */
 static char *
 describe_span(const Linking *linking, uint32_t row, TraceSpan *span, char *spelt)
 {
 	const ChunkContent *content = linking->content;
 	const uint8_t *end = content->ids + content->id_offsets[row + 1];
 	const uint8_t *at = id_skip(content->ids + content->id_offsets[row], end);
-	SpanIds ids;
 
-	*span = (TraceSpan){.ids[ID_TRACE] = {(const char *) &linking->links->traces[row], sizeof(uint32_t)},
-						.start = content->times[row],
-						.duration = content->durations[row],
-						.group = content->groups[row],
-						.kind = linking->links->flags[row] & SPAN_KIND_MASK};
+	span->ids[ID_TRACE] = (Text){(const char *) &linking->links->traces[row], sizeof(uint32_t)};
+	span->start = content->times[row];
+	span->duration = content->durations[row];
+	span->group = content->groups[row];
+	span->kind = linking->links->flags[row] & SPAN_KIND_MASK;
 	for (int i = ID_SPAN; i < IDS_PER_SPAN; i++)
 	{
-		at = id_decode(at, end, &ids, i);
-		span->ids[i] = ids.ids[i];
-		if (ids.ids[i].data != ids.spelt[i])
-			continue;
-		text_copy((uint8_t *) spelt, ids.ids[i]);
-		span->ids[i].data = spelt;
-		spelt += ids.ids[i].length;
+		at = id_decode_to(at, end, &span->ids[i], spelt);
+		if (span->ids[i].data == spelt)
+			spelt += span->ids[i].length;
 	}
 	return spelt;
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "access/xact.h"
 #include "utils/wait_event.h"
 
 #define PAGE_ROOM ((size_t) 32 * 1024)
@@ -101,7 +102,8 @@ make_room(Dealer *dealer, Pile *pile, size_t size)
 	RecordPage *older = pile->in_memory;
 	size_t room = Max(size, PAGE_ROOM);
 
-	if (older && dealer->spare_room >= room)
+	/* What is dealt in parallel ends in the file anyway, and fresh memory costs more than writing it does. */
+	if (older && dealer->spare_room >= room && !IsInParallelMode())
 		dealer->spare_room -= room;
 	else if (older)
 	{

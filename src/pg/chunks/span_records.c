@@ -45,7 +45,7 @@ struct RecordReader
 	const Host *host;
 	const Vocabulary **vocabularies;
 	ChunkSpan span;
-	SpanIds ids;
+	char spelt[IDS_PER_SPAN][MAX_SPELT_ID_BYTES];
 	ByteBuffer attributes;
 };
 
@@ -189,10 +189,11 @@ record_reader_load(RecordReader *reader, const Record *record)
 	const DealtSpan *stored = (const DealtSpan *) record;
 	const Vocabulary *vocabulary = reader->vocabularies[record->origin - 1];
 	const uint8 *at = stored->bytes;
+	ChunkSpan *span = &reader->span;
 
 	CHECK_FOR_INTERRUPTS();
 	for (int i = 0; i < IDS_PER_SPAN; i++)
-		at = id_decode(at, (const uint8 *) record_next(record), &reader->ids, i);
+		at = id_decode_to(at, (const uint8 *) record_next(record), &span->ids[i], reader->spelt[i]);
 
 	const uint8 *group = take_pair(vocabulary, &at);
 
@@ -200,17 +201,15 @@ record_reader_load(RecordReader *reader, const Record *record)
 	for (const uint8 *pair; (pair = take_pair(vocabulary, &at));)
 		byte_buffer_append(&reader->attributes, reader->host,
 						   &(Attribute){key_service(pair), key_operation(pair)}, sizeof(Attribute));
-	reader->span =
-		(ChunkSpan){.ids = {reader->ids.ids[ID_TRACE], reader->ids.ids[ID_SPAN], reader->ids.ids[ID_PARENT]},
-					.service = key_service(group),
-					.operation = key_operation(group),
-					.start_time = stored->start,
-					.duration = stored->duration,
-					.weight = stored->weight,
-					.kind = stored->kind,
-					.is_error = stored->is_error,
-					.is_uncounted = stored->is_uncounted,
-					.attribute_count = (uint32) (reader->attributes.size / sizeof(Attribute)),
-					.attributes = (const Attribute *) reader->attributes.bytes};
-	return &reader->span;
+	span->service = key_service(group);
+	span->operation = key_operation(group);
+	span->start_time = stored->start;
+	span->duration = stored->duration;
+	span->weight = stored->weight;
+	span->kind = stored->kind;
+	span->is_error = stored->is_error;
+	span->is_uncounted = stored->is_uncounted;
+	span->attribute_count = (uint32) (reader->attributes.size / sizeof(Attribute));
+	span->attributes = (const Attribute *) reader->attributes.bytes;
+	return span;
 }

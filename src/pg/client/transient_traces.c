@@ -10,6 +10,9 @@
 /* The memory that a chunk builder takes for each span, beside copies of its ids. */
 #define BUILDING_BYTES_PER_SPAN 128
 
+/* Tasks this small keep all processes busy to the end, and their records stay in a core's cache. */
+#define SPANS_PER_TASK 16384
+
 /* How any process reaches the job. */
 typedef struct JobAddress
 {
@@ -27,6 +30,8 @@ typedef struct Transients
 	SpanConverter converter; /* for lone spans */
 	RecordReader *reader;    /* for dealt ones */
 	SentKeys keys;
+	uint32 chunk_spans;
+	size_t dealt_bytes; /* that the batches in the builder count for */
 } Transients;
 
 static uint32
@@ -69,19 +74,21 @@ add_lone_span(SpanSink *sink, const Span *read)
 }
 
 static Transients *
-create(Connection *connection, uint32 target_spans, SentKeys keys)
+create(Connection *connection, uint32 chunk_spans, SentKeys keys)
 {
 	Transients *transients = palloc(sizeof(*transients));
 	ChunkOptions options = {.attributes.kept = keys == SENT_AUTOMATIC ? KEEP_AUTOMATIC : KEEP_ALL,
 							.is_transient = true,
-							.target_spans = target_spans};
+							.target_spans = chunk_spans};
 
 	*transients = (Transients){{add_lone_span, send_chunk},
 							   connection,
 							   chunk_builder_create(backend_host(), options),
 							   span_converter(sent_keys_purpose(keys)),
 							   NULL,
-							   keys};
+							   keys,
+							   chunk_spans,
+							   0};
 	return transients;
 }
 
@@ -102,24 +109,37 @@ lone_span_sink_for_worker(const SinkSpec *spec, RecordSink *output)
 	return &create(attach(request), (uint32) spec->parameters[1], (SentKeys) spec->parameters[2])->sink;
 }
 
+/* Small batches share a chunk, as long as they would have made one batch. */
 static void
-send_batch(void *context, Record *record, uint32 count)
+add_batch(void *context, Record *record, uint32 count)
 {
 	Transients *transients = context;
+	const Record *end = record;
 
+	for (uint32 i = 0; i < count; i++)
+		end = record_next(end);
+
+	size_t bytes = (size_t) ((const char *) end - (char *) record) + (size_t) count * BUILDING_BYTES_PER_SPAN;
+
+	if (chunk_builder_span_count(transients->builder) + count > transients->chunk_spans ||
+		transients->dealt_bytes + bytes > partitions_memory())
+	{
+		send_chunk(&transients->sink);
+		transients->dealt_bytes = 0;
+	}
+	transients->dealt_bytes += bytes;
 	for (uint32 i = 0; i < count; i++, record = record_next(record))
 	{
 		if (chunk_builder_room(transients->builder) == 0)
 			refuse_trace(count);
 		chunk_builder_add(transients->builder, record_reader_load(transients->reader, record));
 	}
-	send_chunk(&transients->sink);
 }
 
 static PartitionVisitor
 batch_sender(Transients *transients, uint32 max_spans)
 {
-	return (PartitionVisitor){send_batch, transients, max_spans, partitions_memory(), BUILDING_BYTES_PER_SPAN,
+	return (PartitionVisitor){add_batch,  transients, max_spans, partitions_memory(), BUILDING_BYTES_PER_SPAN,
 							  admit_trace};
 }
 
@@ -129,7 +149,7 @@ send_traces_loop(void *plan, Tasks *tasks, RecordSink *output)
 	DealView view = deal_view(plan);
 	const JobAddress *job = view.parameters;
 	bool is_leader = job->attach.leader.pid == (uint32) MyProcPid;
-	Transients *transients = create(is_leader ? job->connection : NULL, 0, job->keys);
+	Transients *transients = create(is_leader ? job->connection : NULL, job->chunk_spans, job->keys);
 	PartitionVisitor visitor = batch_sender(transients, job->chunk_spans);
 
 	transients->reader = view.reader;
@@ -139,6 +159,7 @@ send_traces_loop(void *plan, Tasks *tasks, RecordSink *output)
 			transients->connection = attach(job->attach);
 		partitions_visit(view.partitions, view.ranges[task], &visitor);
 	}
+	send_chunk(&transients->sink);
 }
 
 void
@@ -149,7 +170,9 @@ send_dealt_traces(const Job *job, Deal *deal, SentKeys keys)
 						  chunk_spans(job),
 						  keys};
 
-	deal_run(deal,
-			 (DealTasks){TASKS_SEND_TRACES, &address, sizeof(address), batch_sender(NULL, chunk_spans(job))},
+	/* A process's last chunk may be one task's, and a small chunk takes more keys for nearly unique. */
+	uint32 task_spans = keys == SENT_AUTOMATIC ? chunk_spans(job) : Min(chunk_spans(job), SPANS_PER_TASK);
+
+	deal_run(deal, (DealTasks){TASKS_SEND_TRACES, &address, sizeof(address), batch_sender(NULL, task_spans)},
 			 NULL);
 }

@@ -109,7 +109,7 @@ read_list(AttributeList *list, const JsonbContainer *object, bool is_for_traits)
 	}
 	for (list->count = 0; attribute_next(&cursor);)
 	{
-		if (is_for_traits && trait_key_number(cursor.key) < 0)
+		if (is_for_traits && trait_key_number((Text){cursor.key.data, cursor.key.length}) < 0)
 			continue;
 
 		Text value = attribute_value(&cursor);
@@ -121,13 +121,14 @@ read_list(AttributeList *list, const JsonbContainer *object, bool is_for_traits)
 	}
 }
 
-void
+/* Flattened, these two keep the cursor in registers. */
+__attribute__((flatten)) void
 attribute_list_read(AttributeList *list, const JsonbContainer *object)
 {
 	read_list(list, object, false);
 }
 
-void
+__attribute__((flatten)) void
 attribute_list_read_traits(AttributeList *list, const JsonbContainer *object)
 {
 	read_list(list, object, true);
