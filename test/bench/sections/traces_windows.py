@@ -38,8 +38,8 @@ def move(bench: Bench, work_at: Callable[[float], Work], executor: str) -> None:
     shape, by = bench.traces, f"{executor}, {RESIDENT}"
     fixed = bench.gputrace(shape, work_at(0), executor, RESIDENT)
 
-    # The first call is not timed: its windows reach the last hour's chunks for the first time.
-    works = [moved(work_at, call) for call in range(1, CALLS + 2)]
+    # The windows move into chunks that no call has read yet. So an untimed call goes first, one step past the last.
+    works = [moved(work_at, call) for call in (CALLS + 1, *range(1, CALLS + 1))]
     queries = [bench.query(shape, work, RESIDENT) for work in works]
     times, uploads = [], 0
     with bench.connect(shape, executor) as connection:
@@ -61,4 +61,4 @@ def run(bench: Bench) -> None:
         for work_at in top, worse:
             with bench.surviving(f"{work_at(0).name} that moves, {executor}"):
                 move(bench, work_at, executor)
-    bench.duckdb(bench.traces, moved(worse, CALLS + 1), STORED)
+    bench.duckdb(bench.traces, moved(worse, CALLS), STORED)
