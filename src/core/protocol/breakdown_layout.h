@@ -13,10 +13,12 @@
 #define NarrowSums uvec4
 #define NARROW_SUMS(a, b, c, d) uvec4(a, b, c, d)
 #define LOW_ZEROES(word) uint(findLSB(word))
+#define HIGHEST_BIT(word) uint(findMSB(word))
 #else
 typedef uint32_t NarrowSums __attribute__((vector_size(16)));
 #define NARROW_SUMS(a, b, c, d) ((NarrowSums){a, b, c, d})
 #define LOW_ZEROES(word) ((uint32_t) __builtin_ctz(word))
+#define HIGHEST_BIT(word) (31u - (uint32_t) __builtin_clz(word))
 #endif
 
 /* So few that a task's counts fit 16 bits, and the squares of its levels 32. */
@@ -24,6 +26,9 @@ typedef uint32_t NarrowSums __attribute__((vector_size(16)));
 
 /* Each of a workgroup's threads walks all of its task's parts. */
 #define MAX_BREAKDOWN_TASK_PARTS 1024u
+
+/* The shader reads a column in quads of spans, so one starts and ends at a multiple of 16 bytes. */
+#define QUAD_SPANS 4u
 
 /* A span's outcome has 16 bits: the grade of its own time, of which 32 make a doubling, and two flags. */
 #define GRADES 2048u
@@ -103,7 +108,7 @@ SHARED_STRUCT(BreakdownPart)
 	uint32_t chunk;
 	uint32_t first;
 	uint32_t count;
-	uint32_t before; /* the spans of the task's earlier parts */
+	uint32_t before; /* the quads that the task's earlier parts touch */
 };
 
 /* How one group's spans are judged, and which of them count. */
@@ -146,6 +151,13 @@ SHARED_STRUCT(BreakdownArguments)
 	uint32_t skipped; /* a span whose outcome has one of these flags does not count */
 };
 
+/* The quads that a part and those before it touch. */
+FORMULA uint32_t
+quads_through(BreakdownPart part)
+{
+	return part.before + (part.first % QUAD_SPANS + part.count + QUAD_SPANS - 1u) / QUAD_SPANS;
+}
+
 /* The time is the bits of a real that is not negative. */
 FORMULA uint32_t
 grade_of(uint32_t time)
@@ -161,6 +173,15 @@ pair_slot(uint32_t first, uint32_t second)
 {
 	return 1u + first * (first + 1u) / 2u + second;
 }
+
+/* Runs the statement with the slot of each of a set's candidates, and of each pair of them. */
+#define EACH_PAIR(matched, statement)                                                                        \
+	for (uint32_t firsts = (matched); firsts != 0u; firsts ^= 1u << HIGHEST_BIT(firsts))                     \
+		for (uint32_t seconds = firsts; seconds != 0u; seconds &= seconds - 1u)                              \
+		{                                                                                                    \
+			uint32_t slot = pair_slot(HIGHEST_BIT(firsts), LOW_ZEROES(seconds));                             \
+			statement;                                                                                       \
+		}
 
 FORMULA uint32_t
 level_of(uint32_t outcome, Yardstick yardstick)

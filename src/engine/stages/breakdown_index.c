@@ -77,7 +77,9 @@ cut(const BreakdownIndex *index, BreakdownPart *parts, Cutting *cutting, Breakdo
 
 		BreakdownTask *task = &index->tasks[cutting->task - 1];
 
-		parts[cutting->part] = (BreakdownPart){rest.chunk, rest.first, count, task->span_count};
+		parts[cutting->part] =
+			(BreakdownPart){rest.chunk, rest.first, count,
+							task->part_count > 0 ? quads_through(parts[cutting->part - 1]) : 0};
 		task->part_count++;
 		task->span_count += count;
 	}

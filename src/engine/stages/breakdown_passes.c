@@ -3,6 +3,9 @@
 /* A task is a workgroup, and Vulkan guarantees 65,535 of those in one dispatch. */
 #define MAX_PASS_TASKS 16384
 
+/* Tasks may be tiny, and each has a cost of its own. */
+#define MAX_BATCH_PASSES 8
+
 #define MAX_TABLE_BYTES (32 * MEBIBYTE)
 #define TABLE_SHARE 32
 
@@ -30,21 +33,29 @@ passes_plan(Passes *passes, const IndexedGroup *group, Standing first, Standing 
 	}
 }
 
-/* Returns the end of a batch's tasks. Each column costs a span about half of what scoring it does. */
+/* Each column costs a span about half of what scoring it does. */
 static size_t
-end_batch(const Passes *passes, size_t first)
+batch_spans(const Passes *passes)
 {
-	const Job *job = passes->index->job;
+	const Executor *executor = passes->index->job->executor;
+
+	return executor->batch_spans(executor) /
+		   (1 + (passes->arguments.key_count + passes->arguments.test_count) / 8);
+}
+
+/* Returns the end of a pass's tasks, and takes their spans from the room that its batch has left. */
+static size_t
+end_pass(const Passes *passes, size_t first, size_t *room)
+{
 	const BreakdownTask *tasks = passes->planned.items;
-	uint32_t cost = 1 + (passes->arguments.key_count + passes->arguments.test_count) / 8;
-	size_t limit = MIN(job->executor->batch_spans(job->executor) / cost, job->request.max_rows_per_pass);
+	size_t limit = MIN(*room, passes->index->job->request.max_rows_per_pass);
+	size_t spans = tasks[first].span_count;
 	size_t end = first + 1;
 
-	for (size_t spans = tasks[first].span_count;
-		 end < passes->planned.count && end - first < MAX_PASS_TASKS &&
-		 spans + tasks[end].span_count <= limit;
-		 end++)
-		spans += tasks[end].span_count;
+	while (end < passes->planned.count && end - first < MAX_PASS_TASKS &&
+		   spans + tasks[end].span_count <= limit)
+		spans += tasks[end++].span_count;
+	*room -= MIN(spans, *room);
 	return end;
 }
 
@@ -64,14 +75,20 @@ passes_run(Passes *passes, size_t table_words)
 	commands_zero(&job->commands, passes->tables.device, table_bytes);
 	arguments.breakdown.parts = passes->index->parts.device->address;
 	arguments.breakdown.tables = passes->tables.device->address;
-	for (size_t first = 0, end; first < count; first = end)
+
+	/* Passes only add to the tables, so those of one batch may overlap. */
+	for (size_t first = 0, end, room = batch_spans(passes), in_batch = 0; first < count; first = end)
 	{
-		end = end_batch(passes, first);
+		end = end_pass(passes, first, &room);
 		arguments.breakdown.tasks = passes->tasks.device->address + first * sizeof(BreakdownTask);
-		commands_pass(&job->commands, KERNEL_BREAKDOWN, &arguments, (uint32_t) (end - first), false);
+		commands_pass(&job->commands, KERNEL_BREAKDOWN, &arguments, (uint32_t) (end - first), in_batch++ > 0);
 		job->passes++;
-		if (end < count && !job_run(job))
+		if (end == count || (room >= MAX_BREAKDOWN_TASK_SPANS && in_batch < MAX_BATCH_PASSES))
+			continue;
+		if (!job_run(job))
 			scratch_fail();
+		room = batch_spans(passes);
+		in_batch = 0;
 	}
 	commands_download(&job->commands, &passes->tables, table_bytes);
 	if (!job_run(job))

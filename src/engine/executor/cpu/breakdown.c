@@ -265,14 +265,6 @@ enrol(const Adder *adder, const Strip *strip, uint32_t span, uint32_t slot)
 	ATOMIC_MAX((uint32_t *) (roll + ROLL_REGISTERS) + trace % REGISTERS, register_rank(trace));
 }
 
-#define EACH_PAIR(matched, statement)                                                                        \
-	for (uint32_t firsts = (matched); firsts != 0; firsts ^= 1U << (31 - __builtin_clz(firsts)))             \
-		for (uint32_t seconds = firsts; seconds != 0; seconds &= seconds - 1)                                \
-		{                                                                                                    \
-			uint32_t slot = pair_slot(31 - __builtin_clz(firsts), __builtin_ctz(seconds));                   \
-			statement;                                                                                       \
-		}
-
 static void
 empty_set(Adder *adder, uint32_t place)
 {

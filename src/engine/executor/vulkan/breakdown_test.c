@@ -35,7 +35,7 @@ breakdown_test_fill(BreakdownTestInputs *inputs, uint64_t address)
 	}
 	inputs->exclusion = 6;
 	inputs->parts[0] = (BreakdownPart){0, 3, 700, 0};
-	inputs->parts[1] = (BreakdownPart){1, 1, BREAKDOWN_TEST_SPANS - 1, 700};
+	inputs->parts[1] = (BreakdownPart){1, 1, BREAKDOWN_TEST_SPANS - 1, quads_through(inputs->parts[0])};
 	inputs->parts[2] = (BreakdownPart){0, 703, 300, 0};
 	inputs->tasks[0] = (BreakdownTask){0, yardstick, 0, 2, 699 + BREAKDOWN_TEST_SPANS, 256};
 	yardstick.required = 2;

@@ -4,7 +4,7 @@
 
 #include "engine/support/failure.h"
 
-#define BREAKDOWN_TEST_SPANS 1500u
+#define BREAKDOWN_TEST_SPANS 1504u /* so that each column ends at a multiple of 16 bytes */
 #define BREAKDOWN_TEST_TASKS 2u
 #define BREAKDOWN_TEST_TESTS 3u
 
@@ -21,7 +21,7 @@ typedef struct BreakdownTestInputs
 	BreakdownColumn columns[2][BREAKDOWN_TEST_TESTS + 1];
 	BreakdownPart parts[3];
 	uint32_t exclusion;
-	uint32_t counting[BREAKDOWN_TEST_SPANS];
+	_Alignas(16) uint32_t counting[BREAKDOWN_TEST_SPANS];
 	uint32_t traces[BREAKDOWN_TEST_SPANS];
 	uint32_t weights[BREAKDOWN_TEST_SPANS];
 	uint32_t wide_codes[BREAKDOWN_TEST_SPANS];
