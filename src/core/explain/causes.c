@@ -67,19 +67,15 @@ past_of(const Round *round, const Entry *pair, const Candidate *parts[2], uint32
 	return past;
 }
 
-/* One candidate, if first is second, or else a pair. Its score is 0 if it does not reach the bar. */
+/* Of one candidate, given twice, or of a pair. Its score is 0 if it does not reach the bar. */
 static FoundCause
-judge(Inquiry *inquiry, const Round *round, const Shortlist *list, const Breakdown *pairs, uint32_t first,
-	  uint32_t second)
+judge(const Round *round, const Shortlist *list, const Entry *entry, const Candidate *parts[2])
 {
-	const Candidate *parts[] = {&list->candidates[first], &list->candidates[second]};
-	const Entry *entry = breakdown_find(pairs, inquiry->host, 0, pair_slot(second, first));
 	Excess excess =
 		discounted(entry, past_of(round, entry, parts, list->trouble), round->whole, list->trouble);
-	bool is_pair = first != second;
+	bool is_pair = parts[0] != parts[1];
 
-	if (excess.score < list->bar + (is_pair ? log(list->count) : 0) ||
-		(is_pair && !beats_its_parts(round, entry, parts, list->trouble)))
+	if (excess.score < list->bar + (is_pair ? log(list->count) : 0))
 		return (FoundCause){0};
 	return (FoundCause){.trouble = list->trouble,
 						.values = {parts[0]->value, is_pair ? parts[1]->value : NO_VALUE},
@@ -87,35 +83,93 @@ judge(Inquiry *inquiry, const Round *round, const Shortlist *list, const Breakdo
 						.share = excess.added};
 }
 
+/* The breakdown by pair gives each value's traces. */
+static FoundCause
+best_single(Inquiry *inquiry, const Round *round, const Shortlist *list, const Breakdown *pairs)
+{
+	FoundCause best = {0};
+
+	for (uint32_t i = 0; i < list->count; i++)
+	{
+		const Candidate *candidate = &list->candidates[i];
+		Entry entry = *breakdown_find(pairs, inquiry->host, 0, pair_slot(i, i));
+
+		entry.sides[BASELINE] = candidate->entry->sides[BASELINE];
+
+		FoundCause other = judge(round, list, &entry, (const Candidate *[]){candidate, candidate});
+
+		best = other.score > best.score ? other : best;
+	}
+	return best;
+}
+
+static bool
+betters_or_narrows(const FoundCause *single, const Candidate *parts[2], double score)
+{
+	return score > single->score || parts[0]->value == single->values[0] ||
+		   parts[1]->value == single->values[0];
+}
+
+/*
+ * The breakdown is of the current window. A pair's past can only lower its score, so the baseline is asked
+ * only about the values of those that could still win.
+ */
+static FoundCause
+best_pair(Inquiry *inquiry, const Round *round, const Shortlist *list, const FoundCause *single,
+		  Breakdown *pairs)
+{
+	const Candidate *hopeful[MAX_CANDIDATES_PAIRED * MAX_CANDIDATES_PAIRED / 2][2];
+	uint32_t count = 0;
+	Value values[MAX_CANDIDATES_PAIRED];
+	FoundCause best = {0};
+
+	for (uint32_t second = 0; second < list->count; second++)
+	{
+		values[second] = NO_VALUE;
+		for (uint32_t first = 0; first < second; first++)
+		{
+			const Entry *entry = breakdown_find(pairs, inquiry->host, 0, pair_slot(second, first));
+			const Candidate *parts[] = {&list->candidates[first], &list->candidates[second]};
+			double most = round_score(round, entry, list->trouble);
+
+			if (most < list->bar || !betters_or_narrows(single, parts, most) ||
+				!beats_its_parts(round, entry, parts, list->trouble))
+				continue;
+			values[first] = parts[0]->value;
+			values[second] = parts[1]->value;
+			memcpy((void *) hopeful[count++], (const void *) parts, sizeof(parts));
+		}
+	}
+	if (count > 0)
+		round_ask(inquiry, round, BASELINE, question_of_pairs(round->rest, values, list->count), pairs);
+	for (uint32_t i = 0; i < count; i++)
+	{
+		const Candidate **parts = hopeful[i];
+		uint32_t slot =
+			pair_slot((uint32_t) (parts[1] - list->candidates), (uint32_t) (parts[0] - list->candidates));
+		FoundCause other = judge(round, list, breakdown_find(pairs, inquiry->host, 0, slot), parts);
+
+		if (other.score > best.score && betters_or_narrows(single, parts, other.score))
+			best = other;
+	}
+	return best;
+}
+
 /* The best value, unless a pair is better or narrows it. Its share is still a number of spans. */
 static FoundCause
 choose_cause(Inquiry *inquiry, const Round *round, const Shortlist *list)
 {
-	FoundCause single = {0};
-	FoundCause pair = {0};
 	Value values[MAX_CANDIDATES_PAIRED];
 	Breakdown pairs = {0};
 
 	for (uint32_t i = 0; i < list->count; i++)
 		values[i] = list->candidates[i].value;
 	round_choose_rolls(round, list->trouble);
-	round_ask(inquiry, round, question_of_pairs(round->rest, values, list->count), &pairs);
-	for (uint32_t i = 0; i < list->count; i++)
-	{
-		FoundCause other = judge(inquiry, round, list, &pairs, i, i);
+	round_ask(inquiry, round, CURRENT, question_of_pairs(round->rest, values, list->count), &pairs);
 
-		single = other.score > single.score ? other : single;
-	}
-	for (uint32_t second = 0; second < list->count; second++)
-		for (uint32_t first = 0; first < second; first++)
-		{
-			FoundCause other = judge(inquiry, round, list, &pairs, first, second);
+	FoundCause single = best_single(inquiry, round, list, &pairs);
+	FoundCause pair = best_pair(inquiry, round, list, &single, &pairs);
 
-			if (other.score > pair.score &&
-				(other.score > single.score || values[first] == single.values[0] ||
-				 values[second] == single.values[0]))
-				pair = other;
-		}
 	breakdown_clear(&pairs, inquiry->host);
 	return pair.score > 0 ? pair : single;
 }
@@ -246,11 +300,15 @@ follow_symptom(Inquiry *inquiry, Causes *causes, const Round *first, uint32_t tr
 			cause = (FoundCause){
 				.values = {decoys++ < MAX_DECOYS ? shortlist_find_decoy(inquiry, &round, trouble) : NO_VALUE,
 						   NO_VALUE}};
+
+		bool is_last = cause.values[0] == NO_VALUE || found == top || found + decoys == MAX_ROUNDS;
+		Round next = is_last ? (Round){0} : round_begin(inquiry, without(round.rest, &cause), &round);
+
 		if (round.rest.exclusion_count > 0)
 			round_end(inquiry, &round);
-		if (cause.values[0] == NO_VALUE || found == top || found + decoys == MAX_ROUNDS)
+		if (is_last)
 			return;
-		round = round_begin(inquiry, without(round.rest, &cause));
+		round = next;
 	}
 }
 
@@ -292,7 +350,7 @@ causes_find(Inquiry *inquiry, bool lists_new, uint32_t top)
 	if (inquiry->key_count == 0 || top == 0)
 		return causes;
 
-	Round first = round_begin(inquiry, (Question){.by = BY_VALUE});
+	Round first = round_begin(inquiry, (Question){.by = BY_VALUE}, NULL);
 
 	follow_symptom(inquiry, &causes, &first, TROUBLE_SLOW, top);
 	follow_symptom(inquiry, &causes, &first, TROUBLE_FAILING, top);

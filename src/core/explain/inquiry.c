@@ -45,8 +45,10 @@ write_question(Writing *to, const Inquiry *inquiry, const Question *question)
 	write_number(to, question->test_count);
 	for (uint32_t i = 0; i < question->test_count; i++)
 	{
-		write_number(to, value_key_number(inquiry, question->tests[i]));
-		write_text(to, value_text(inquiry, question->tests[i]));
+		Value value = question->tests[i];
+
+		write_number(to, value == NO_VALUE ? 0 : value_key_number(inquiry, value));
+		write_text(to, value == NO_VALUE ? (Text){0} : value_text(inquiry, value));
 	}
 	write_number(to, question->candidate_count);
 	write_number(to, question->exclusion_count);
@@ -59,8 +61,7 @@ write_question(Writing *to, const Inquiry *inquiry, const Question *question)
 		host_step(to->host, (size_t) (asked - question->asked));
 		write_text(to, (Text){(const char *) key, (uint32_t) key_size(key)});
 		write_number(to, asked->table);
-		for (size_t i = 0; i < YARDSTICK_NUMBERS; i++)
-			write_number(to, load_u32((const uint8_t *) &asked->yardstick + i * sizeof(uint32_t)));
+		byte_buffer_append(&to->bytes, to->host, &asked->yardstick, sizeof(Yardstick));
 	}
 }
 
@@ -142,8 +143,7 @@ take_answer(AnswerSink *sink, const uint8_t *bytes, size_t size)
 		Portion *portion = &entry->sides[adding->window];
 
 		host_step(inquiry->host, step);
-		for (uint32_t word = 0; word < PORTION_WORDS; word++)
-			portion->words[word] += read_word(&answer);
+		read_portion(&answer, portion->words);
 		if (read_number(&answer, 1))
 			add_roll(entry, &answer, inquiry->host);
 		if (portion->words[PORTION_WEIGHT] >= MAX_WEIGHT)
@@ -155,13 +155,8 @@ take_answer(AnswerSink *sink, const uint8_t *bytes, size_t size)
 }
 
 void
-inquiry_ask(Inquiry *inquiry, Window window, const Question *question, Breakdown *breakdown)
+inquiry_put(Inquiry *inquiry, Window window, const Question *question)
 {
-	Adding adding = {.sink = {take_answer},
-					 .inquiry = inquiry,
-					 .window = window,
-					 .question = question,
-					 .breakdown = breakdown};
 	Writing written = {.host = inquiry->host};
 	Question asked = *question;
 
@@ -170,10 +165,40 @@ inquiry_ask(Inquiry *inquiry, Window window, const Question *question, Breakdown
 	if (window != CURRENT)
 		asked.flags &= ~(ASKS_ROLLS | ASKS_EXAMPLES);
 	write_question(&written, inquiry, &asked);
-	inquiry->witness->ask(inquiry->witness, window, written.bytes.bytes, written.bytes.size, &adding.sink);
+	inquiry->witness->put(inquiry->witness, window, written.bytes.bytes, written.bytes.size);
 	byte_buffer_clear(&written.bytes, inquiry->host);
+}
+
+void
+inquiry_hear(Inquiry *inquiry, Window window, const Question *question, Breakdown *breakdown)
+{
+	Adding adding = {.sink = {take_answer},
+					 .inquiry = inquiry,
+					 .window = window,
+					 .question = question,
+					 .breakdown = breakdown};
+
+	if (question->asked_count == 0)
+		return;
+	inquiry->witness->hear(inquiry->witness, window, &adding.sink);
 	byte_buffer_clear(&adding.mentioned, inquiry->host);
 	byte_buffer_clear(&adding.room, inquiry->host);
+}
+
+void
+inquiry_ask(Inquiry *inquiry, Window window, const Question *question, Breakdown *breakdown)
+{
+	inquiry_put(inquiry, window, question);
+	inquiry_hear(inquiry, window, question, breakdown);
+}
+
+void
+inquiry_ask_both(Inquiry *inquiry, const Question questions[WINDOWS], Breakdown *breakdown)
+{
+	for (Window window = 0; window < WINDOWS; window++)
+		inquiry_put(inquiry, window, &questions[window]);
+	for (Window window = 0; window < WINDOWS; window++)
+		inquiry_hear(inquiry, window, &questions[window], breakdown);
 }
 
 const Entry *
@@ -184,6 +209,28 @@ breakdown_find(const Breakdown *breakdown, const Host *host, uint32_t table, uin
 	uint32_t number = dictionary_find(&breakdown->places, host, (Text){(const char *) place, sizeof(place)});
 
 	return number == NOT_IN_DICTIONARY ? &empty : &breakdown->entries[number];
+}
+
+void
+breakdown_add_rest(Breakdown *breakdown, const Host *host, const Breakdown *whole, const Breakdown *part)
+{
+	for (uint32_t i = 0; i < whole->count; i++)
+	{
+		const Entry *all = &whole->entries[i];
+		const Entry *some = breakdown_find(part, host, all->table, all->slot);
+
+		host_step(host, i);
+		for (Window window = 0; window < WINDOWS; window++)
+		{
+			if (all->sides[window].words[PORTION_SEEN] == some->sides[window].words[PORTION_SEEN])
+				continue;
+
+			Portion *sum = &entry_at(breakdown, host, all->table, all->slot)->sides[window];
+
+			for (uint32_t word = 0; word < PORTION_WORDS; word++)
+				sum->words[word] += all->sides[window].words[word] - some->sides[window].words[word];
+		}
+	}
 }
 
 void

@@ -17,12 +17,16 @@ typedef struct AnswerSink
 
 typedef struct Witness
 {
-	/* Gives the sink one answer for each part of the window. */
-	void (*ask)(struct Witness *witness, Window window, const uint8_t *question, size_t size,
-				AnswerSink *sink);
+	/* Both windows can work at once, on one question each. */
+	void (*put)(struct Witness *witness, Window window, const uint8_t *question, size_t size);
+
+	/* Gives the sink one answer to that question for each part of the window. */
+	void (*hear)(struct Witness *witness, Window window, AnswerSink *sink);
 
 	/* Does not return. */
 	void (*reject)(const char *problem);
+
+	bool holds_spans; /* so all its answers are of the same ones, and a question about few groups is cheap */
 } Witness;
 
 /* What to look at. NULL is no condition. */
@@ -91,7 +95,7 @@ typedef struct Question
 {
 	uint32_t by;
 	uint32_t flags;
-	Value tests[MAX_TESTS];
+	Value tests[MAX_TESTS]; /* no span passes one for NO_VALUE */
 	uint32_t test_count;
 	uint32_t candidate_count;
 	uint32_t exclusions[MAX_EXCLUSIONS];
@@ -124,11 +128,20 @@ Inquiry *inquiry_open(Witness *witness, Scope scope, const Host *host);
 /* One with no rates, by which a span is slow and late above those times. */
 Yardstick inquiry_yardstick(const Inquiry *inquiry, Quantiles quantiles, double slow, double late);
 
-/* Adds a window's answers to the breakdown. */
+/* Has a window begin on a question, and then adds its answers to the breakdown. */
+void inquiry_put(Inquiry *inquiry, Window window, const Question *question);
+void inquiry_hear(Inquiry *inquiry, Window window, const Question *question, Breakdown *breakdown);
+
+/* These do both: for one window, or for each with a question of its own. */
 void inquiry_ask(Inquiry *inquiry, Window window, const Question *question, Breakdown *breakdown);
+void inquiry_ask_both(Inquiry *inquiry, const Question questions[WINDOWS], Breakdown *breakdown);
 
 /* One that no span is in is all zeroes. */
 const Entry *breakdown_find(const Breakdown *breakdown, const Host *host, uint32_t table, uint32_t slot);
+
+/* Adds the spans of the whole that are not in the part, and no rolls. */
+void breakdown_add_rest(Breakdown *breakdown, const Host *host, const Breakdown *whole,
+						const Breakdown *part);
 
 void breakdown_clear(Breakdown *breakdown, const Host *host);
 

@@ -206,8 +206,7 @@ scan_group(Scan *scan, const GroupTable *table)
 static SortedTables
 ask(const Scan *scan, const Question *question, Breakdown *breakdown)
 {
-	for (Window window = 0; window < WINDOWS; window++)
-		inquiry_ask(scan->inquiry, window, question, breakdown);
+	inquiry_ask_both(scan->inquiry, (Question[]){*question, *question}, breakdown);
 	return tables_sort(scan->inquiry, breakdown);
 }
 

@@ -14,13 +14,32 @@ rate_of(const Portion *portion, uint32_t trouble)
 }
 
 void
-round_ask(Inquiry *inquiry, const Round *round, Question question, Breakdown *breakdown)
+round_ask(Inquiry *inquiry, const Round *round, Window window, Question question, Breakdown *breakdown)
 {
+	question.asked = round->asked[window];
+	inquiry_ask(inquiry, window, &question, breakdown);
+}
+
+/* Asks both windows about the round's spans: in the groups of a list, or in all if it is NULL. */
+static void
+ask_about(Inquiry *inquiry, const Round *round, const uint32_t *groups, uint32_t count, uint32_t flags,
+		  Breakdown *breakdown)
+{
+	Question questions[WINDOWS] = {round->rest, round->rest};
+	Asked *chosen = host_allocate(inquiry->host, groups ? WINDOWS * sizeof(Asked) * count : 0);
+
 	for (Window window = 0; window < WINDOWS; window++)
 	{
-		question.asked = round->asked[window];
-		inquiry_ask(inquiry, window, &question, breakdown);
+		Asked *asked = groups ? chosen + (size_t) window * count : round->asked[window];
+
+		for (uint32_t i = 0; groups && i < count; i++)
+			asked[i] = round->asked[window][groups[i]];
+		questions[window].flags = flags;
+		questions[window].asked = asked;
+		questions[window].asked_count = count;
 	}
+	inquiry_ask_both(inquiry, questions, breakdown);
+	host_release(inquiry->host, chosen);
 }
 
 /*
@@ -51,7 +70,8 @@ find_rates(Inquiry *inquiry, Round *round)
 			round->asked[window][group] =
 				(Asked){group, group, yardstick_of(inquiry, &inquiry->groups[group])};
 	}
-	round_ask(inquiry, round, round->rest, &groups);
+	ask_about(inquiry, round, NULL, count, 0, &groups);
+	round->seen = host_allocate_zeroed(inquiry->host, count * sizeof(uint64_t));
 	for (uint32_t group = 0; group < count; group++)
 	{
 		const Entry *entry = breakdown_find(&groups, inquiry->host, group, 0);
@@ -62,6 +82,7 @@ find_rates(Inquiry *inquiry, Round *round)
 			Asked *asked = &round->asked[window][group];
 
 			asked->table = 0;
+			round->seen[group] += entry->sides[window].words[PORTION_SEEN];
 			for (uint32_t trouble = 0; trouble < TROUBLES; trouble++)
 			{
 				asked->yardstick.rates[trouble] = rate_of(&entry->sides[window], trouble);
@@ -72,15 +93,47 @@ find_rates(Inquiry *inquiry, Round *round)
 	breakdown_clear(&groups, inquiry->host);
 }
 
+/*
+ * A group that has lost no span has the same rates, and adds the same, as in the round before. A pod lies in
+ * few groups, so it is quicker to tally those as they were and as they are than to tally all. False if it is
+ * not.
+ */
+static bool
+amend_values(Inquiry *inquiry, Round *round, const Round *before)
+{
+	uint32_t *changed = host_allocate(inquiry->host, inquiry->group_count * sizeof(*changed));
+	uint32_t count = 0;
+	uint64_t spans_to_amend = 0;
+	uint64_t spans = 0;
+	Breakdown outdated = {0};
+
+	for (uint32_t group = 0; group < inquiry->group_count; group++)
+	{
+		spans += round->seen[group];
+		if (round->seen[group] == before->seen[group])
+			continue;
+		changed[count++] = group;
+		spans_to_amend += round->seen[group] + before->seen[group];
+	}
+	if (spans_to_amend < spans)
+	{
+		ask_about(inquiry, before, changed, count, ASKS_VALUES, &outdated);
+		ask_about(inquiry, round, changed, count, ASKS_VALUES, &round->values);
+		breakdown_add_rest(&round->values, inquiry->host, &before->values, &outdated);
+		breakdown_clear(&outdated, inquiry->host);
+	}
+	host_release(inquiry->host, changed);
+	return spans_to_amend < spans;
+}
+
 Round
-round_begin(Inquiry *inquiry, Question rest)
+round_begin(Inquiry *inquiry, Question rest, const Round *before)
 {
 	Round round = {.rest = rest};
 
 	find_rates(inquiry, &round);
-	rest = round.rest;
-	rest.flags = ASKS_VALUES;
-	round_ask(inquiry, &round, rest, &round.values);
+	if (!before || !inquiry->witness->holds_spans || !amend_values(inquiry, &round, before))
+		ask_about(inquiry, &round, NULL, inquiry->group_count, ASKS_VALUES, &round.values);
 	round.whole = breakdown_find(&round.values, inquiry->host, 0, 0);
 	return round;
 }
@@ -89,6 +142,7 @@ void
 round_end(Inquiry *inquiry, Round *round)
 {
 	breakdown_clear(&round->values, inquiry->host);
+	host_release(inquiry->host, round->seen);
 	for (Window window = 0; window < WINDOWS; window++)
 		host_release(inquiry->host, round->asked[window]);
 }

@@ -9,15 +9,17 @@ typedef struct Round
 {
 	Question rest; /* its tests and exclusions are those causes */
 	Asked *asked[WINDOWS];
+	uint64_t *seen; /* by group, in both windows together */
 	Breakdown values;
 	const Entry *whole;
 } Round;
 
-Round round_begin(Inquiry *inquiry, Question rest);
+/* The round before, which may be NULL, has all of this one's spans. */
+Round round_begin(Inquiry *inquiry, Question rest, const Round *before);
 void round_end(Inquiry *inquiry, Round *round);
 
-/* Asks both windows, with the round's yardsticks and all groups in table 0. */
-void round_ask(Inquiry *inquiry, const Round *round, Question question, Breakdown *breakdown);
+/* Asks with the round's yardsticks, and all groups in table 0. */
+void round_ask(Inquiry *inquiry, const Round *round, Window window, Question question, Breakdown *breakdown);
 
 static inline bool
 entry_is_in(const Entry *entry, Window window)

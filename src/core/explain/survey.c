@@ -88,13 +88,18 @@ take_grades(Survey *survey, Grades *grades, Reading *answer)
 
 	if (count > 0)
 		cover(grades, first, count, survey->inquiry->host);
+
+	/* The compiler can keep a copy in registers. */
+	Reading rest = *answer;
+
 	for (uint32_t grade = first; grade < first + count; grade++)
 	{
-		uint64_t weight = read_word(answer);
+		uint64_t weight = read_word(&rest);
 
 		grades->weights[grade - grades->first] += weight;
 		survey->all_grades[grade] += survey->is_of_wholes ? 0 : weight;
 	}
+	*answer = rest;
 }
 
 static void
@@ -147,9 +152,9 @@ take_answer(AnswerSink *sink, const uint8_t *bytes, size_t size)
 }
 
 static void
-ask(Survey *survey, Scope scope, Window window, uint32_t flags)
+put(Inquiry *inquiry, Scope scope, Window window, uint32_t flags)
 {
-	Writing question = {.host = survey->inquiry->host};
+	Writing question = {.host = inquiry->host};
 
 	write_number(&question, BY_GRADE);
 	write_number(&question, flags);
@@ -158,11 +163,16 @@ ask(Survey *survey, Scope scope, Window window, uint32_t flags)
 		write_text(&question, scope.keys[i]);
 	write_text(&question, scope.service);
 	write_text(&question, scope.operation);
-	survey->window = window;
-	survey->is_of_wholes = flags & ASKS_WHOLES;
-	survey->inquiry->witness->ask(survey->inquiry->witness, window, question.bytes.bytes, question.bytes.size,
-								  &survey->sink);
+	inquiry->witness->put(inquiry->witness, window, question.bytes.bytes, question.bytes.size);
 	byte_buffer_clear(&question.bytes, question.host);
+}
+
+static void
+hear(Survey *survey, Window window, bool is_of_wholes)
+{
+	survey->window = window;
+	survey->is_of_wholes = is_of_wholes;
+	survey->inquiry->witness->hear(survey->inquiry->witness, window, &survey->sink);
 }
 
 static int
@@ -211,46 +221,33 @@ choose_keys(const Survey *survey, bool are_named)
 		inquiry->keys[i] = keys[i].name;
 }
 
-/* The lowest grade that leaves no more than the rest of the weight above it. */
-static uint32_t
-quantile(Grades grades, double share)
-{
-	uint64_t total = 0;
-	uint64_t reached = 0;
-	uint32_t place = 0;
-
-	for (uint32_t i = 0; i < grades.count; i++)
-		total += grades.weights[i];
-	for (; place + 1 < grades.count; place++)
-	{
-		reached += grades.weights[place];
-		if ((double) reached >= share * (double) total)
-			break;
-	}
-	return grades.first + place;
-}
-
 static uint32_t
 grade_of_time(double time)
 {
 	return grade_of(bits_of((float) fmin(time, FLT_MAX)));
 }
 
-static uint16_t
-floored_quantile(const Inquiry *inquiry, Grades grades, double share)
-{
-	uint32_t floor = grade_of_time(inquiry->noise_floor);
-	uint32_t grade = grades.count > 0 ? quantile(grades, share) : GRADES;
-
-	return (uint16_t) (grade > floor ? grade : floor);
-}
-
+/* Each is the lowest grade that leaves no more than the rest of the weight above it, or else the floor. */
 static Quantiles
-quantiles_of(const Inquiry *inquiry, Grades grades)
+quantiles_of(Grades grades, uint32_t floor)
 {
-	return (Quantiles){floored_quantile(inquiry, grades, 0.5), floored_quantile(inquiry, grades, 0.75),
-					   floored_quantile(inquiry, grades, 0.95), floored_quantile(inquiry, grades, 0.99),
-					   floored_quantile(inquiry, grades, 0.998)};
+	static const double shares[] = {0.5, 0.75, 0.95, 0.99, 0.998};
+	uint16_t found[] = {GRADES, GRADES, GRADES, GRADES, GRADES};
+	uint64_t total = 0;
+	uint64_t below = 0;
+	uint32_t place = 0;
+
+	for (uint32_t i = 0; i < grades.count; i++)
+		total += grades.weights[i];
+	for (size_t i = 0; grades.count > 0 && i < sizeof(shares) / sizeof(*shares); i++)
+	{
+		uint64_t needed = (uint64_t) ceil(shares[i] * (double) total);
+
+		while (place + 1 < grades.count && below + grades.weights[place] < needed)
+			below += grades.weights[place++];
+		found[i] = (uint16_t) (grades.first + place > floor ? grades.first + place : floor);
+	}
+	return (Quantiles){found[0], found[1], found[2], found[3], found[4]};
 }
 
 /* With no baseline, no span is slow or late, and all have the usual level. */
@@ -278,7 +275,7 @@ list_groups(Survey *survey, double noise_floor)
 {
 	Inquiry *inquiry = survey->inquiry;
 	const Gathered *gathered = (const Gathered *) survey->groups.bytes;
-	double median = grade_time(quantile((Grades){survey->all_grades, 0, GRADES}, 0.5));
+	double median = grade_time(quantiles_of((Grades){survey->all_grades, 0, GRADES}, 0).p50);
 
 	inquiry->noise_floor = noise_floor > 0 ? noise_floor : fmin(median / 2, MAX_NOISE_FLOOR);
 	inquiry->groups = host_allocate(inquiry->host, survey->group_keys.count * sizeof(SurveyedGroup));
@@ -288,8 +285,8 @@ list_groups(Survey *survey, double noise_floor)
 
 		host_step(inquiry->host, i);
 		*group = gathered[i].group;
-		group->own = quantiles_of(inquiry, gathered[i].own);
-		group->whole = quantiles_of(inquiry, gathered[i].whole);
+		group->own = quantiles_of(gathered[i].own, grade_of_time(inquiry->noise_floor));
+		group->whole = quantiles_of(gathered[i].whole, grade_of_time(inquiry->noise_floor));
 		host_release(inquiry->host, gathered[i].own.weights);
 		host_release(inquiry->host, gathered[i].whole.weights);
 	}
@@ -309,10 +306,16 @@ inquiry_open(Witness *witness, Scope scope, const Host *host)
 	survey->inquiry = inquiry;
 	key_table_init(&survey->group_keys, host->memory, host->seed);
 	for (Window window = 0; window < WINDOWS; window++)
-		ask(survey, scope, window, (scope.keys ? 0 : ASKS_ALL_KEYS) | (window == BASELINE ? ASKS_GRADES : 0));
+		put(inquiry, scope, window,
+			(scope.keys ? 0 : ASKS_ALL_KEYS) | (window == BASELINE ? ASKS_GRADES : 0));
+	for (Window window = 0; window < WINDOWS; window++)
+		hear(survey, window, false);
 	if (scope.wants_wholes)
-		ask(survey, (Scope){.service = scope.service, .operation = scope.operation}, BASELINE,
+	{
+		put(inquiry, (Scope){.service = scope.service, .operation = scope.operation}, BASELINE,
 			ASKS_GRADES | ASKS_WHOLES);
+		hear(survey, BASELINE, true);
+	}
 	choose_keys(survey, scope.keys != NULL);
 	list_groups(survey, scope.noise_floor);
 	byte_buffer_clear(&survey->groups, host);

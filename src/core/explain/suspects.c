@@ -148,11 +148,12 @@ look_into(const Scan *scan, Suspect *suspects, uint32_t count, uint32_t flags,
 		asked[i].yardstick.required = 1U << question.test_count;
 		question.tests[question.test_count++] = finding->value;
 	}
-	for (Window window = 0; window < WINDOWS; window++)
-	{
-		question.asked_count = window == BASELINE ? 2 * count : count;
-		inquiry_ask(scan->inquiry, window, &question, &breakdown);
-	}
+
+	Question questions[WINDOWS] = {question, question};
+
+	questions[CURRENT].asked_count = count;
+	questions[BASELINE].asked_count = 2 * count;
+	inquiry_ask_both(scan->inquiry, questions, &breakdown);
 	for (SortedTables sorted = tables_sort(scan->inquiry, &breakdown);
 		 tables_next(scan->inquiry, &sorted, &table);)
 		judge(scan, &suspects[table.whole->table], &breakdown, &table);

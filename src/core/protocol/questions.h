@@ -3,7 +3,7 @@
  * values by their text, so that the answers of several engines add up.
  *
  * They are runs of varints and texts. A text is its length plus one, or 0 for NULL, and its bytes. A word is
- * two varints, for its low and its high half. A question, which any user may have written, is:
+ * a varint of up to 64 bits. A question, which any user may have written, is:
  *
  *   its kind, BY_GRADE or another; and its flags
  *   its keys: a count, and a text for each
@@ -14,10 +14,10 @@
  *
  * or else:
  *
- *   its tests: a count, and for each the number of a key and a value
+ *   its tests: a count, and for each the number of a key and a value, which no span has if it is NULL
  *   how many tests are candidates
  *   its exclusions: a count, and a set of tests for each
- *   for each group, in the order of their tables: its key as a text, its table, and its Yardstick's members
+ *   for each group, in the order of their tables: its key as a text, its table, and its Yardstick's bytes
  *
  * The answer to a survey is:
  *
@@ -29,7 +29,7 @@
  *
  *   its table, and its number; BY_VALUE that counts the values in the order in which the answer names them,
  *   and a new one is followed by the number of its key, and its text
- *   the words of its portion
+ *   a bit for each word of its portion that is not 0, and those words
  *   whether it has a roll; and then the spans without a trace, the example's rank as a word and its trace id,
  *   and a byte for each register
  */
@@ -50,7 +50,6 @@
 
 #define MAX_QUESTION_KEYS 64u
 #define MAX_EXCLUSIONS 8u
-#define YARDSTICK_NUMBERS (sizeof(Yardstick) / sizeof(uint32_t))
 
 typedef struct Writing
 {
@@ -67,18 +66,43 @@ typedef struct Reading
 } Reading;
 
 static inline void
-write_number(Writing *to, uint32_t number)
+write_words(Writing *to, const uint64_t *words, size_t count)
 {
-	uint8_t *room = byte_buffer_room(&to->bytes, to->host, VARINT_MAX_BYTES);
+	uint8_t *at = byte_buffer_room(&to->bytes, to->host, count * VARINT_MAX_BYTES);
 
-	to->bytes.size += (size_t) (store_varint(room, number) - room);
+	for (size_t i = 0; i < count; i++)
+		at = store_varint(at, words[i]);
+	to->bytes.size = (size_t) (at - to->bytes.bytes);
 }
 
 static inline void
 write_word(Writing *to, uint64_t word)
 {
-	write_number(to, (uint32_t) word);
-	write_number(to, (uint32_t) (word >> 32));
+	write_words(to, &word, 1);
+}
+
+static inline void
+write_number(Writing *to, uint32_t number)
+{
+	write_word(to, number);
+}
+
+static inline void
+write_portion(Writing *to, const uint64_t *words)
+{
+	uint64_t written[1 + PORTION_WORDS];
+	uint64_t present = 0;
+	size_t count = 1;
+
+#pragma GCC unroll 32
+	for (uint32_t word = 0; word < PORTION_WORDS; word++)
+	{
+		written[count] = words[word];
+		count += words[word] != 0;
+		present |= (uint64_t) (words[word] != 0) << word;
+	}
+	written[0] = present;
+	write_words(to, written, count);
 }
 
 static inline void
@@ -95,23 +119,53 @@ reading_goes_on(const Reading *from)
 	return !from->has_failed && from->at < from->end;
 }
 
-static inline uint32_t
-read_number(Reading *from, uint32_t most)
-{
-	uint64_t number = 0;
-	const uint8_t *next = from->has_failed ? NULL : load_varint(from->at, from->end, &number);
-
-	from->has_failed = !next || number > most;
-	from->at = from->has_failed ? from->at : next;
-	return from->has_failed ? 0 : (uint32_t) number;
-}
-
 static inline uint64_t
 read_word(Reading *from)
 {
-	uint64_t low = read_number(from, UINT32_MAX);
+	const uint8_t *at = from->at;
+	uint64_t word = 0;
 
-	return low + read_number(from, UINT32_MAX) * (UINT64_C(1) << 32);
+	for (unsigned shift = 0; !from->has_failed && at < from->end && shift < 64; shift += 7)
+	{
+		word |= (uint64_t) (*at & 0x7F) << shift;
+		if (*at++ < 0x80)
+		{
+			from->at = at;
+			return word;
+		}
+	}
+	from->has_failed = true;
+	return 0;
+}
+
+static inline uint32_t
+read_number(Reading *from, uint32_t most)
+{
+	uint64_t number = read_word(from);
+
+	from->has_failed |= number > most;
+	return from->has_failed ? 0 : (uint32_t) number;
+}
+
+/* Adds to the words. */
+static inline void
+read_portion(Reading *from, uint64_t *words)
+{
+	for (uint32_t left = read_number(from, (1U << PORTION_WORDS) - 1); left != 0; left &= left - 1)
+		words[LOW_ZEROES(left)] += read_word(from);
+}
+
+static inline Yardstick
+read_yardstick(Reading *from)
+{
+	Yardstick yardstick = {0};
+
+	from->has_failed |= (size_t) (from->end - from->at) < sizeof(yardstick);
+	if (from->has_failed)
+		return yardstick;
+	memcpy(&yardstick, from->at, sizeof(yardstick));
+	from->at += sizeof(yardstick);
+	return yardstick;
 }
 
 /* It may be NULL. */

@@ -127,8 +127,7 @@ survey_group(Answering *work, const IndexedGroup *group, const uint64_t *table)
 	write_word(&work->answer, invalid);
 	write_number(&work->answer, (uint32_t) (end - first));
 	write_number(&work->answer, (uint32_t) (group->first_grade + first - 1));
-	for (size_t word = first; word < end; word++)
-		write_word(&work->answer, table[word]);
+	write_words(&work->answer, table + first, end - first);
 	send_answer(work, false);
 }
 
@@ -232,9 +231,9 @@ read_columns(Answering *work, BreakdownArguments *arguments)
 	for (uint32_t i = 0; i < arguments->test_count; i++)
 	{
 		const IndexedKey *key = work->keys[read_number(&work->question, MAX_QUESTION_KEYS - 1)];
-		Text value = read_text(&work->question);
+		Text value = read_optional_text(&work->question);
 
-		tests[i] = (Test){key, key ? index_find(&key->digests, value) + 1 : 0};
+		tests[i] = (Test){key, key && value.data ? index_find(&key->digests, value) + 1 : 0};
 	}
 
 	size_t per_chunk = arguments->test_count + arguments->key_count;
@@ -339,26 +338,13 @@ write_table(Answering *work, uint32_t number, const uint64_t *table)
 			write_value(work, slot);
 		else
 			write_number(&work->answer, slot);
-		for (uint32_t word = 0; word < PORTION_WORDS; word++)
-			write_word(&work->answer, portion[word]);
+		write_portion(&work->answer, portion);
 		write_number(&work->answer, slot < arguments->roll_count);
 		if (slot < arguments->roll_count)
 			write_roll(work,
 					   table + (size_t) arguments->slot_count * PORTION_WORDS + (size_t) slot * ROLL_WORDS);
 		send_answer(work, false);
 	}
-}
-
-static Yardstick
-read_yardstick(Reading *question)
-{
-	uint32_t numbers[YARDSTICK_NUMBERS];
-	Yardstick yardstick;
-
-	for (size_t i = 0; i < YARDSTICK_NUMBERS; i++)
-		numbers[i] = read_number(question, UINT32_MAX);
-	memcpy(&yardstick, numbers, sizeof(yardstick));
-	return yardstick;
 }
 
 /* Works out the tables from first up to end. */

@@ -11,6 +11,7 @@ typedef struct CallWitness
 	Witness witness;
 	Call *call;
 	Job *jobs[WINDOWS];
+	bytea *questions[WINDOWS]; /* that wait for their queries */
 } CallWitness;
 
 static void
@@ -28,23 +29,34 @@ take_piece(void *answer, MessageType type, Payload *payload)
 	appendBinaryStringInfo(answer, (const char *) payload_bytes(payload, size), (int) size);
 }
 
+static void
+put_to_job(const Job *job, const uint8 *question, size_t size)
+{
+	for (size_t at = 0; at < size; at += PAGE_BYTES)
+		connection_send(job->connection, REQUEST_QUESTION, question + at, Min(size - at, PAGE_BYTES));
+	connection_send(job->connection, REQUEST_ANSWER, NULL, 0);
+}
+
 static StringInfoData
-ask_job(const Job *job, const uint8 *question, size_t size)
+hear_job(const Job *job)
 {
 	StringInfoData answer;
 
 	initStringInfo(&answer);
-	for (size_t at = 0; at < size; at += PAGE_BYTES)
-		connection_send(job->connection, REQUEST_QUESTION, question + at, Min(size - at, PAGE_BYTES));
-	connection_send(job->connection, REQUEST_ANSWER, NULL, 0);
 	connection_await(job->connection, (Listener){take_piece, &answer});
 	return answer;
 }
 
 static void
-ask_engine(Witness *witness, Window window, const uint8 *question, size_t size, AnswerSink *sink)
+put_to_engine(Witness *witness, Window window, const uint8 *question, size_t size)
 {
-	StringInfoData answer = ask_job(((CallWitness *) witness)->jobs[window], question, size);
+	put_to_job(((CallWitness *) witness)->jobs[window], question, size);
+}
+
+static void
+hear_engine(Witness *witness, Window window, AnswerSink *sink)
+{
+	StringInfoData answer = hear_job(((CallWitness *) witness)->jobs[window]);
 
 	sink->take(sink, (const uint8 *) answer.data, answer.len);
 	pfree(answer.data);
@@ -66,7 +78,7 @@ engine_witness(Call *call, int attributes_argument, Measure measure)
 	CallWitness *witness = palloc(sizeof(*witness));
 	SpanProfiler *profilers[WINDOWS];
 
-	*witness = (CallWitness){.witness = {ask_engine, reject}, .call = call};
+	*witness = (CallWitness){.witness = {put_to_engine, hear_engine, reject, true}, .call = call};
 	for (Window window = 0; window < WINDOWS; window++)
 		profilers[window] = span_profiler_for_explaining(source_open(call, window), attributes_argument);
 	for (Window window = 0; window < WINDOWS; window++)
@@ -84,10 +96,17 @@ measure_asked_for(Call *call, int by_duration_argument)
 }
 
 static void
-ask_by_query(Witness *witness, Window window, const uint8 *question, size_t size, AnswerSink *sink)
+keep_for_query(Witness *witness, Window window, const uint8 *question, size_t size)
+{
+	((CallWitness *) witness)->questions[window] =
+		cstring_to_text_with_len((const char *) question, (int) size);
+}
+
+static void
+hear_query(Witness *witness, Window window, AnswerSink *sink)
 {
 	char *query = TextDatumGetCString(call_argument(((CallWitness *) witness)->call, window));
-	text *asked = cstring_to_text_with_len((const char *) question, (int) size);
+	bytea *asked = ((CallWitness *) witness)->questions[window];
 	MemoryContext caller = CurrentMemoryContext;
 
 	SPI_connect();
@@ -118,7 +137,7 @@ query_witness(Call *call)
 {
 	CallWitness *witness = palloc(sizeof(*witness));
 
-	*witness = (CallWitness){.witness = {ask_by_query, reject}, .call = call};
+	*witness = (CallWitness){.witness = {keep_for_query, hear_query, reject, false}, .call = call};
 	return &witness->witness;
 }
 
@@ -156,7 +175,10 @@ SET_FUNCTION(gputrace_answer, 4)
 	Measure measure = measure_asked_for(call, 3);
 	const bytea *question = DatumGetByteaPP(call_argument(call, 2));
 	Job *job = hold_spans(span_profiler_for_explaining(source_open(call, 0), 1), measure);
-	StringInfoData answer = ask_job(job, (const uint8 *) VARDATA_ANY(question), VARSIZE_ANY_EXHDR(question));
+
+	put_to_job(job, (const uint8 *) VARDATA_ANY(question), VARSIZE_ANY_EXHDR(question));
+
+	StringInfoData answer = hear_job(job);
 
 	job_finish(job, (Listener){0});
 	put_bytes(call, answer.data, answer.len);
