@@ -31,7 +31,8 @@ typedef struct RowHint
 	ItemPointerData place;
 } RowHint;
 
-#define ROW_HINTS 8192
+/* Enough for a week of chunks, one a minute. */
+#define ROW_HINTS 16384
 
 static RowHint row_hints[ROW_HINTS];
 
@@ -138,8 +139,10 @@ copy_toast_rows(ToastSlices *slices, Oid value_id, size_t offset, size_t size, c
 	size_t end = offset + size;
 	uint32 first = (uint32) (offset / TOAST_MAX_CHUNK_SIZE);
 	uint32 last = (uint32) ((end - 1) / TOAST_MAX_CHUNK_SIZE);
-	uint32 hash =
-		murmurhash32(murmurhash32(murmurhash32(RelationGetRelid(slices->table)) ^ value_id) ^ first);
+
+	/* Values that were stored one after another have ids in a row, so theirs lie side by side and never
+	 * collide. */
+	uint32 hash = murmurhash32(murmurhash32(RelationGetRelid(slices->table)) ^ first) + value_id;
 	RowHint *hint = first == last ? &row_hints[hash % ROW_HINTS] : NULL;
 
 	if (hint && hint->hash == hash && copy_from_place(slices, hint->place, value_id, offset, size, into))
