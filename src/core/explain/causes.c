@@ -221,7 +221,7 @@ add_cause(Inquiry *inquiry, Causes *causes, const Round *round, FoundCause cause
 
 	question.flags |= ASKS_ALL_SPANS | ASKS_EXAMPLES;
 	round_choose_rolls(round, cause.trouble == NEW_VALUE ? TROUBLE_ANY : cause.trouble);
-	inquiry_ask(inquiry, CURRENT, &question, &pairs);
+	breakdown_ask(&pairs, inquiry, CURRENT, &question);
 	for (uint32_t other = own; other < count; other++)
 		for (uint32_t part = 0; part < own; part++)
 			if (seen_with(inquiry, &pairs, other, part) == seen_with(inquiry, &pairs, other, other) &&

@@ -2,7 +2,7 @@
 #ifndef GPUTRACE_EXCESS_H
 #define GPUTRACE_EXCESS_H
 
-#include "core/explain/inquiry.h"
+#include "core/explain/answers.h"
 
 typedef struct Excess
 {

@@ -1,10 +1,10 @@
-/* Walks a breakdown by value one table at a time, with its entries listed by key. */
+/* Adds up answers by value one table at a time, so that its entries stay in the processor's cache. */
 #ifndef GPUTRACE_GROUP_TABLES_H
 #define GPUTRACE_GROUP_TABLES_H
 
 #include "core/explain/shifts.h"
 
-/* One table's entries: the whole, and then the values by key. */
+/* Its entries are in one order, however the answers came, so that sums of reals are the same too. */
 typedef struct GroupTable
 {
 	KeyEntries keys[MAX_QUESTION_KEYS];
@@ -12,20 +12,17 @@ typedef struct GroupTable
 	const Entry *whole;
 } GroupTable;
 
-/* Entries in one order, however the answers came, so that sums of reals are the same too. */
-typedef struct SortedTables
-{
-	const Entry **entries;
-	uint32_t count;
-	uint32_t next;
-	uint32_t *ranks; /* by slot */
-} SortedTables;
+typedef struct TableWalk TableWalk;
 
-SortedTables tables_sort(Inquiry *inquiry, const Breakdown *breakdown);
+/* The walk takes the answers over. */
+TableWalk *tables_open(Inquiry *inquiry, Answers answers);
 
 Text entry_key(Inquiry *inquiry, const Entry *entry);
 
-/* False after the last, when it frees the list. A table that one window has no spans for is passed over. */
-bool tables_next(Inquiry *inquiry, SortedTables *sorted, GroupTable *table);
+/*
+ * A table lasts until the next call, and one with no current spans is passed over. False after the last, when
+ * it frees the walk.
+ */
+bool tables_next(TableWalk *walk, GroupTable *table);
 
 #endif

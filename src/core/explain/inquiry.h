@@ -1,5 +1,5 @@
 /*
- * Questions two windows of spans, and adds up the answers. Whoever holds the spans, one engine or many, is
+ * Questions two windows of spans. Whoever holds the spans, one engine or many, is
  * behind a Witness. All text is UTF-8, and all memory is the host's.
  */
 #ifndef GPUTRACE_INQUIRY_H
@@ -104,46 +104,14 @@ typedef struct Question
 	uint32_t asked_count;
 } Question;
 
-/* The spans in one slot of one table. BY_VALUE, the slot is a Value plus one. */
-typedef struct Entry
-{
-	uint32_t table;
-	uint32_t slot;
-	Portion sides[WINDOWS];
-	Roll *roll; /* of the current window */
-} Entry;
-
-/* It starts as all zeroes. */
-typedef struct Breakdown
-{
-	Dictionary places;
-	Entry *entries; /* in no set order */
-	uint32_t count;
-	uint32_t capacity;
-} Breakdown;
-
 /* Finds the scope's groups, their quantiles, and the keys to try. */
 Inquiry *inquiry_open(Witness *witness, Scope scope, const Host *host);
 
 /* One with no rates, by which a span is slow and late above those times. */
 Yardstick inquiry_yardstick(const Inquiry *inquiry, Quantiles quantiles, double slow, double late);
 
-/* Has a window begin on a question, and then adds its answers to the breakdown. */
+/* Has a window begin on a question, unless that is about no group. */
 void inquiry_put(Inquiry *inquiry, Window window, const Question *question);
-void inquiry_hear(Inquiry *inquiry, Window window, const Question *question, Breakdown *breakdown);
-
-/* These do both: for one window, or for each with a question of its own. */
-void inquiry_ask(Inquiry *inquiry, Window window, const Question *question, Breakdown *breakdown);
-void inquiry_ask_both(Inquiry *inquiry, const Question questions[WINDOWS], Breakdown *breakdown);
-
-/* One that no span is in is all zeroes. */
-const Entry *breakdown_find(const Breakdown *breakdown, const Host *host, uint32_t table, uint32_t slot);
-
-/* Adds the spans of the whole that are not in the part, and no rolls. */
-void breakdown_add_rest(Breakdown *breakdown, const Host *host, const Breakdown *whole,
-						const Breakdown *part);
-
-void breakdown_clear(Breakdown *breakdown, const Host *host);
 
 static inline Text
 value_key(const Inquiry *inquiry, Value value)

@@ -105,6 +105,8 @@ try_values(const Scan *scan, const GroupTable *table, KeyEntries key, uint32_t t
 		Shift shift = shift_between(&entry->sides[CURRENT], past, trouble, scan->sensitivity.drift);
 
 		shift.wobble += is_new ? precedent.spread : 0;
+		if (shift_z(shift) < scan->sensitivity.threshold)
+			continue;
 
 		Suspect suspect =
 			suspect_in(scan, table, trouble, entry, shift, (double) table->key_count * key.count);
@@ -203,13 +205,6 @@ scan_group(Scan *scan, const GroupTable *table)
 	try_hangs(scan, table);
 }
 
-static SortedTables
-ask(const Scan *scan, const Question *question, Breakdown *breakdown)
-{
-	inquiry_ask_both(scan->inquiry, (Question[]){*question, *question}, breakdown);
-	return tables_sort(scan->inquiry, breakdown);
-}
-
 static void
 count_baseline_values(Scan *scan, Asked *asked)
 {
@@ -219,36 +214,49 @@ count_baseline_values(Scan *scan, Asked *asked)
 	for (uint32_t group = 0; group < question.asked_count; group++)
 		asked[group] = (Asked){.group = group};
 	if (scan->inquiry->key_count > 0)
-		inquiry_ask(scan->inquiry, BASELINE, &question, &scan->all_groups);
+		breakdown_ask(&scan->all_groups, scan->inquiry, BASELINE, &question);
 }
 
+/* Asks both windows about some groups from the next on. The question is about none if none is left. */
+static Question
+put_next_groups(const Scan *scan, Asked *asked, uint32_t *next)
+{
+	Inquiry *inquiry = scan->inquiry;
+	Question question = {.by = BY_VALUE, .flags = ASKS_VALUES | ASKS_UNHURT, .asked = asked};
+
+	for (double entries = 0; *next < inquiry->group_count && entries < MAX_ENTRIES; ++*next)
+	{
+		const SurveyedGroup *group = &inquiry->groups[*next];
+
+		if (group->seen[CURRENT] < MIN_GROUP_SPANS || group->seen[BASELINE] < MIN_GROUP_SPANS)
+			continue;
+		asked[question.asked_count++] = (Asked){*next, *next, scan_yardstick(scan, *next)};
+		entries += 1 + fmin((double) (group->seen[CURRENT] + group->seen[BASELINE]) * inquiry->key_count,
+							(double) inquiry->value_count);
+	}
+	for (Window window = 0; window < WINDOWS; window++)
+		inquiry_put(inquiry, window, &question);
+	return question;
+}
+
+/* The windows work on the next groups while these are scanned. */
 static void
 scan_groups(Scan *scan)
 {
-	const Inquiry *inquiry = scan->inquiry;
-	Asked *asked = host_allocate(scan->host, inquiry->group_count * sizeof(*asked));
+	Asked *asked = host_allocate(scan->host, scan->inquiry->group_count * sizeof(*asked));
+	uint32_t next = 0;
 
 	count_baseline_values(scan, asked);
-	for (uint32_t next = 0; next < inquiry->group_count;)
+	for (Question question = put_next_groups(scan, asked, &next); question.asked_count > 0;)
 	{
-		Question question = {.by = BY_VALUE, .flags = ASKS_VALUES | ASKS_UNHURT, .asked = asked};
-		Breakdown breakdown = {0};
+		Answers answers = {0};
 		GroupTable table;
 
-		for (double entries = 0; next < inquiry->group_count && entries < MAX_ENTRIES; next++)
-		{
-			const SurveyedGroup *group = &inquiry->groups[next];
-
-			if (group->seen[CURRENT] < MIN_GROUP_SPANS || group->seen[BASELINE] < MIN_GROUP_SPANS)
-				continue;
-			asked[question.asked_count++] = (Asked){next, next, scan_yardstick(scan, next)};
-			entries += 1 + fmin((double) (group->seen[CURRENT] + group->seen[BASELINE]) * inquiry->key_count,
-								(double) inquiry->value_count);
-		}
-		for (SortedTables sorted = ask(scan, &question, &breakdown);
-			 tables_next(scan->inquiry, &sorted, &table);)
+		for (Window window = 0; window < WINDOWS; window++)
+			answers_hear(&answers, scan->inquiry, window, &question);
+		question = put_next_groups(scan, asked, &next);
+		for (TableWalk *walk = tables_open(scan->inquiry, answers); tables_next(walk, &table);)
 			scan_group(scan, &table);
-		breakdown_clear(&breakdown, scan->host);
 	}
 	host_release(scan->host, asked);
 }

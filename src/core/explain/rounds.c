@@ -17,7 +17,7 @@ void
 round_ask(Inquiry *inquiry, const Round *round, Window window, Question question, Breakdown *breakdown)
 {
 	question.asked = round->asked[window];
-	inquiry_ask(inquiry, window, &question, breakdown);
+	breakdown_ask(breakdown, inquiry, window, &question);
 }
 
 /* Asks both windows about the round's spans: in the groups of a list, or in all if it is NULL. */
@@ -38,7 +38,11 @@ ask_about(Inquiry *inquiry, const Round *round, const uint32_t *groups, uint32_t
 		questions[window].asked = asked;
 		questions[window].asked_count = count;
 	}
-	inquiry_ask_both(inquiry, questions, breakdown);
+
+	Answers answers = answers_of_both(inquiry, questions);
+
+	breakdown_add(breakdown, inquiry, &answers);
+	answers_clear(&answers, inquiry->host);
 	host_release(inquiry->host, chosen);
 }
 

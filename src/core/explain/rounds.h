@@ -2,6 +2,7 @@
 #ifndef GPUTRACE_ROUNDS_H
 #define GPUTRACE_ROUNDS_H
 
+#include "core/explain/breakdown.h"
 #include "core/explain/excess.h"
 
 /* What is known of the spans that earlier causes have left. */

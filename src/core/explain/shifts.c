@@ -120,24 +120,11 @@ share_of(const Portion *part, const Portion *whole)
 	return portion_spans(part) / fmax(portion_spans(whole), 0x1p-8);
 }
 
-/* The spans that lack the key are one more of its values. */
-static Entry
-lacking(KeyEntries key)
-{
-	Entry rest = *key.whole;
-
-	for (uint32_t i = 0; i < key.count; i++)
-		for (Window window = 0; window < WINDOWS; window++)
-			rest.sides[window] = portion_without(&rest.sides[window], &key.entries[i]->sides[window]);
-	return rest;
-}
-
 /* A value that the baseline lacks is taken to have been usual. */
 double
 mix_effect(KeyEntries key, uint32_t trouble)
 {
 	const Portion *wholes = key.whole->sides;
-	Entry rest = lacking(key);
 	double usual = figure_of(&wholes[BASELINE], trouble);
 	double effect = 0;
 	double variance = 0;
@@ -146,7 +133,7 @@ mix_effect(KeyEntries key, uint32_t trouble)
 		return 0;
 	for (uint32_t i = 0; i <= key.count; i++)
 	{
-		const Portion *sides = (i < key.count ? key.entries[i] : &rest)->sides;
+		const Portion *sides = (i < key.count ? key.entries[i] : key.lacking)->sides;
 
 		if (portion_seen(&sides[BASELINE]) == 0)
 			continue;
@@ -168,13 +155,12 @@ mix_effect(KeyEntries key, uint32_t trouble)
 Shift
 shift_at_one_mix(KeyEntries key, const Entry *except, uint32_t trouble, double drift)
 {
-	Entry rest = lacking(key);
 	Shift sum = {0};
 	double total = 0;
 
 	for (uint32_t i = 0; i <= key.count; i++)
 	{
-		const Entry *entry = i < key.count ? key.entries[i] : &rest;
+		const Entry *entry = i < key.count ? key.entries[i] : key.lacking;
 		double spans = portion_spans(&entry->sides[CURRENT]);
 
 		if (entry == except || spans == 0 || portion_seen(&entry->sides[BASELINE]) == 0)

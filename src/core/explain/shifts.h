@@ -2,7 +2,7 @@
 #ifndef GPUTRACE_SHIFTS_H
 #define GPUTRACE_SHIFTS_H
 
-#include "core/explain/inquiry.h"
+#include "core/explain/answers.h"
 
 /* This search's troubles. A span has stalled if it is slow by its yardstick, and hung if it is late. */
 #define TROUBLE_TIME TROUBLE_ANY
@@ -27,6 +27,7 @@ typedef struct KeyEntries
 	const Entry *const *entries;
 	uint32_t count;
 	const Entry *whole;
+	const Entry *lacking; /* the spans that lack the key, which count as one more of its values */
 } KeyEntries;
 
 double figure_of(const Portion *portion, uint32_t trouble);

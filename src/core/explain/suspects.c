@@ -153,9 +153,11 @@ look_into(const Scan *scan, Suspect *suspects, uint32_t count, uint32_t flags,
 
 	questions[CURRENT].asked_count = count;
 	questions[BASELINE].asked_count = 2 * count;
-	inquiry_ask_both(scan->inquiry, questions, &breakdown);
-	for (SortedTables sorted = tables_sort(scan->inquiry, &breakdown);
-		 tables_next(scan->inquiry, &sorted, &table);)
+
+	Answers answers = answers_of_both(scan->inquiry, questions);
+
+	breakdown_add(&breakdown, scan->inquiry, &answers);
+	for (TableWalk *walk = tables_open(scan->inquiry, answers); tables_next(walk, &table);)
 		judge(scan, &suspects[table.whole->table], &breakdown, &table);
 	breakdown_clear(&breakdown, scan->host);
 }

@@ -2,6 +2,7 @@
 #ifndef GPUTRACE_SUSPECTS_H
 #define GPUTRACE_SUSPECTS_H
 
+#include "core/explain/breakdown.h"
 #include "core/explain/group_tables.h"
 
 #define SURE_Z 2

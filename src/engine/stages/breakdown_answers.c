@@ -1,5 +1,8 @@
 #include "engine/stages/breakdown_answers.h"
 
+/* An answer takes up to this part of its tables' room, before it is sent. */
+#define HELD_SHARE 16
+
 typedef struct Test
 {
 	const IndexedKey *key;
@@ -18,6 +21,8 @@ typedef struct Answering
 	uint32_t first_slots[MAX_QUESTION_KEYS];
 	uint32_t *mentions; /* by slot, the number under which the answer has named a value, or 0 */
 	uint32_t mention_count;
+	Writing mentioned;
+	size_t held_bytes; /* of the answer, at most */
 } Answering;
 
 static void
@@ -29,14 +34,14 @@ require(Answering *work, bool holds)
 	scratch_fail();
 }
 
-/* Sends what has been written, if that fills a page or is the end. */
+/* The backend may be busy with another answer, and sending would wait for it. So that is put off a while. */
 static void
 send_answer(Answering *work, bool is_last)
 {
 	ByteBuffer *bytes = &work->answer.bytes;
 	Connection *connection = work->index->job->connection;
 
-	if (!is_last && bytes->size < PAGE_BYTES)
+	if (!is_last && bytes->size < work->held_bytes)
 		return;
 	for (size_t at = 0; at < bytes->size; at += PAGE_BYTES)
 	{
@@ -318,8 +323,8 @@ write_value(Answering *work, uint32_t slot)
 		return;
 	while (work->first_slots[key] > slot)
 		key--;
-	write_number(&work->answer, key);
-	write_text(&work->answer, work->keys[key]->values[slot - work->first_slots[key] - 1]);
+	write_number(&work->mentioned, key);
+	write_text(&work->mentioned, work->keys[key]->values[slot - work->first_slots[key] - 1]);
 }
 
 static void
@@ -393,12 +398,23 @@ break_down(Answering *work)
 	}
 	require(work, true);
 	run_tables(work, first, last + 1, words);
+
+	uint32_t size = (uint32_t) work->mentioned.bytes.size;
+
+	byte_buffer_append(&work->mentioned.bytes, work->answer.host, &size, sizeof(size));
+	byte_buffer_append(&work->answer.bytes, work->answer.host, work->mentioned.bytes.bytes,
+					   size + sizeof(size));
 }
 
 void
 answer_question(BreakdownIndex *index, Passes *passes, Reading question, const Host *host)
 {
-	Answering work = {.index = index, .passes = passes, .question = question, .answer.host = host};
+	Answering work = {.index = index,
+					  .passes = passes,
+					  .question = question,
+					  .answer.host = host,
+					  .mentioned.host = host,
+					  .held_bytes = passes_table_words(passes) * sizeof(uint64_t) / HELD_SHARE};
 
 	passes->arguments = (BreakdownArguments){.by = read_number(&work.question, BY_PAIR)};
 	work.flags = read_number(&work.question, UINT32_MAX);
