@@ -8,6 +8,7 @@
 #ifndef GPUTRACE_PROTOCOL_MASKS_H
 #define GPUTRACE_PROTOCOL_MASKS_H
 
+#include "core/base/host.h"
 #include "core/protocol/protocol.h"
 
 #define MAX_MASKS_PER_REQUEST 4096
@@ -45,6 +46,33 @@ typedef struct ColumnHeader
 	uint32_t width;
 	uint32_t value_count;
 } ColumnHeader;
+
+/*
+ * The profile kernel reads a group's records together, so for its jobs a column and a mask have the spans in
+ * the order of their groups. Each lookup then lies next to the last.
+ */
+static inline bool
+masks_go_by_group(StageSet stages)
+{
+	return stages & STAGE(PROFILE);
+}
+
+/* Each span's place in that order. The groups may have GROUP_ERROR, and are below their count. */
+static inline uint32_t *
+places_by_group(const uint32_t *groups, uint32_t count, uint32_t group_count, const Host *host)
+{
+	uint32_t *next = host_allocate_zeroed(host, ((size_t) group_count + 1) * sizeof(*next));
+	uint32_t *places = host_allocate(host, count * sizeof(*places));
+
+	for (uint32_t row = 0; row < count; row++)
+		next[(groups[row] & GROUP_MASK) + 1]++;
+	for (uint32_t group = 0; group < group_count; group++)
+		next[group + 1] += next[group];
+	for (uint32_t row = 0; row < count; row++)
+		places[row] = next[groups[row] & GROUP_MASK]++;
+	host_release(host, next);
+	return places;
+}
 
 /* Puts NULL below -infinity, so that every window is one range of numbers. */
 static inline int64_t

@@ -1,21 +1,27 @@
 /*
- * What the profile kernel reads and writes. This file is both C and GLSL, like layout.h.
+ * What the profile kernels read and write. This file is both C and GLSL, like layout.h.
  *
  * When a chunk's traces become resident, the engine derives a record for each span and each call, and sorts
  * the records so that those of one row of a profile's tally lie together, in a segment. A task names the
  * segments of one such row, across chunks. One workgroup or thread adds up a task, so that no two share a
- * sum.
+ * sum. Where two filters pick from the same chunks, a task has a side for each, and reads the records once.
  */
 #ifndef GPUTRACE_PROFILE_LAYOUT_H
 #define GPUTRACE_PROFILE_LAYOUT_H
 
 #include "core/analysis/terms.h"
 
-/* A thread of a workgroup gets at most 128 records of a task, so 56-bit terms add up within 64 bits. */
-#define MAX_TASK_RECORDS 32768u
+/* A thread of a workgroup gets at most 256 records of a task, so 56-bit terms add up within 64 bits. */
+#define MAX_TASK_RECORDS 65536u
 
-/* A record's place: the row of the chunk whose bit in a mask decides whether it counts, and these. */
-#define PLACE_ROW_MASK 0x003FFFFFu
+/*
+ * Records are even if they have one weight, a start each, and only times below this: 65,536 ms, as a real's
+ * bits. Most are, and their sums are narrow.
+ */
+#define EVEN_TIME_LIMIT 0x47800000u
+
+/* A record's place: the bit of a mask that decides whether it counts, and these. */
+#define PLACE_BIT_MASK 0x003FFFFFu
 #define PLACE_ERROR 0x01000000u
 #define PLACE_DEEPEST_ERROR 0x02000000u
 #define PLACE_ORPHAN 0x04000000u
@@ -48,18 +54,25 @@ SHARED_STRUCT(TallyRecord)
 	uint32_t count;
 };
 
+#define MAX_SIDES 2u
+
+/* A mask is the address of a bit for each span of the chunk, or one of these. */
+#define ALL_COUNT 0u
+#define NONE_COUNT 1u
+
 /* Some records of one segment. */
 SHARED_STRUCT(TaskPart)
 {
 	uint64_t records; /* address */
-	uint64_t mask;    /* address of a bit for each row of the chunk, or 0 if all count */
+	uint64_t masks[MAX_SIDES];
 	uint32_t count;
 	uint32_t before; /* the records of the task's earlier parts */
 };
 
 #define TASK_SPANS 1u         /* its records are SpanRecords */
 #define TASK_FIRST_VERSION 2u /* which count once each, with their earlier_own */
-#define TASK_MASKED 4u /* some part has a mask, so the times that its slices span must first be found */
+#define TASK_MASKED 4u        /* the records that count may start within a shorter time than the task's */
+#define TASK_TWO_SIDES 8u     /* the second side's output follows the first's */
 
 SHARED_STRUCT(ProfileTask)
 {
@@ -74,7 +87,7 @@ SHARED_STRUCT(ProfileTask)
 	uint32_t
 		bucket_count; /* with that of zero, which comes first; or 0 to list each record's time and weight */
 	uint32_t slice_count;
-	uint32_t padding;
+	uint32_t weight; /* of even records, which the kernel counts once each; else 0 */
 };
 
 /*
@@ -104,7 +117,10 @@ SHARED_STRUCT(ProfileTask)
 #define OUTPUT_FIRST_START (OUTPUT_MIN_OWN + 2u)
 #define OUTPUT_LAST_START (OUTPUT_MIN_OWN + 3u)
 
-/* Then each part's best examples, by example_word(); then the slices' sums; and last the buckets. */
+/*
+ * Then each part's best examples, by example_word(), of which only those of the task's best rank need be
+ * there; then the slices' sums; and last the buckets.
+ */
 #define OUTPUT_EXAMPLES (OUTPUT_MIN_OWN + 4u)
 #define SLICE_WORDS (5u * SUM_WORDS)
 
@@ -118,6 +134,48 @@ FORMULA uint32_t
 output_buckets(ProfileTask task)
 {
 	return output_slices(task) + task.slice_count * SLICE_WORDS;
+}
+
+/* Each sort of task has a kernel: for spans, for tallies, and then for even ones. */
+#define TASK_SORTS 4u
+
+FORMULA uint32_t
+task_sort(ProfileTask task)
+{
+	return (task.weight != 0u ? 2u : 0u) + ((task.flags & TASK_SPANS) != 0u ? 0u : 1u);
+}
+
+/* For each side. */
+FORMULA uint32_t
+output_words(ProfileTask task)
+{
+	if ((task.flags & TASK_SPANS) == 0u)
+		return TALLIED_SUMS * SUM_WORDS;
+	return output_buckets(task) + (task.bucket_count > 0u ? task.bucket_count : task.record_count);
+}
+
+FORMULA uint32_t
+task_sides(ProfileTask task)
+{
+	return (task.flags & TASK_TWO_SIDES) != 0u ? 2u : 1u;
+}
+
+/* The place of a time's bucket among a task's. */
+FORMULA uint32_t
+bucket_number(uint32_t time, uint32_t first_bucket)
+{
+	return time >> SKETCH_SHIFT == 0u ? 0u : (time >> SKETCH_SHIFT) - first_bucket + 1u;
+}
+
+/*
+ * A task's slices are those of its own times, unless the spans that count start within so much less that they
+ * need shorter ones. Then the kernel adds up the slices again, for those times.
+ */
+FORMULA bool
+needs_shorter_slices(ProfileTask task, int64_t first_start, int64_t last_start)
+{
+	return first_start <= last_start &&
+		   slices_shift(first_start, last_start) < slices_shift(task.first_start, task.last_start);
 }
 
 /* The greater is the better: of equal ranks, that with the lesser id. It is never 0. */

@@ -30,7 +30,7 @@
  * Builds of one version are told apart by SHARED_HEADERS_DIGEST, which the Makefile takes of src/core's
  * headers.
  */
-#define PROTOCOL_VERSION 5
+#define PROTOCOL_VERSION 6
 
 /* The descriptors that the engine starts with. */
 #define ENGINE_LISTENER_FD 3

@@ -21,7 +21,10 @@
 	X(KERNEL_COMPARE, compare)                                                                               \
 	X(KERNEL_MASK, mask)                                                                                     \
 	X(KERNEL_COMPACT, compact)                                                                               \
-	X(KERNEL_PROFILE, profile)                                                                               \
+	X(KERNEL_PROFILE_SPANS, profile_spans)                                                                   \
+	X(KERNEL_PROFILE_TALLIES, profile_tallies)                                                               \
+	X(KERNEL_PROFILE_EVEN_SPANS, profile_even_spans)                                                         \
+	X(KERNEL_PROFILE_EVEN_TALLIES, profile_even_tallies)                                                     \
 	X(KERNEL_BREAKDOWN, breakdown)
 
 #define KERNEL_CONSTANT(constant, name) constant,

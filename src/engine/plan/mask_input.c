@@ -66,9 +66,10 @@ next_identity(const Job *job, const MaskInput *input)
 {
 	const ListedCondition *condition = next_condition(input);
 	MaskedChunk chunk = next_chunk(input);
+	uint64_t variant = (condition ? condition->head.column << 1 : 0) | masks_go_by_group(job->request.stages);
 
 	return cache_part_identity(job->executor, &job->request.owner, chunk.name.digest,
-							   condition ? PART_CODES : PART_TIMES, condition ? condition->head.column : 0);
+							   condition ? PART_CODES : PART_TIMES, variant);
 }
 
 static bool

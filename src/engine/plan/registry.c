@@ -55,8 +55,9 @@ find_held_job(Job *job)
 	while (held && held->generation != job->request.held_generation)
 		held = held->next;
 	if (held && held->is_held && memcmp(&held->request.owner, &job->request.owner, sizeof(Owner)) == 0 &&
-		held->request.measure == job->request.measure)
+		held->request.measure == job->request.measure && held->executor == job->executor)
 	{
+		held->is_held = false;
 		held->references++;
 		job->held_job = held;
 	}

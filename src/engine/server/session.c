@@ -272,8 +272,9 @@ reply_with_result(Session *session)
 	memcpy(room, &job->result, sizeof(JobResult));
 	if (key)
 		memcpy(room + sizeof(JobResult), key, key_size(key));
-	session->job->is_held = stages_are_held(job->request.stages);
-	if (!job->is_held)
+	if (stages_are_held(job->request.stages))
+		session->job->is_held = true;
+	else
 		leave_job(session);
 	return connection_send(&session->connection);
 }

@@ -77,7 +77,7 @@ typedef struct Job
 	struct Plan *plan;         /* NULL until the stages are opened */
 
 	struct Job *held_job; /* the earlier job that this one's request names */
-	atomic_bool is_held;  /* it has finished, and no longer changes */
+	atomic_bool is_held;  /* it has finished, and no later job has taken it over */
 
 	/* Under the registry's lock. */
 	unsigned references;

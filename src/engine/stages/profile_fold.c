@@ -8,6 +8,7 @@ typedef struct Folding
 	const Derived *derived;
 	const uint64_t *output;
 	const Workspace *space;
+	uint32_t weight; /* which the kernel left out of its sums, or 1 */
 	Sum sums[SPANS_SUMS];
 } Folding;
 
@@ -72,18 +73,19 @@ fold_times(const Folding *folding, SketchPool *pool)
 
 	for (uint32_t i = 0; task->bucket_count == 0 && i < task->record_count; i++)
 		if (words[i] != 0)
-			sketch_pool_add_time(pool, MIN((uint32_t) (words[i] >> 32), REAL_LARGEST), (uint32_t) words[i],
-								 folding->space);
+			sketch_pool_add_time(pool, MIN((uint32_t) (words[i] >> 32), REAL_LARGEST),
+								 (uint32_t) words[i] * folding->weight, folding->space);
 	if (task->bucket_count == 0)
 		return;
-	for (uint32_t i = 0; i < task->bucket_count; i++)
-		all_bits |= words[i];
+	for (uint32_t i = 0; folding->weight % WEIGHT_SCALE != 0 && i < task->bucket_count; i++)
+		all_bits |= words[i] * folding->weight;
 
 	uint32_t unit = all_bits % WEIGHT_SCALE == 0 ? WEIGHT_SCALE : 1;
 	SketchWriter writer = sketch_writer(encoded);
 
 	for (uint32_t i = 0; i < task->bucket_count; i++)
-		sketch_writer_add(&writer, i == 0 ? 0 : task->first_bucket + i - 1, words[i] >> __builtin_ctz(unit));
+		sketch_writer_add(&writer, i == 0 ? 0 : task->first_bucket + i - 1,
+						  words[i] * folding->weight >> __builtin_ctz(unit));
 
 	Sketch sketch = sketch_writer_finish(&writer, ~(uint32_t) folding->output[OUTPUT_MIN_OWN],
 										 (uint32_t) folding->output[OUTPUT_MAX_OWN]);
@@ -104,11 +106,16 @@ fold_slices(const Folding *folding)
 		return;
 
 	Slices slices = slices_between(first, last);
+	const uint64_t *words = folding->output + output_slices(*task);
+	size_t skipped = needs_shorter_slices(*task, first, last)
+						 ? 0
+						 : (size_t) ((first >> slices.shift) - (task->first_start >> slices.shift));
 
 	slices.sums = room;
-	for (size_t i = 0; i < MIN((uint32_t) slices.count, task->slice_count) * (size_t) SLICE_SUMS; i++)
-		room[i / SLICE_SUMS][i % SLICE_SUMS] =
-			sum_of_words(folding->output + output_slices(*task) + i * SUM_WORDS);
+	for (size_t i = 0; i < (size_t) slices.count && skipped + i < task->slice_count; i++)
+		for (size_t sum = 0; sum < SLICE_SUMS; sum++)
+			room[i][sum] = sum_of_words(words + (skipped + i) * SLICE_WORDS + sum * SUM_WORDS) *
+						   (sum == SLICE_SPANS ? 1 : folding->weight);
 	slices_add(&folding->builder->slices, &slices, folding->space->host);
 }
 
@@ -177,16 +184,30 @@ fold_context(const Folding *folding, const Derived *const *chunks)
 		fold_examples(folding, chunks, kind);
 }
 
+/* Those that count "seen" spans stay as they are. */
+static void
+weigh_sums(Folding *folding)
+{
+	bool has_spans = folding->task->flags & TASK_SPANS;
+
+	for (size_t i = has_spans ? CONTEXT_WEIGHT : TALLIED_WEIGHT;
+		 i < (has_spans ? CONTEXT_SUMS : TALLIED_SUMS); i++)
+		folding->sums[i] *= folding->weight;
+	if (has_spans)
+		folding->sums[CONTEXT_WEIGHT_SQUARES] *= folding->weight;
+}
+
 void
 task_fold(ProfileBuilder *builder, const ShareTasks *tasks, uint32_t number, const uint64_t *output,
 		  const Workspace *space)
 {
 	const ProfileTask *task = &tasks->tasks[number];
-	Folding folding = {builder, task, tasks->rows[number].segment, tasks->rows[number].derived, output,
-					   space,   {0}};
+	Folding folding = {builder, task,  tasks->rows[number].segment, tasks->rows[number].derived,
+					   output,  space, MAX(task->weight, 1),        {0}};
 
 	for (size_t i = 0; i < (task->flags & TASK_SPANS ? SPANS_SUMS : TALLIED_SUMS); i++)
 		folding.sums[i] = sum_of_words(output + i * SUM_WORDS);
+	weigh_sums(&folding);
 	if (task->flags & TASK_FIRST_VERSION)
 		fold_first_version(&folding);
 	else if (task->flags & TASK_SPANS)

@@ -3,8 +3,11 @@
 #include "engine/stages/batch.h"
 #include "engine/support/pool.h"
 
-/* A record takes about this many times as long as scoring a span does. */
-#define RECORD_COST 2
+/* An even record takes about as long as scoring a span does, and any other this many times as long. */
+#define UNEVEN_COST 2
+
+/* A task takes as long as this many records do, however few it has. */
+#define TASK_COST 256
 
 /* A task is a workgroup, and Vulkan guarantees 65,535 of those in one dispatch. */
 #define MAX_BATCH_TASKS 65535
@@ -22,6 +25,7 @@ typedef struct Round
 	Job *job;
 	ProfileSums *sums;
 	TaskOrder order;
+	uint32_t first_window;
 	bool is_small;
 	void (*step)(const struct Round *round, Share *share, const Workspace *space);
 } Round;
@@ -39,7 +43,7 @@ typedef struct BatchSize
 	size_t tasks;
 	size_t parts;
 	size_t words;
-	size_t records;
+	size_t cost;
 } BatchSize;
 
 static void
@@ -106,125 +110,141 @@ parts_in_batch(const Share *share)
 	return last->first_part + last->part_count - first_part_in_batch(share);
 }
 
+/* Turns each share's counts of tasks into their places. Returns the number of parts. */
+static size_t
+place_batch(ProfileSums *sums)
+{
+	size_t tasks = 0;
+	size_t parts = 0;
+
+	for (uint32_t sort = 0; sort < TASK_SORTS; sort++)
+		for (Share *share = sums->shares; share < sums->shares + GROUP_SHARES; share++)
+		{
+			tasks += share->first_tasks[sort];
+			share->first_tasks[sort] = tasks - share->first_tasks[sort];
+		}
+	for (Share *share = sums->shares; share < sums->shares + GROUP_SHARES; share++)
+	{
+		share->first_part = parts;
+		parts += share->batch_end > share->next_task ? parts_in_batch(share) : 0;
+	}
+	return parts;
+}
+
 /* Takes from every share in turn, so that all threads have some of the batch to fold. */
 static BatchSize
 choose_batch(const Round *round)
 {
 	const Job *job = round->job;
-	size_t max_records =
-		MIN(batch_limit(job, RECORD_COST, 0), (size_t) MAX_BATCH_PASSES / 2 * job->request.max_rows_per_pass);
+	size_t max_cost =
+		MIN(batch_limit(job, 1, 0), (size_t) MAX_BATCH_PASSES / 2 * job->request.max_rows_per_pass);
 	size_t max_words = MIN(memory_for_batches(job), MAX_OUTPUT_BYTES) / sizeof(uint64_t);
 	BatchSize size = {0};
 
+	for (Share *share = round->sums->shares; share < round->sums->shares + GROUP_SHARES; share++)
+		memset(share->first_tasks, 0, sizeof(share->first_tasks));
 	for (bool has_more = true; has_more;)
 	{
 		has_more = false;
 		for (Share *share = round->sums->shares; share < round->sums->shares + GROUP_SHARES; share++)
 		{
 			if (share->batch_end == share->tasks.count || size.tasks == MAX_BATCH_TASKS ||
-				size.records >= max_records || size.words >= max_words)
+				size.cost >= max_cost || size.words >= max_words)
 				continue;
 
 			ProfileTask *task = &share->tasks.tasks[share->batch_end++];
 
 			task->output_start = size.words;
 			size.tasks++;
-			size.words += task_output_words(task);
-			size.records += task->record_count;
+			size.words += (size_t) output_words(*task) * task_sides(*task);
+			share->first_tasks[task_sort(*task)]++;
+			size.cost += (size_t) MAX(task->record_count, TASK_COST) *
+						 (task->weight != 0 ? 1 : UNEVEN_COST * task_sides(*task));
 			has_more = true;
 		}
 	}
-	size.tasks = 0;
-	for (Share *share = round->sums->shares; share < round->sums->shares + GROUP_SHARES; share++)
-	{
-		share->first_task = size.tasks;
-		share->first_part = size.parts;
-		size.tasks += share->batch_end - share->next_task;
-		size.parts += share->batch_end > share->next_task ? parts_in_batch(share) : 0;
-	}
+	size.parts = place_batch(round->sums);
 	return size;
 }
 
 static void
 copy_tasks(const Round *round, Share *share, const Workspace *space)
 {
-	ProfileTask *copies = (ProfileTask *) round->sums->tasks.host + share->first_task;
-
 	(void) space;
 	if (share->batch_end == share->next_task)
 		return;
 	for (uint32_t i = share->next_task; i < share->batch_end; i++)
 	{
-		*copies = share->tasks.tasks[i];
-		copies++->first_part += (uint32_t) share->first_part - first_part_in_batch(share);
+		ProfileTask *copy =
+			(ProfileTask *) round->sums->tasks.host + share->first_tasks[task_sort(share->tasks.tasks[i])]++;
+
+		*copy = share->tasks.tasks[i];
+		copy->first_part += (uint32_t) share->first_part - first_part_in_batch(share);
 	}
 	memcpy((TaskPart *) round->sums->parts.host + share->first_part,
 		   share->tasks.parts + first_part_in_batch(share), parts_in_batch(share) * sizeof(TaskPart));
 }
 
 static void
-add_pass(Job *job, const ProfileSums *sums, size_t first, size_t end)
-{
-	KernelArguments arguments = {.profile = {sums->tasks.device->address + first * sizeof(ProfileTask),
-											 sums->parts.device->address, sums->outputs.device->address}};
-
-	commands_pass(&job->commands, KERNEL_PROFILE, &arguments, (uint32_t) (end - first), first > 0);
-	job->passes++;
-}
-
-static void
 add_passes(Job *job, const ProfileSums *sums, size_t task_count)
 {
-	size_t first = 0;
-	size_t next = 0;
-	size_t records = 0;
+	const ProfileTask *tasks = sums->tasks.host;
 
-	for (const Share *share = sums->shares; share < sums->shares + GROUP_SHARES; share++)
-		for (uint32_t i = share->next_task; i < share->batch_end; i++, next++)
-		{
-			records += share->tasks.tasks[i].record_count;
-			if (records <= job->request.max_rows_per_pass)
-				continue;
-			add_pass(job, sums, first, next);
-			first = next;
-			records = share->tasks.tasks[i].record_count;
-		}
-	add_pass(job, sums, first, task_count);
+	for (size_t first = 0, end; first < task_count; first = end)
+	{
+		uint32_t sort = task_sort(tasks[first]);
+		size_t records = tasks[first].record_count;
+		KernelArguments arguments = {.profile = {sums->tasks.device->address + first * sizeof(ProfileTask),
+												 sums->parts.device->address, sums->outputs.device->address}};
+
+		for (end = first + 1; end < task_count && task_sort(tasks[end]) == sort &&
+							  records + tasks[end].record_count <= job->request.max_rows_per_pass;
+			 end++)
+			records += tasks[end].record_count;
+		commands_pass(&job->commands, KERNEL_PROFILE_SPANS + sort, &arguments, (uint32_t) (end - first),
+					  first > 0);
+		job->passes++;
+	}
 }
 
+/* Returns that of the first window. */
 static ProfileBuilder *
-builder_of(Share *share, const TaskRow *row)
+builders_of(Share *share, const TaskRow *row, size_t windows)
 {
+	size_t size = windows * sizeof(ProfileBuilder);
 	const uint8_t *key = row->derived->text + row->segment->key;
 	uint32_t number = key_table_intern(&share->keys, key, key_size(key));
 
 	if (number == share->capacity)
 	{
-		size_t used = share->capacity * sizeof(ProfileBuilder);
+		size_t used = share->capacity * size;
 
 		share->capacity += share->capacity / 2 + 4;
-		share->builders =
-			host_grow(&share->scratch.host, share->builders, used, share->capacity * sizeof(ProfileBuilder));
-		memset((uint8_t *) share->builders + used, 0, share->capacity * sizeof(ProfileBuilder) - used);
+		share->builders = host_grow(&share->scratch.host, share->builders, used, share->capacity * size);
+		memset((uint8_t *) share->builders + used, 0, share->capacity * size - used);
 	}
-	return &share->builders[number];
+	return &share->builders[number * windows];
 }
 
 static void
 fold_tasks(const Round *round, Share *share, const Workspace *space)
 {
-	for (; share->next_task < share->batch_end; share->next_task++)
+	for (share->spans = 0; share->next_task < share->batch_end; share->next_task++)
 	{
 		const ProfileTask *task = &share->tasks.tasks[share->next_task];
 		const TaskRow *row = &share->tasks.rows[share->next_task];
 		const uint64_t *output = (const uint64_t *) round->sums->outputs.host + task->output_start;
 
-		if (task_seen(output) == 0)
-			continue;
-		task_fold(builder_of(share, row), &share->tasks, share->next_task, output, space);
-		if ((row->segment->kind == TALLY_CONTEXTS || row->segment->kind == TALLY_INVALID) &&
-			!(task->flags & TASK_FIRST_VERSION))
-			share->spans += task_seen(output);
+		for (uint32_t side = 0; side < task_sides(*task); side++, output += output_words(*task))
+		{
+			if (task_seen(output) == 0)
+				continue;
+			task_fold(builders_of(share, row, round->sums->windows) + round->first_window + side,
+					  &share->tasks, share->next_task, output, space);
+			if ((row->segment->kind == TALLY_CONTEXTS || row->segment->kind == TALLY_INVALID) &&
+				!(task->flags & TASK_FIRST_VERSION))
+				share->spans += task_seen(output);
+		}
 	}
 }
 
@@ -239,7 +259,7 @@ groups_are_within_limit(Job *job, const ProfileSums *sums)
 		groups += share->keys.count;
 		spans += share->spans;
 	}
-	job->spans_done = spans;
+	job->spans_done += spans;
 	return groups <= MAX_GROUPS ||
 		   FAIL(ERROR_LIMIT_EXCEEDED, "an analysis can have at most %d groups", MAX_GROUPS);
 }
@@ -275,8 +295,10 @@ run_round(Round *round)
 }
 
 bool
-profile_sums_add(Job *job, ProfileSums *sums, const JobTraces *traces, size_t count)
+profile_sums_add(Job *job, ProfileSums *sums, SidedTraces added)
 {
+	const JobTraces *traces = added.traces;
+	size_t count = added.count;
 	size_t max_segments = memory_for_batches(job) / PLANNED_BYTES_PER_SEGMENT;
 
 	for (size_t first = 0, end; first < count; first = end)
@@ -291,9 +313,9 @@ profile_sums_add(Job *job, ProfileSums *sums, const JobTraces *traces, size_t co
 		}
 
 		TaskOrder order = {traces + first, end - first, MIN(job->request.max_rows_per_pass, MAX_TASK_RECORDS),
-						   job->request.wants_first_version};
+						   job->request.wants_first_version, added.has_two_sides};
 
-		if (!run_round(&(Round){job, sums, order, spans < MIN_SHARED_RECORDS, NULL}))
+		if (!run_round(&(Round){job, sums, order, added.first_window, spans < MIN_SHARED_RECORDS, NULL}))
 			return false;
 	}
 	return true;
@@ -302,15 +324,17 @@ profile_sums_add(Job *job, ProfileSums *sums, const JobTraces *traces, size_t co
 static void
 finish_share(const Round *round, Share *share, const Workspace *space)
 {
+	size_t count = (size_t) share->keys.count * round->sums->windows;
+
 	share_tasks_release(&share->tasks, space->host);
-	share->finished = share->keys.count > 0
-						  ? host_allocate(space->host, share->keys.count * sizeof(FinishedProfile))
-						  : NULL;
-	for (uint32_t i = 0; i < share->keys.count; i++)
+	share->finished = count > 0 ? host_allocate_zeroed(space->host, count * sizeof(FinishedProfile)) : NULL;
+	for (size_t i = 0; i < count; i++)
 	{
 		FinishedProfile *finished = &share->finished[i];
 
 		host_step(space->host, i);
+		if (share->builders[i].sums[SUM_SPANS] == 0 && share->builders[i].sums[SUM_INVALID] == 0)
+			continue;
 		finished->stored = profile_builder_finish(&share->builders[i], round->job->request.measure, space);
 		profile_read(finished->stored.bytes, finished->stored.size, &finished->profile);
 	}

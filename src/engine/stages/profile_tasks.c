@@ -85,8 +85,10 @@ slices_needed(const ProfileTask *task)
 static void
 start_task(Planner *planner)
 {
-	planner->task = (ProfileTask){
-		.first_start = TIME_FUTURE, .last_start = TIME_PAST, .first_part = planner->result.part_count};
+	planner->task = (ProfileTask){.first_start = TIME_FUTURE,
+								  .last_start = TIME_PAST,
+								  .first_part = planner->result.part_count,
+								  .flags = planner->order->has_two_sides ? TASK_TWO_SIDES : 0};
 	planner->buckets[0] = planner->buckets[1] = (BucketRange){UINT16_MAX, 0};
 }
 
@@ -103,6 +105,7 @@ end_task(Planner *planner, const JobSegment *last)
 	{
 		task.flags |= TASK_FIRST_VERSION;
 		task.slice_count = 0;
+		task.weight = task.weight != 0;
 		add_task(planner, task, planner->buckets[1], row);
 	}
 	start_task(planner);
@@ -113,6 +116,7 @@ add_part(Planner *planner, const JobSegment *from, uint32_t skipped, uint32_t co
 {
 	const Segment *segment = from->segment;
 	const Derived *derived = from->traces->derived;
+	const uint64_t *masks = from->traces->masks;
 	ProfileTask *task = &planner->task;
 	size_t first = (size_t) segment->first + skipped;
 	size_t offset = segment->kind == TALLY_CONTEXTS ? first * sizeof(SpanRecord)
@@ -120,11 +124,12 @@ add_part(Planner *planner, const JobSegment *from, uint32_t skipped, uint32_t co
 
 	planner->result.part_chunks[planner->result.part_count] = derived;
 	planner->result.parts[planner->result.part_count++] = (TaskPart){
-		derived->resident.records->address + offset, from->traces->mask, count, task->record_count};
+		derived->resident.records->address + offset, {masks[0], masks[1]}, count, task->record_count};
+	task->weight = task->part_count == 0 || task->weight == segment->weight ? segment->weight : 0;
 	task->part_count++;
 	task->record_count += count;
-	task->flags |=
-		(segment->kind == TALLY_CONTEXTS ? TASK_SPANS : 0) | (from->traces->mask ? TASK_MASKED : 0);
+	task->flags |= (segment->kind == TALLY_CONTEXTS ? TASK_SPANS : 0) |
+				   (masks[0] != ALL_COUNT || masks[1] != ALL_COUNT ? TASK_MASKED : 0);
 
 	/* The ranges are the whole segment's, so the times of a part of it must be found as a mask's are. */
 	task->flags |= count < segment->count ? TASK_MASKED : 0;

@@ -8,7 +8,7 @@
 typedef struct JobTraces
 {
 	const Derived *derived;
-	uint64_t mask; /* the address of a bit for each span that counts, or 0 if all do */
+	uint64_t masks[MAX_SIDES]; /* as in a TaskPart */
 } JobTraces;
 
 /* The row that a task adds to. */
@@ -36,20 +36,12 @@ typedef struct TaskOrder
 	size_t trace_count;
 	uint32_t max_records; /* of one task */
 	bool wants_first_version;
+	bool has_two_sides;
 } TaskOrder;
 
 /* Runs within scratch_run(). */
 ShareTasks share_tasks_plan(const TaskOrder *order, uint32_t share, const Host *host);
 
 void share_tasks_release(ShareTasks *tasks, const Host *host);
-
-static inline size_t
-task_output_words(const ProfileTask *task)
-{
-	if (!(task->flags & TASK_SPANS))
-		return (size_t) TALLIED_SUMS * SUM_WORDS;
-	return (size_t) output_buckets(*task) +
-		   (task->bucket_count > 0 ? task->bucket_count : task->record_count);
-}
 
 #endif

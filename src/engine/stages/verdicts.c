@@ -67,22 +67,21 @@ number_keys(const ProfileSums *sums, KeyTable *keys)
 	for (const Share *share = sums->shares; share < sums->shares + GROUP_SHARES; share++)
 		for (uint32_t i = 0; i < share->keys.count; i++)
 			key_table_intern(keys, share->keys.keys[i], key_size(share->keys.keys[i]));
-	if (keys->count > MAX_GROUPS)
-	{
-		failure_record(ERROR_LIMIT_EXCEEDED, "an analysis can have at most %d groups", MAX_GROUPS);
-		scratch_fail();
-	}
 }
 
 static const Profile *const *
-list_profiles(const ProfileSums *sums, const KeyTable *keys, const Host *host)
+list_profiles(const ProfileSums *sums, Window window, size_t count, const Host *host)
 {
-	const Profile **profiles = host_allocate_zeroed(host, keys->count * sizeof(Profile *));
+	const Profile **profiles = host_allocate(host, count * sizeof(Profile *));
+	size_t next = 0;
 
 	for (const Share *share = sums->shares; share < sums->shares + GROUP_SHARES; share++)
-		for (uint32_t i = 0; i < share->keys.count; i++)
-			profiles[key_table_find(keys, share->keys.keys[i], key_size(share->keys.keys[i]))] =
-				&share->finished[i].profile;
+		for (size_t i = 0; i < share->keys.count; i++)
+		{
+			const FinishedProfile *finished = &share->finished[i * WINDOWS + window];
+
+			profiles[next++] = finished->stored.bytes ? &finished->profile : NULL;
+		}
 	return profiles;
 }
 
@@ -117,13 +116,11 @@ reach_verdicts(void *context)
 {
 	VerdictStage *stage = context;
 	const Host *host = &stage->scratch.host;
-	const ProfileSums *sides[WINDOWS] = {
-		[CURRENT] = profile_sums_of(stage->job->held_job), [BASELINE] = profile_sums_of(stage->job)};
+	const ProfileSums *sums = profile_sums_of(stage->job);
 	KeyTable keys;
 
 	key_table_init(&keys, host->memory, host->seed);
-	for (Window window = 0; window < WINDOWS; window++)
-		number_keys(sides[window], &keys);
+	number_keys(sums, &keys);
 	stage->crew =
 		(Crew){run_crew, MAX(MIN(MIN(keys.count / MIN_GROUPS_PER_PART, 2 * pool_threads()), MAX_PARTS), 1)};
 	for (uint32_t part = 0; part < stage->crew.parts; part++)
@@ -131,7 +128,7 @@ reach_verdicts(void *context)
 
 	Windows windows = {
 		&keys,
-		{list_profiles(sides[CURRENT], &keys, host), list_profiles(sides[BASELINE], &keys, host)},
+		{list_profiles(sums, CURRENT, keys.count, host), list_profiles(sums, BASELINE, keys.count, host)},
 		&stage->crew};
 
 	stage->verdicts = verdicts_reach(&windows, stage->job->request.sensitivity, (CalleeVisitor){0}, host);

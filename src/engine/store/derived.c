@@ -1,5 +1,7 @@
 #include "engine/store/derived.h"
 
+#include "core/protocol/masks.h"
+
 typedef struct Deriving
 {
 	Executor *executor;
@@ -11,7 +13,8 @@ typedef struct Deriving
 	TraceColumns columns;
 	const SpanFacts *facts;
 	Segments found;
-	uint32_t *batch_sizes; /* by the number of a span's traits */
+	uint32_t *batch_sizes;     /* by the number of a span's traits */
+	const uint32_t *mask_bits; /* by span */
 	Mirror records;
 	size_t record_bytes;
 	Derived *result;
@@ -101,7 +104,7 @@ place_of(const Deriving *work, uint32_t span)
 	const SpanFacts *facts = &work->facts[span];
 	bool is_error = forest_is_error(forest, span);
 
-	return span | (is_error ? PLACE_ERROR : 0) |
+	return work->mask_bits[span] | (is_error ? PLACE_ERROR : 0) |
 		   (is_error && !facts->has_failure_below ? PLACE_DEEPEST_ERROR : 0) |
 		   (forest->flags[span] & SPAN_IS_ORPHAN ? PLACE_ORPHAN : 0) |
 		   (facts->callee != NO_SPAN ? PLACE_REMOTE_CALL : 0);
@@ -112,6 +115,14 @@ static inline uint32_t
 finite_bits(uint32_t time)
 {
 	return MIN(time & ~REAL_SIGN, REAL_LARGEST);
+}
+
+/* Returns the record's place among those of its kind. */
+static inline uint32_t
+join_segment(Segment *segment, uint32_t weight, bool is_even)
+{
+	segment->weight = is_even && (segment->count == 0 || segment->weight == weight) ? weight : 0;
+	return segment->first + segment->count++;
 }
 
 static inline void
@@ -130,8 +141,11 @@ write_span_record(const Deriving *work, SpanRecord *records, uint32_t span)
 						 .weight = weight_of(work, span),
 						 .place = place_of(work, span),
 						 .trace = work->columns.trace_numbers[span]};
+	uint32_t longest =
+		MAX(MAX(MAX(record.own, record.earlier_own), record.whole), MAX(record.total, record.covered));
 
-	records[segment->first + segment->count++] = record;
+	records[join_segment(segment, record.weight, longest < EVEN_TIME_LIMIT && time_is_finite(record.start))] =
+		record;
 	cover_bucket(&segment->buckets[0], record.own);
 	cover_bucket(&segment->buckets[1], record.earlier_own);
 	if (time_is_finite(record.start))
@@ -147,29 +161,33 @@ write_tally_record(const Deriving *work, TallyRecord *records, int kind, uint32_
 {
 	const SpanFacts *facts = &work->facts[span];
 	Segment *segment = &work->found.segments[work->found.of_span[kind][span]];
+	TallyRecord record = kind == TALLY_CALLS ? (TallyRecord){finite_bits(bits_of(facts->inside)),
+															 weight_of(work, facts->caller),
+															 work->mask_bits[facts->caller], facts->siblings}
+											 : (TallyRecord){kind == TALLY_ENTRIES ? facts->own : 0,
+															 weight_of(work, span), place_of(work, span), 0};
 
-	records[segment->first + segment->count++] =
-		kind == TALLY_CALLS ? (TallyRecord){finite_bits(bits_of(facts->inside)),
-											weight_of(work, facts->caller), facts->caller, facts->siblings}
-							: (TallyRecord){kind == TALLY_ENTRIES ? facts->own : 0, weight_of(work, span),
-											place_of(work, span), 0};
+	records[join_segment(segment, record.weight, record.time < EVEN_TIME_LIMIT)] = record;
 }
 
 static void
 write_records(Deriving *work, size_t tally_records)
 {
+	const Forest *forest = &work->columns.forest;
+
 	if (!mirror_reserve(work->executor, &work->records, work->record_bytes))
 		scratch_fail();
 	work->batch_sizes = host_allocate(work->host, work->columns.trait_count * sizeof(uint32_t));
 	for (uint32_t i = 0; i < work->columns.trait_count; i++)
 		work->batch_sizes[i] = traits_batch_size(work->columns.traits[i]);
+	work->mask_bits = places_by_group(forest->groups, forest->count, forest->group_count, work->host);
 
 	/* Records land all over the buffer. One kind at a time, the places being written stay in the cache. */
 	for (int kind = TALLY_CONTEXTS; kind < SEGMENT_KINDS; kind++)
 	{
 		const uint32_t *segments = work->found.of_span[kind];
 
-		for (uint32_t span = 0; span < work->columns.forest.count; span++)
+		for (uint32_t span = 0; span < forest->count; span++)
 		{
 			host_step(work->host, span);
 			if (segments[span] == NO_SEGMENT)
@@ -200,16 +218,15 @@ sort_by_share(const Segments *found, Derived *derived, Segment *sorted)
 }
 
 static void
-count_spans(const Deriving *work, Derived *derived)
+count_invalid_weights(const Deriving *work, Derived *derived)
 {
 	const TraceColumns *columns = &work->columns;
 
-	for (uint32_t span = 0; span < columns->forest.count; span++)
+	for (uint32_t span = 0; columns->weights && span < columns->forest.count; span++)
 	{
 		uint32_t segment = work->found.of_span[TALLY_CONTEXTS][span];
 
-		derived->counted_spans += !(columns->forest.flags[span] & SPAN_IS_UNCOUNTED);
-		if (!columns->weights || columns->weights[span] < REAL_INFINITY || segment == NO_SEGMENT)
+		if (columns->weights[span] < REAL_INFINITY || segment == NO_SEGMENT)
 			continue;
 
 		/* The least key is the example, as that does not depend on how the spans were dealt. */
@@ -237,6 +254,7 @@ keep_result(Deriving *work, size_t tally_records)
 	uint8_t *text = memcpy(segments + found->count, found->text, found->text_size);
 
 	*derived = (Derived){.resident = {.span_count = work->columns.forest.count, .host_bytes = size},
+						 .first_start = work->columns.forest.starts[0],
 						 .tally_records = tally_records,
 						 .segments = segments,
 						 .text = text,
@@ -244,7 +262,7 @@ keep_result(Deriving *work, size_t tally_records)
 	if (work->columns.trace_ids_size > 0)
 		memcpy(text + found->text_size, work->columns.trace_ids.bytes, work->columns.trace_ids_size);
 	sort_by_share(found, derived, segments);
-	count_spans(work, derived);
+	count_invalid_weights(work, derived);
 }
 
 static void

@@ -13,7 +13,7 @@
 typedef struct Derived
 {
 	ResidentTraces resident; /* its records are SpanRecords, and then TallyRecords */
-	uint32_t counted_spans;
+	int64_t first_start;     /* that of its first span */
 	size_t tally_records;    /* where those start, in bytes */
 	const Segment *segments; /* by share; these and the rest lie in the same allocation as the Derived */
 	uint32_t share_starts[GROUP_SHARES + 1];

@@ -35,6 +35,7 @@ typedef struct Segment
 	uint32_t key;           /* these two are places in the segments' text */
 	uint32_t label;
 	uint32_t label_length;
+	uint32_t weight; /* of its records if they are even, else 0 */
 	uint8_t kind;
 	uint8_t fields; /* that the group's labels of this kind keep, for their number in this chunk */
 	uint8_t share;

@@ -90,6 +90,17 @@ fetch_groups(const Reading *reading)
 	return groups;
 }
 
+const uint32 *
+chunk_read_groups(ChunkStore *store, const StoredChunk *chunk)
+{
+	const uint32 *groups = fetch_groups(&(Reading){.store = store, .chunk = chunk});
+
+	for (size_t row = 0; row < chunk->header.span_count; row++)
+		if ((groups[row] & ~GROUP_ERROR) >= chunk->header.group_count)
+			reject_chunk("Its groups are malformed.");
+	return groups;
+}
+
 static CodedColumn
 column_of(uint32 *codes, uint32 value_count)
 {

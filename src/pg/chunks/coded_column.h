@@ -18,6 +18,9 @@ typedef struct CodedColumn
 /* Raises an error if the chunk does not hold what the condition names. */
 CodedColumn coded_column_read(ChunkStore *store, const StoredChunk *chunk, const Condition *condition);
 
+/* Each span's group, with GROUP_ERROR. */
+const uint32 *chunk_read_groups(ChunkStore *store, const StoredChunk *chunk);
+
 /* Raises an error if the chunk left out one of the attributes, whose names are String nodes. */
 void chunk_require_keys(ChunkStore *store, const StoredChunk *chunk, const List *names);
 

@@ -3,11 +3,19 @@
 #include "common/hashfn.h"
 
 #include "pg/chunks/coded_column.h"
+#include "pg/support/host.h"
 #include "pg/types/stored_type.h"
 
 #include "core/protocol/masks.h"
 
 #define PART_BYTES SLOT_BYTES(false)
+
+typedef struct MaskSender
+{
+	Connection *connection;
+	ChunkStore *store;
+	bool goes_by_group;
+} MaskSender;
 
 static void
 append(StringInfo to, const void *bytes, size_t size)
@@ -62,7 +70,8 @@ append_condition(StringInfo to, const Condition *condition)
 }
 
 static void
-append_codes(StringInfo to, ChunkStore *store, const StoredChunk *chunk, const Condition *condition)
+append_codes(StringInfo to, ChunkStore *store, const StoredChunk *chunk, const Condition *condition,
+			 const uint32 *places)
 {
 	CodedColumn column = coded_column_read(store, chunk, condition);
 	uint32 width = column.value_count <= UINT8_MAX ? 1 : column.value_count <= UINT16_MAX ? 2 : 4;
@@ -72,12 +81,12 @@ append_codes(StringInfo to, ChunkStore *store, const StoredChunk *chunk, const C
 	uint8 *numbers = extend(to, (size_t) chunk->header.span_count * width);
 
 	for (size_t row = 0; row < chunk->header.span_count; row++)
-		store_uint(numbers + row * width, column.codes[row], width);
+		store_uint(numbers + (places ? places[row] : row) * width, column.codes[row], width);
 	append_list(to, column.values, column.value_count);
 }
 
 static void
-append_times(StringInfo to, ChunkStore *store, const StoredChunk *chunk)
+append_times(StringInfo to, ChunkStore *store, const StoredChunk *chunk, const uint32 *places)
 {
 	const ChunkHeader *header = &chunk->header;
 	size_t size = (size_t) header->span_count * header->time_width;
@@ -92,7 +101,7 @@ append_times(StringInfo to, ChunkStore *store, const StoredChunk *chunk)
 	{
 		int64 time = time_order(chunk_time(stored, row, header->time_width, header->time_base));
 
-		memcpy(numbers + row * sizeof(time), &time, sizeof(time));
+		memcpy(numbers + (places ? places[row] : row) * sizeof(time), &time, sizeof(time));
 	}
 	append_list(to, NULL, 0);
 }
@@ -113,16 +122,20 @@ ask(Connection *connection, MessageType type, const void *request, size_t size)
 
 /* The place is that of a condition, or the one after them for the times. */
 static uint32
-upload_column(Connection *connection, ChunkStore *store, const StoredChunk *chunk, const List *conditions,
-			  int place)
+upload_column(const MaskSender *sender, const StoredChunk *chunk, const List *conditions, int place)
 {
+	Connection *connection = sender->connection;
+	const uint32 *places = sender->goes_by_group ? places_by_group(chunk_read_groups(sender->store, chunk),
+																   chunk->header.span_count,
+																   chunk->header.group_count, backend_host())
+												 : NULL;
 	StringInfo column = makeStringInfo();
 	uint32 taken = 0;
 
 	if (place < list_length(conditions))
-		append_codes(column, store, chunk, list_nth(conditions, place));
+		append_codes(column, sender->store, chunk, list_nth(conditions, place), places);
 	else
-		append_times(column, store, chunk);
+		append_times(column, sender->store, chunk, places);
 	for (size_t at = 0; at < (size_t) column->len; at += PART_BYTES)
 	{
 		TracesPart part = {.total_size = column->len, .size = (uint32) Min(column->len - at, PART_BYTES)};
@@ -134,7 +147,7 @@ upload_column(Connection *connection, ChunkStore *store, const StoredChunk *chun
 }
 
 static void
-make_masks(Connection *connection, ChunkStore *store, Jsonb *filter, const MaskedChunk *chunks, uint32 count)
+make_masks(const MaskSender *sender, Jsonb *filter, const MaskedChunk *chunks, uint32 count)
 {
 	List *conditions = filter ? filter_read(filter) : NIL;
 	uint32 per_chunk = list_length(conditions) + 1;
@@ -157,12 +170,12 @@ make_masks(Connection *connection, ChunkStore *store, Jsonb *filter, const Maske
 		AllocSetContextCreate(CurrentMemoryContext, "gputrace column", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
 
-	for (uint32 taken = ask(connection, REQUEST_MASKS, request->data, request->len);
+	for (uint32 taken = ask(sender->connection, REQUEST_MASKS, request->data, request->len);
 		 taken < count * per_chunk;)
 	{
 		uint32 now_taken =
-			upload_column(connection, store, chunk_store_at(store, chunks[taken / per_chunk].number),
-						  conditions, (int) (taken % per_chunk));
+			upload_column(sender, chunk_store_at(sender->store, chunks[taken / per_chunk].number), conditions,
+						  (int) (taken % per_chunk));
 
 		EXPECT_OF_ENGINE(now_taken > taken);
 		taken = now_taken;
@@ -173,8 +186,9 @@ make_masks(Connection *connection, ChunkStore *store, Jsonb *filter, const Maske
 }
 
 void
-send_masks(Connection *connection, ChunkStore *store)
+send_masks(Connection *connection, StageSet stages, ChunkStore *store)
 {
+	MaskSender sender = {connection, store, masks_go_by_group(stages)};
 	size_t total = chunk_store_count(store);
 	MaskedChunk *chunks = palloc(Min(total, MAX_MASKS_PER_REQUEST) * sizeof(*chunks));
 
@@ -188,7 +202,7 @@ send_masks(Connection *connection, ChunkStore *store)
 			if (filter || chunk_store_at(store, next)->name.earliest != TIME_NULL)
 				chunks[count++] = (MaskedChunk){chunk_store_at(store, next)->name, next};
 		if (count > 0)
-			make_masks(connection, store, filter, chunks, count);
+			make_masks(&sender, filter, chunks, count);
 	}
 	pfree(chunks);
 }

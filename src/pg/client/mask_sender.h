@@ -6,6 +6,6 @@
 #include "pg/client/connection.h"
 
 /* The job must then name the store's chunks, in order and before any others. */
-void send_masks(Connection *connection, ChunkStore *store);
+void send_masks(Connection *connection, StageSet stages, ChunkStore *store);
 
 #endif

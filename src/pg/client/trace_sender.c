@@ -189,8 +189,8 @@ upload_stored(void *context, ChunkStore *store, const StoredChunk *chunk)
 }
 
 void
-send_stored_traces(Connection *connection, ChunkStore *store, bool sends_all_keys)
+send_stored_traces(Connection *connection, const JobRequest *request, ChunkStore *store, bool sends_all_keys)
 {
-	offer_chunks(connection, store, (Listener){0}, upload_stored,
+	offer_chunks(connection, request, store, (Listener){0}, upload_stored,
 				 &(Sending){.connection = connection, .sends_all_keys = sends_all_keys});
 }

@@ -6,7 +6,8 @@
 #include "pg/client/connection.h"
 
 /* The store's chunks, which are all of version 2 or later. Those that are not resident are uploaded. */
-void send_stored_traces(Connection *connection, ChunkStore *store, bool sends_all_keys);
+void send_stored_traces(Connection *connection, const JobRequest *request, ChunkStore *store,
+						bool sends_all_keys);
 
 /*
  * A version 2 chunk that lies in memory and is never stored. It needs no digest and no span ids, and may have

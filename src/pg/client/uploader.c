@@ -112,12 +112,12 @@ upload_missing(ChunkStore *store, size_t first, size_t count, uint32 taken, Uplo
 }
 
 void
-offer_chunks(Connection *connection, ChunkStore *store, Listener listener, UploadChunk upload,
-			 void *upload_context)
+offer_chunks(Connection *connection, const JobRequest *request, ChunkStore *store, Listener listener,
+			 UploadChunk upload, void *upload_context)
 {
-	Uploader uploader = {connection, NULL, store, listener};
+	Uploader uploader = {connection, request, store, listener};
 
-	send_masks(connection, store);
+	send_masks(connection, request->stages, store);
 	for (size_t first = 0; first < chunk_store_count(store); first += MAX_CHUNKS_PER_REQUEST)
 	{
 		size_t count = Min(chunk_store_count(store) - first, MAX_CHUNKS_PER_REQUEST);
@@ -129,7 +129,7 @@ offer_chunks(Connection *connection, ChunkStore *store, Listener listener, Uploa
 void
 upload_chunks(Connection *connection, const JobRequest *request, ChunkStore *store, Listener listener)
 {
-	offer_chunks(connection, store, listener, upload_chunk,
+	offer_chunks(connection, request, store, listener, upload_chunk,
 				 &(Uploader){connection, request, store, listener});
 }
 

@@ -12,8 +12,8 @@ void upload_chunks(Connection *connection, const JobRequest *request, ChunkStore
 typedef uint32 (*UploadChunk)(void *context, ChunkStore *store, const StoredChunk *chunk);
 
 /* Names the store's chunks to the engine, and uploads each that it lacks. */
-void offer_chunks(Connection *connection, ChunkStore *store, Listener listener, UploadChunk upload,
-				  void *upload_context);
+void offer_chunks(Connection *connection, const JobRequest *request, ChunkStore *store, Listener listener,
+				  UploadChunk upload, void *upload_context);
 
 /* As upload_chunks(), where the job's first message has named them all. Returns how many it uploaded. */
 size_t upload_named_chunks(Connection *connection, const JobRequest *request, ChunkStore *store,

@@ -186,7 +186,7 @@ send_spans(const SpanProfiler *profiler, const Job *job)
 	if (profiler->store)
 	{
 		send_large_chunks(profiler, job);
-		send_stored_traces(job->connection, profiler->store, profiler->keys != SENT_TRAITS);
+		send_stored_traces(job->connection, &job->request, profiler->store, profiler->keys != SENT_TRAITS);
 	}
 }
 

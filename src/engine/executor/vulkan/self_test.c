@@ -100,7 +100,10 @@ typedef struct Results
 	} compare;
 	MaskTestResults mask;
 	CompactTestResults compact;
-	uint64_t profile[PROFILE_TEST_WORDS];
+	uint64_t profile_spans[PROFILE_TEST_SPAN_WORDS];
+	uint64_t profile_tallies[PROFILE_TEST_TALLY_WORDS];
+	uint64_t profile_even_spans[PROFILE_TEST_SPAN_WORDS];
+	uint64_t profile_even_tallies[PROFILE_TEST_TALLY_WORDS];
 	uint64_t breakdown[BREAKDOWN_TEST_WORDS];
 } Results;
 
@@ -382,19 +385,22 @@ compact_test(uint64_t base)
 	return (KernelTest){{.compact = {INPUT(masks.compact_tasks)}}, COMPACT_TEST_TASKS, NULL};
 }
 
-static void
-carry_profile_sums(Results *results)
-{
-	profile_test_carry(results->profile);
-}
+#define PROFILE_TEST(name, sort)                                                                             \
+	static void settle_##name(Results *results)                                                              \
+	{                                                                                                        \
+		profile_test_settle(sort, results->name);                                                            \
+	}                                                                                                        \
+	static KernelTest name##_test(uint64_t base)                                                             \
+	{                                                                                                        \
+		ProfileArguments arguments = {INPUT(profile.tasks[(size_t) (sort) *PROFILE_TEST_TASKS_A_SORT]),      \
+									  INPUT(profile.parts), RESULT(name)};                                   \
+		return (KernelTest){{.profile = arguments}, PROFILE_TEST_TASKS_A_SORT, settle_##name};               \
+	}
 
-static KernelTest
-profile_test(uint64_t base)
-{
-	ProfileArguments arguments = {INPUT(profile.tasks), INPUT(profile.parts), RESULT(profile)};
-
-	return (KernelTest){{.profile = arguments}, PROFILE_TEST_TASKS, carry_profile_sums};
-}
+PROFILE_TEST(profile_spans, 0)
+PROFILE_TEST(profile_tallies, 1)
+PROFILE_TEST(profile_even_spans, 2)
+PROFILE_TEST(profile_even_tallies, 3)
 
 static KernelTest
 breakdown_test(uint64_t base)

@@ -1,0 +1,329 @@
+/*
+ * Adds up even records, which count once each. They are taken in runs, which each side reads while they are
+ * in the cache. The spans that count are copied to columns, so that the arithmetic is plain loops which the
+ * compiler can vectorise.
+ */
+#include "engine/executor/cpu/profile_task.h"
+
+/* So few that the terms of a strip add up within 32 bits. */
+#define STRIP_RECORDS 256u
+#define RUN_SPANS 64u
+
+#define TIMES 4
+
+/* Consecutive records of one part. */
+typedef struct Run
+{
+	const TaskPart *part;
+	uint32_t first;
+	uint32_t count; /* 0 after the last */
+} Run;
+
+typedef struct Strip
+{
+	uint32_t times[TIMES][STRIP_RECORDS]; /* in the order of their sums */
+	uint32_t places[STRIP_RECORDS];
+	uint64_t counts[STRIP_RECORDS];
+	int64_t starts[STRIP_RECORDS];
+	uint32_t count;
+	uint32_t slowest; /* of its side's examples so far */
+} Strip;
+
+/* A sum of floor(time * 2^40), in parts of 24, 16 and 16 bits that are each exact in a real. */
+typedef struct TimeSum
+{
+	uint32_t high;
+	uint32_t middle;
+	uint32_t low;
+} TimeSum;
+
+static inline void
+add_time(TimeSum *sum, uint32_t time)
+{
+	float high = real_of(time) * 0x1p8F;
+	float middle = (high - (float) (int32_t) high) * 0x1p16F;
+	float low = (middle - (float) (int32_t) middle) * 0x1p16F;
+
+	sum->high += (uint32_t) (int32_t) high;
+	sum->middle += (uint32_t) (int32_t) middle;
+	sum->low += (uint32_t) (int32_t) low;
+}
+
+static inline Sum
+time_total(TimeSum sum)
+{
+	return ((Sum) sum.high << 32) + ((uint64_t) sum.middle << 16) + sum.low;
+}
+
+static inline Run
+run_after(const TaskWork *work, Run run, uint32_t most)
+{
+	run.first += run.count;
+	if (run.first == run.part->count && run.part + 1 < work->parts + work->task.part_count)
+		run = (Run){run.part + 1, 0, 0};
+	run.count = MIN(run.part->count - run.first, most);
+	return run;
+}
+
+static inline const void *
+run_records(Run run, size_t size)
+{
+	return pointer_at(run.part->records + run.first * size);
+}
+
+/* The mask is NULL if all count. */
+static inline void
+add_tallies(Sum *sums, const TallyRecord *records, uint32_t count, const uint32_t *mask)
+{
+	TimeSum time = {0};
+	uint32_t seen = 0;
+	uint32_t deepest = 0;
+	uint32_t counted = 0;
+
+	for (size_t i = 0; i < count; i++)
+	{
+		uint32_t bit = mask ? mask_bit(mask, records[i].place) : 1;
+
+		seen += bit;
+		deepest += records[i].place / PLACE_DEEPEST_ERROR & bit;
+		counted += records[i].count & -bit;
+		add_time(&time, records[i].time & -bit);
+	}
+	sums[TALLIED_WEIGHT] = sums[TALLIED_SEEN] += seen;
+	sums[TALLIED_DEEPEST] = sums[TALLIED_DEEPEST_SEEN] += deepest;
+	sums[TALLIED_COUNTS] += counted;
+	sums[TALLIED_TIME] += time_total(time);
+}
+
+static inline void
+add_tally_runs(TaskWork *work)
+{
+	for (Run run = run_after(work, (Run){work->parts, 0, 0}, STRIP_RECORDS), next; run.count > 0; run = next)
+	{
+		next = run_after(work, run, STRIP_RECORDS);
+		for (size_t at = 0; at < next.count * sizeof(TallyRecord); at += CACHE_LINE_BYTES)
+			__builtin_prefetch((const uint8_t *) run_records(next, sizeof(TallyRecord)) + at, 0, 2);
+		for (uint32_t side = 0; side < task_sides(work->task); side++)
+		{
+			const TallyRecord *records = run_records(run, sizeof(TallyRecord));
+			uint64_t mask = run.part->masks[side];
+
+			if (mask == ALL_COUNT)
+				add_tallies(work->sides[side].sums, records, run.count, NULL);
+			else if (mask != NONE_COUNT)
+				add_tallies(work->sides[side].sums, records, run.count, pointer_at(mask));
+		}
+	}
+}
+
+static inline void
+add_strip_times(SideSums *side, const Strip *strip)
+{
+	uint32_t inverted_min = side->inverted_min;
+	uint32_t max = side->max;
+	uint32_t logarithms = 0;
+	uint64_t squares = 0;
+
+	for (int kind = 0; kind < TIMES; kind++)
+	{
+		TimeSum time = {0};
+
+		for (size_t i = 0; i < strip->count; i++)
+			add_time(&time, strip->times[kind][i]);
+		side->sums[CONTEXT_OWN + kind] += time_total(time);
+	}
+	for (size_t i = 0; i < strip->count; i++)
+	{
+		uint32_t logarithm = fixed_log(real_of(strip->times[1][i]), LOG_WHOLE_OFFSET_BITS);
+
+		logarithms += logarithm;
+		squares += (uint64_t) logarithm * logarithm;
+		inverted_min = MAX(inverted_min, ~strip->times[0][i]);
+		max = MAX(max, strip->times[0][i]);
+	}
+	side->sums[CONTEXT_LOG_WHOLE] += logarithms;
+	side->sums[CONTEXT_LOG_WHOLE_SQUARES] += squares;
+	side->inverted_min = inverted_min;
+	side->max = max;
+}
+
+/* Returns how many of the spans failed. */
+static inline uint32_t
+add_strip_counts(Sum *sums, const Strip *strip)
+{
+	uint32_t errors = 0;
+	uint32_t deepest = 0;
+	uint32_t orphans = 0;
+	uint32_t remote = 0;
+	uint64_t children = 0;
+	uint64_t steps = 0;
+	uint64_t step_squares = 0;
+	uint64_t items = 0;
+
+	for (size_t i = 0; i < strip->count; i++)
+	{
+		errors += strip->places[i] / PLACE_ERROR & 1;
+		deepest += strip->places[i] / PLACE_DEEPEST_ERROR & 1;
+		orphans += strip->places[i] / PLACE_ORPHAN & 1;
+		remote += strip->places[i] / PLACE_REMOTE_CALL & 1;
+	}
+	for (size_t i = 0; i < strip->count; i++)
+	{
+		uint32_t step_count = strip->counts[i] >> COUNT_BITS & COUNT_MASK;
+
+		children += strip->counts[i] & COUNT_MASK;
+		steps += step_count;
+		step_squares += (uint64_t) step_count * step_count;
+		items += strip->counts[i] >> (2 * COUNT_BITS);
+	}
+	sums[CONTEXT_WEIGHT] = sums[CONTEXT_WEIGHT_SQUARES] = sums[CONTEXT_SEEN] += strip->count;
+	sums[CONTEXT_ERRORS] = sums[SPANS_SEEN_ERRORS] += errors;
+	sums[CONTEXT_DEEPEST_ERRORS] = sums[SPANS_SEEN_DEEPEST] += deepest;
+	sums[CONTEXT_ORPHANS] = sums[SPANS_SEEN_ORPHANS] += orphans;
+	sums[CONTEXT_REMOTE_CALLS] += remote;
+	sums[CONTEXT_CHILDREN] += children;
+	sums[CONTEXT_STEPS] += steps;
+	sums[CONTEXT_STEP_SQUARES] += step_squares;
+	sums[CONTEXT_ITEMS] += items;
+	return errors;
+}
+
+/* Records are in about the order of time, so most strips lie in one slice. */
+static inline void
+add_strip_to_slices(const TaskWork *work, SideSums *side, const Strip *strip, uint32_t errors)
+{
+	int64_t first = TIME_FUTURE;
+	int64_t last = TIME_PAST;
+	uint32_t logarithms = 0;
+	uint64_t squares = 0;
+
+	for (size_t i = 0; i < strip->count; i++)
+	{
+		first = MIN(first, strip->starts[i]);
+		last = MAX(last, strip->starts[i]);
+	}
+	side->first_start = MIN(side->first_start, first);
+	side->last_start = MAX(side->last_start, last);
+	if (first >> work->shift != last >> work->shift)
+	{
+		for (size_t i = 0; i < strip->count; i++)
+			add_to_slice(slice_at(work, side, strip->starts[i]), strip->times[0][i], strip->places[i], 1);
+		return;
+	}
+	for (size_t i = 0; i < strip->count; i++)
+	{
+		uint32_t logarithm = fixed_log(real_of(strip->times[0][i]), LOG_OWN_OFFSET_BITS);
+
+		logarithms += logarithm;
+		squares += (uint64_t) logarithm * logarithm;
+	}
+
+	Sum *sums = slice_at(work, side, first);
+
+	sums[SLICE_WEIGHT] = sums[SLICE_SPANS] += strip->count;
+	sums[SLICE_ERRORS] += errors;
+	sums[SLICE_LOG_OWN] += logarithms;
+	sums[SLICE_LOG_OWN_SQUARES] += squares;
+}
+
+static inline void
+empty_strip(const TaskWork *work, SideSums *side, Strip *strip)
+{
+	uint64_t *buckets = side->output + output_buckets(work->task);
+	uint32_t first_bucket = work->task.first_bucket;
+	uint32_t numbers[STRIP_RECORDS];
+	size_t count = work->task.bucket_count > 0 ? strip->count : 0;
+	uint32_t errors = add_strip_counts(side->sums, strip);
+
+	add_strip_times(side, strip);
+	if (strip->count > 0 && !(work->task.flags & TASK_FIRST_VERSION))
+		add_strip_to_slices(work, side, strip, errors);
+	for (size_t i = 0; i < count; i++)
+		numbers[i] = bucket_number(strip->times[0][i], first_bucket);
+	for (size_t i = 0; i < count; i++)
+		buckets[numbers[i]]++;
+	strip->count = 0;
+}
+
+/* It fetches the like records of a later run meanwhile. */
+static inline void
+add_span_run(const TaskWork *work, SideSums *side, Strip *restrict strip, Run run, const SpanRecord *later)
+{
+	const SpanRecord *records = run_records(run, sizeof(SpanRecord));
+	bool is_first_version = work->task.flags & TASK_FIRST_VERSION;
+	uint16_t picks[RUN_SPANS];
+	uint32_t picked = pick_records(run.part->masks[side - work->sides], &records->place, sizeof(*records),
+								   run.count, picks);
+
+	if (strip->count + picked > STRIP_RECORDS)
+		empty_strip(work, side, strip);
+	for (size_t i = 0, to = strip->count; i < picked; i++, to++)
+	{
+		const SpanRecord *record = &records[picks[i]];
+
+		__builtin_prefetch(&later[picks[i]], 0, 2);
+		strip->times[0][to] = is_first_version ? record->earlier_own : record->own;
+		strip->times[1][to] = record->whole;
+		strip->times[2][to] = record->total;
+		strip->times[3][to] = record->covered;
+		strip->places[to] = record->place;
+		strip->counts[to] = record->counts;
+		strip->starts[to] = record->start;
+		if (!is_first_version && (record->own >= strip->slowest || (record->place & PLACE_ERROR)))
+		{
+			offer_examples(examples_of(work, side, run.part), record);
+			strip->slowest = MAX(strip->slowest, record->trace != 0 ? record->own : 0);
+		}
+	}
+	for (size_t i = 0; work->task.bucket_count == 0 && i < picked; i++)
+		side->output[output_buckets(work->task) + run.part->before + run.first + picks[i]] =
+			(uint64_t) strip->times[0][strip->count + i] << 32 | 1;
+	strip->count += picked;
+}
+
+static inline void
+add_span_runs(TaskWork *work)
+{
+	Strip strips[MAX_SIDES];
+
+	for (uint32_t side = 0; side < MAX_SIDES; side++)
+		strips[side].count = strips[side].slowest = 0;
+	for (Run run = run_after(work, (Run){work->parts, 0, 0}, RUN_SPANS), next; run.count > 0; run = next)
+	{
+		next = run_after(work, run, RUN_SPANS);
+		for (uint32_t side = 0; side < task_sides(work->task); side++)
+			add_span_run(work, &work->sides[side], &strips[side], run, run_records(next, sizeof(SpanRecord)));
+	}
+	for (uint32_t side = 0; side < task_sides(work->task); side++)
+		empty_strip(work, &work->sides[side], &strips[side]);
+}
+
+static inline void
+add_runs(TaskWork *work)
+{
+	if (work->task.flags & TASK_SPANS)
+		add_span_runs(work);
+	else
+		add_tally_runs(work);
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx2"), flatten)) static void
+add_runs_avx2(TaskWork *work)
+{
+	add_runs(work);
+}
+#endif
+
+void
+add_even_records(TaskWork *work)
+{
+#ifdef __x86_64__
+	if (__builtin_cpu_supports("avx2"))
+	{
+		add_runs_avx2(work);
+		return;
+	}
+#endif
+	add_runs(work);
+}
