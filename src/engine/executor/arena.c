@@ -70,15 +70,19 @@ shrink(Buffer *buffer, size_t size)
 	link_free(rest);
 }
 
-/* The best fit, which leaves large stretches whole for large buffers. */
+/*
+ * The best fit, which leaves large stretches whole for large buffers. A small buffer must not keep open a
+ * slab that takes much of the limit, as one from before the limit was lowered can.
+ */
 static Buffer *
 take_free(Arena *arena, size_t size)
 {
+	size_t largest_slab = MAX(budget_limit(arena->budget) / 4, 2 * size);
 	Buffer *best = NULL;
 
 	pthread_mutex_lock(&arena->lock);
 	for (Buffer *free = arena->free_list; free && !(best && best->size == size); free = free->next_free)
-		if (free->size >= size && (!best || free->size < best->size))
+		if (free->size >= size && free->slab->size <= largest_slab && (!best || free->size < best->size))
 			best = free;
 	if (best)
 	{

@@ -5,10 +5,12 @@
 /* malloc() reuses smaller pieces by itself. */
 #define MIN_SLAB_PIECE_BYTES ((size_t) 128 * 1024)
 
+#define MIN_LIMIT_FOR_SLABS (512 * MEBIBYTE)
+
 /* It lies before each piece of passing memory. */
 typedef struct Piece
 {
-	_Alignas(max_align_t) Buffer *buffer; /* NULL if the piece is a small one */
+	_Alignas(max_align_t) Buffer *buffer; /* NULL if the piece lies in no slab */
 } Piece;
 
 static bool
@@ -50,6 +52,15 @@ open_passing_arena(void)
 	arena_register(&passing_arena);
 }
 
+/* Slabs are charged whole, and what lies unused in them must not be what brings a job to the limit. */
+static bool
+has_room_for_slabs(size_t size)
+{
+	size_t limit = budget_limit(&host_budget);
+
+	return limit >= MIN_LIMIT_FOR_SLABS && host_budget.used + size < limit / 4 * 3;
+}
+
 static void *
 allocate_passing(void *context, size_t size)
 {
@@ -59,7 +70,7 @@ allocate_passing(void *context, size_t size)
 
 	(void) context;
 	size = MIN(size, SIZE_MAX / 2) + sizeof(Piece);
-	if (size < MIN_SLAB_PIECE_BYTES)
+	if (size < MIN_SLAB_PIECE_BYTES || !has_room_for_slabs(size))
 		piece = memory_allocate(size);
 	else
 	{

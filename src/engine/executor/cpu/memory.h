@@ -8,7 +8,8 @@ extern Arena cpu_arena;
 
 /*
  * Host memory for work that is soon over and soon repeated, on any executor. malloc() would map each large
- * piece anew, and its page faults can take as long as the work. These pieces come from slabs that stay.
+ * piece anew, and its page faults can take as long as the work. These pieces come from slabs that stay,
+ * unless memory is short.
  */
 extern const Allocator passing_memory;
 
