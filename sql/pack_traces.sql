@@ -28,14 +28,33 @@ SELECT count(*), sum(last_start - first_start) < interval '12000 s' FROM paralle
 SELECT * FROM census('parallel');
 
 -- An ordered source whose traces are contiguous keeps its order, though workers build the chunks.
-CREATE VIEW contiguous AS SELECT n / 7 AS trace_id, n AS span_id, 'a' AS operation, 1 AS duration, false AS is_error
+CREATE VIEW contiguous AS SELECT n / 7 AS trace_id, n AS span_id, NULL AS parent_span_id, 'a' AS operation, 1 AS duration,
+                                 false AS is_error
 FROM generate_series(1, 1100000) n;
 CREATE TABLE ordered AS SELECT * FROM gputrace_pack('contiguous');
 SELECT count(*), bool_and(span_id::int = ordinality) FROM gputrace_unpack('ordered') WITH ORDINALITY;
 
+-- Rows with no column for parents are packed as they are read, with no temporary file, and any trace may be split.
+CREATE VIEW parentless AS SELECT trace_id, span_id, operation, duration, is_error, span_id % 2 AS zone FROM scattered;
+SET max_parallel_workers_per_gather = 0;
+SET work_mem = '64MB';
+SET temp_file_limit = 0;
+SELECT span_count FROM gputrace_pack('parentless');
+RESET temp_file_limit;
+RESET work_mem;
+
+-- Workers do so too, and keep the listed keys. gputrace_trace finds a trace's spans in all chunks.
+SET max_parallel_workers_per_gather = 2;
+SET parallel_leader_participation = off;
+CREATE TABLE shared AS SELECT * FROM gputrace_pack('parentless', '{zone}');
+RESET parallel_leader_participation;
+SELECT span_count FROM gputrace_aggregate(gputrace_filter('shared', attributes => '{"zone": "1"}'));
+SELECT count(*) FROM gputrace_trace('shared', '7');
+
 -- A source that fits one chunk keeps its order in any case.
 SELECT string_agg(span_id, ' ') FROM gputrace_unpack($$SELECT chunk FROM gputrace_pack(
-    'SELECT n % 2 AS trace_id, n AS span_id, 1 AS operation, 1 AS duration, false AS is_error FROM generate_series(1, 6) n')$$);
+    'SELECT n % 2 AS trace_id, n AS span_id, 0 AS parent_span_id, 1 AS operation, 1 AS duration, false AS is_error
+     FROM generate_series(1, 6) n')$$);
 
 -- Few spans can be too large for one chunk: these have 90 MB of names, and a chunk ends after 72 MB, between traces.
 CREATE VIEW bulky AS
@@ -60,3 +79,22 @@ CREATE TABLE small AS SELECT * FROM gputrace_pack('linked');
 SELECT length(small.chunk::text) = length(roots.chunk::text)
 FROM small, gputrace_pack('SELECT trace_id, span_id, operation, start_time, duration, is_error FROM linked') roots;
 SELECT count(*) FROM linked JOIN gputrace_unpack('SELECT chunk::text::gputrace_chunk AS chunk FROM small') u USING (span_id, parent_span_id);
+
+-- A trace id is stored once, and its spans point to it, unless it takes at most 5 bytes or over 128. All come back, also
+-- to gputrace_anomalies, which fetches single spans' ids.
+CREATE VIEW spelt AS
+SELECT trace_id, n::text AS span_id, 'a' AS operation, 100 AS duration, false AS is_error
+FROM unnest(ARRAY[NULL, '', '7', 'ghij', 'ghijk', md5('a'), repeat('z', 127), repeat('z', 128)]) trace_id, generate_series(1, 2) n;
+CREATE TABLE listed AS SELECT chunk::text::gputrace_chunk AS chunk FROM gputrace_pack('spelt');
+SELECT count(*) FROM (SELECT trace_id, span_id FROM spelt INTERSECT SELECT trace_id, span_id FROM gputrace_unpack('listed')) same;
+SELECT count(*) FROM (
+    SELECT trace_id, span_id FROM spelt
+    INTERSECT
+    SELECT trace_id, span_id FROM gputrace_anomalies('listed', $$
+        SELECT 'a' AS operation, 1 + n % 2 AS duration, false AS is_error FROM generate_series(1, 100) n$$)) same;
+
+-- Each further span of a trace takes 5 bytes for that id, 1 for each NULL id, 4 for its duration, 2 for its group, and 1
+-- each for its parent, flags and trace number: 16.
+SELECT (max(length(chunk::text)) - min(length(chunk::text))) / 2 / 100
+FROM unnest('{100, 200}'::int[]) spans, gputrace_pack(format(
+    'SELECT md5(''a'') AS trace_id, 1 AS operation, 1 AS duration, false AS is_error FROM generate_series(1, %s)', spans));

@@ -37,6 +37,7 @@ SELECT agree($$SELECT * FROM gputrace_regressions('SELECT * FROM shuffled WHERE 
 -- A version 1 chunk has no kinds, weights or attributes, and need not hold whole traces. It is a version 2 chunk
 -- without its extras, whose size is at byte 60, and with 1 as its version, at byte 36. It also spells out every
 -- parent's id, which version 2 does only where it finds no such span. So those are packed in capitals, and mended here.
+-- It spells out every trace id too, as version 2 does the shortest.
 CREATE FUNCTION first_version(chunk gputrace_chunk) RETURNS gputrace_chunk LANGUAGE sql AS $$
     SELECT (sha256(body) || body)::text::gputrace_chunk
     FROM (SELECT replace(chunk::text, encode('SPAN-', 'hex'), encode('span-', 'hex'))::bytea OFFSET 0) whole (b),
@@ -45,7 +46,8 @@ CREATE FUNCTION first_version(chunk gputrace_chunk) RETURNS gputrace_chunk LANGU
                                 33, length(b) - size - 32) OFFSET 0) cut (body)
 $$;
 CREATE VIEW bare AS
-SELECT place, part, trace_id, 'span-' || span_id AS span_id, 'span-' || nullif(parent_span_id, '') AS parent_span_id,
+SELECT place, part, CASE WHEN trace_id IS NOT NULL THEN dense_rank() OVER (ORDER BY trace_id) END AS trace_id,
+       'span-' || span_id AS span_id, 'span-' || nullif(parent_span_id, '') AS parent_span_id,
        service, operation, start_time, duration, is_error FROM spans;
 CREATE VIEW unlinked AS
 SELECT place, part, trace_id, span_id, upper(parent_span_id) AS parent_span_id, service, operation, start_time, duration, is_error FROM bare;

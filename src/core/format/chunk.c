@@ -143,6 +143,18 @@ chunk_id_record(const uint8_t *bytes, const ChunkHeader *header, uint32_t row, c
 	return bytes + at.ids + start;
 }
 
+size_t
+chunk_listed_trace(const ChunkHeader *header, const uint8_t *record, uint32_t *room)
+{
+	uint32_t place = load_u32(record + 1);
+
+	if (place > header->extras_size)
+		place = header->extras_size;
+	*room =
+		header->extras_size - place < MAX_LISTED_ID_BYTES ? header->extras_size - place : MAX_LISTED_ID_BYTES;
+	return chunk_sections(header).extras + place;
+}
+
 static bool
 suits_version(const ChunkHeader *header)
 {

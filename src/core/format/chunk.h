@@ -137,4 +137,7 @@ chunk_time(const uint8_t *times, size_t row, unsigned width, int64_t base)
 const uint8_t *chunk_id_record(const uint8_t *bytes, const ChunkHeader *header, uint32_t row,
 							   const uint8_t **record_end);
 
+/* For a record that lists its trace: where that id starts, and how many bytes it may have, which may be 0. */
+size_t chunk_listed_trace(const ChunkHeader *header, const uint8_t *record, uint32_t *room);
+
 #endif

@@ -125,8 +125,11 @@ chunk_ids(const uint8_t *chunk, const ChunkHeader *header, const ExtrasView *vie
 {
 	const uint8_t *end;
 	const uint8_t *at = chunk_id_record(chunk, header, row, &end);
+	Text listed = {0};
 
-	at = at ? ids_decode_own(at, end, into) : NULL;
+	if (at && ids_list_trace(at, end))
+		listed.data = (const char *) chunk + chunk_listed_trace(header, at, &listed.length);
+	at = at ? ids_decode_own(at, end, listed, into) : NULL;
 	if (at && at < end && *at == ID_OF_LINKED_PARENT)
 	{
 		uint32_t parent = chunk_parent(number_column_at(view->parents, row), row);

@@ -9,6 +9,7 @@ enum
 	TAG_UUID = 10,
 	TAG_LONG_TEXT = 11,               /* a four-byte length, then the text */
 	TAG_LINKED = ID_OF_LINKED_PARENT, /* no id by itself, so malformed here */
+	TAG_LISTED = ID_OF_LISTED_TRACE,  /* nor is this, but it can be skipped */
 	TAG_LOWER_HEX = 16,               /* 1 to 32 bytes, as are the next two */
 	TAG_BYTEA_HEX = 48,
 	TAG_UPPER_HEX = 80,
@@ -210,7 +211,7 @@ payload_size(unsigned tag)
 		return sizeof(uint64_t);
 	if (tag == TAG_UUID)
 		return UUID_BYTES;
-	return tag == TAG_LONG_TEXT ? sizeof(uint32_t) : SIZE_MAX;
+	return tag == TAG_LONG_TEXT || tag == TAG_LISTED ? sizeof(uint32_t) : SIZE_MAX;
 }
 
 const uint8_t *
@@ -234,7 +235,7 @@ const uint8_t *
 id_decode_to(const uint8_t *at, const uint8_t *end, Text *id, char *spelt)
 {
 	end = id_skip(at, end);
-	if (!end)
+	if (!end || *at == TAG_LISTED)
 		return NULL;
 
 	unsigned tag = *at;
@@ -253,8 +254,13 @@ id_decode_to(const uint8_t *at, const uint8_t *end, Text *id, char *spelt)
 }
 
 const uint8_t *
-ids_decode_own(const uint8_t *record, const uint8_t *end, SpanIds *into)
+ids_decode_own(const uint8_t *record, const uint8_t *end, Text listed, SpanIds *into)
 {
-	record = id_decode(record, end, into, ID_TRACE);
+	const uint8_t *trace = (const uint8_t *) listed.data;
+
+	if (!trace)
+		record = id_decode(record, end, into, ID_TRACE);
+	else
+		record = id_decode(trace, trace + listed.length, into, ID_TRACE) ? record + LISTED_TRACE_BYTES : NULL;
 	return record ? id_decode(record, end, into, ID_SPAN) : NULL;
 }

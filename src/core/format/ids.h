@@ -21,6 +21,14 @@ enum
 /* A byte that stands for a parent's id: it is the span id of the parent that a version 2 chunk links to. */
 #define ID_OF_LINKED_PARENT 12
 
+/*
+ * A byte that stands for a trace id in a version 2 chunk. Four more say where the encoded id lies, counted
+ * from the directory's start, so that one more read gets it.
+ */
+#define ID_OF_LISTED_TRACE 13
+#define LISTED_TRACE_BYTES 5
+#define MAX_LISTED_ID_BYTES 128
+
 /* The longest id that is not stored as text is \x and 32 bytes in hex. */
 #define MAX_SPELT_ID_BYTES (2 + 64)
 
@@ -52,8 +60,16 @@ id_decode(const uint8_t *at, const uint8_t *end, SpanIds *into, int which)
 	return id_decode_to(at, end, &into->ids[which], into->spelt[which]);
 }
 
-/* Decodes the trace id and the span id of a span's record. Returns their end, or NULL if they are malformed.
+static inline bool
+ids_list_trace(const uint8_t *record, const uint8_t *end)
+{
+	return end - record >= LISTED_TRACE_BYTES && *record == ID_OF_LISTED_TRACE;
+}
+
+/*
+ * Decodes the trace id and the span id of a span's record. If the first is listed, "listed" starts with it.
+ * Returns their end, or NULL if they are malformed.
  */
-const uint8_t *ids_decode_own(const uint8_t *record, const uint8_t *end, SpanIds *into);
+const uint8_t *ids_decode_own(const uint8_t *record, const uint8_t *end, Text listed, SpanIds *into);
 
 #endif

@@ -32,7 +32,8 @@ typedef struct Columns
 	uint32_t *traces; /* a number in trace_ids plus one, or 0 */
 	uint32_t *weights;
 	uint8_t *flags;
-	ByteBuffer ids;
+	ByteBuffer ids;     /* of each span and its parent, until the chunk is written */
+	size_t trace_bytes; /* that the trace ids will add to those, at most */
 	Dictionary keys;
 	Dictionary trace_ids;
 	uint8_t header_flags;
@@ -128,33 +129,24 @@ number_trace(ChunkBuilder *builder, Text id)
 
 /* A transient chunk needs these ids only for linking, so they are not worth compressing. */
 static void
-append_ids(ChunkBuilder *builder, const Text *ids, uint32_t trace)
+append_ids(ChunkBuilder *builder, const Text *ids)
 {
 	Columns *columns = &builder->columns;
-	uint32_t row = columns->count;
-	uint8_t *start = byte_buffer_room(&columns->ids, builder->host,
-									  (size_t) IDS_PER_SPAN * ID_OVERHEAD_BYTES + ids[ID_TRACE].length +
-										  ids[ID_SPAN].length + ids[ID_PARENT].length);
+	uint8_t *start =
+		byte_buffer_room(&columns->ids, builder->host,
+						 (size_t) 2 * ID_OVERHEAD_BYTES + ids[ID_SPAN].length + ids[ID_PARENT].length);
 	uint8_t *end;
 
 	if (builder->options.is_transient)
-		end =
-			id_encode_verbatim(id_encode_verbatim(id_encode(start, (Text){0}), ids[ID_SPAN]), ids[ID_PARENT]);
+		end = id_encode_verbatim(id_encode_verbatim(start, ids[ID_SPAN]), ids[ID_PARENT]);
 	else
 	{
-		if (row > 0 && trace == columns->traces[row - 1])
-		{
-			const uint8_t *last = columns->ids.bytes + columns->id_offsets[row - 1];
-			Text encoded = {(const char *) last, (uint32_t) (id_skip(last, start) - last)};
-
-			text_copy(start, encoded);
-			end = start + encoded.length;
-		}
-		else
-			end = id_encode(start, ids[ID_TRACE]);
-		end = id_encode(id_encode(end, ids[ID_SPAN]), ids[ID_PARENT]);
+		end = id_encode(id_encode(start, ids[ID_SPAN]), ids[ID_PARENT]);
+		columns->trace_bytes += ids[ID_TRACE].length < MAX_LISTED_ID_BYTES
+									? LISTED_TRACE_BYTES
+									: ID_OVERHEAD_BYTES + ids[ID_TRACE].length;
 	}
-	columns->id_offsets[row] = (uint32_t) columns->ids.size;
+	columns->id_offsets[columns->count] = (uint32_t) columns->ids.size;
 	columns->ids.size += (size_t) (end - start);
 }
 
@@ -174,7 +166,7 @@ chunk_builder_add(ChunkBuilder *builder, const ChunkSpan *span)
 	columns->flags[row] = (uint8_t) (span->kind | (span->is_uncounted ? SPAN_IS_UNCOUNTED : 0));
 	columns->has_weights |= span->weight != 0;
 	columns->header_flags |= chunk_id_flags(span->ids, span->start_time);
-	append_ids(builder, span->ids, columns->traces[row]);
+	append_ids(builder, span->ids);
 	attribute_columns_add(builder->attributes, span->attributes, span->attribute_count, columns->traces[row]);
 	columns->count++;
 }
@@ -196,9 +188,9 @@ estimated_size(const ChunkBuilder *builder, size_t column_bytes)
 {
 	const Columns *columns = &builder->columns;
 
-	return columns->count * column_bytes + columns->ids.size + columns->keys.texts.size +
-		   columns->trace_ids.texts.size + columns->trace_ids.count * sizeof(uint32_t) +
-		   attribute_columns_size(builder->attributes);
+	return columns->count * column_bytes + columns->ids.size + columns->trace_bytes +
+		   columns->keys.texts.size + columns->trace_ids.texts.size +
+		   columns->trace_ids.count * sizeof(uint32_t) + attribute_columns_size(builder->attributes);
 }
 
 bool
@@ -224,9 +216,31 @@ compare_traces(const void *left, const void *right, void *ids)
 	const SortedTrace *a = left;
 	const SortedTrace *b = right;
 
-	if (a->prefix != b->prefix)
-		return a->prefix < b->prefix ? -1 : 1;
 	return text_compare(dictionary_at(ids, a->number), dictionary_at(ids, b->number));
+}
+
+/* A radix sort, which takes a fifth of the time of one that compares. */
+static void
+sort_by_prefix(SortedTrace *order, uint32_t count, const Host *host)
+{
+	SortedTrace *other = host_allocate(host, count * sizeof(*other));
+
+	for (unsigned shift = 0; shift < 64; shift += 8)
+	{
+		uint32_t next[UINT8_MAX + 2] = {0};
+		SortedTrace *sorted = other;
+
+		host->check_for_cancel();
+		for (uint32_t i = 0; i < count; i++)
+			next[(uint8_t) (order[i].prefix >> shift) + 1]++;
+		for (unsigned byte = 1; byte <= UINT8_MAX; byte++)
+			next[byte] += next[byte - 1];
+		for (uint32_t i = 0; i < count; i++)
+			sorted[next[(uint8_t) (order[i].prefix >> shift)]++] = order[i];
+		other = order;
+		order = sorted;
+	}
+	host_release(host, other);
 }
 
 static SortedTrace *
@@ -242,7 +256,14 @@ traces_in_order(Dictionary *ids, const Host *host)
 		host_step(host, i);
 		order[i] = (SortedTrace){__builtin_bswap64(load_uint((const uint8_t *) id.data, width)), i};
 	}
-	host->sort(order, ids->count, sizeof(*order), compare_traces, ids);
+	sort_by_prefix(order, ids->count, host);
+	for (uint32_t first = 0, end = 1; first < ids->count; first = end++)
+	{
+		while (end < ids->count && order[end].prefix == order[first].prefix)
+			end++;
+		if (end - first > 1)
+			host->sort(order + first, end - first, sizeof(*order), compare_traces, ids);
+	}
 	return order;
 }
 
@@ -279,37 +300,64 @@ sort_traces(Columns *columns, const Host *host)
 static Text
 encoded_span_id(const Columns *columns, uint32_t row)
 {
-	const uint8_t *end = columns->ids.bytes + columns->ids.size;
-	const uint8_t *start = id_skip(columns->ids.bytes + columns->id_offsets[row], end);
+	const uint8_t *start = columns->ids.bytes + columns->id_offsets[row];
 
-	return (Text){(const char *) start, (uint32_t) (id_skip(start, end) - start)};
+	return (Text){(const char *) start,
+				  (uint32_t) (id_skip(start, columns->ids.bytes + columns->ids.size) - start)};
 }
 
-/* Replaces each parent id that its link implies with one byte, and closes the gaps. */
-static void
-shorten_parent_ids(Columns *columns, const uint32_t *parents, const Host *host)
+/* Returns the end of what it wrote. The list's texts will lie at the given place. */
+static inline uint8_t *
+write_trace_id(uint8_t *to, const Columns *columns, uint32_t trace, size_t list_place)
 {
-	uint8_t *bytes = columns->ids.bytes;
-	uint32_t size = 0;
+	if (trace == 0)
+		return id_encode(to, (Text){0});
+
+	Text id = dictionary_at(&columns->trace_ids, trace - 1);
+
+	if (id.length <= LISTED_TRACE_BYTES || id.length > MAX_LISTED_ID_BYTES)
+	{
+		text_copy(to, id);
+		return to + id.length;
+	}
+	*to = ID_OF_LISTED_TRACE;
+	store_u32(to + 1, (uint32_t) list_place + columns->trace_ids.offsets[trace - 1]);
+	return to + LISTED_TRACE_BYTES;
+}
+
+/* Gives each span's ids their stored form: the trace id first, and one byte for a parent id that the link
+ * implies. */
+static void
+complete_ids(Columns *columns, const uint32_t *parents, size_t list_place, const Host *host)
+{
+	size_t capacity = columns->ids.size + columns->trace_bytes;
+	uint8_t *bytes = host_allocate(host, capacity);
+	uint32_t *offsets = host_allocate(host, ((size_t) columns->count + 1) * sizeof(*offsets));
+	uint8_t *to = bytes;
 
 	for (uint32_t row = 0; row < columns->count; row++)
 	{
-		const uint8_t *start = bytes + columns->id_offsets[row];
-		const char *end = (const char *) bytes + columns->id_offsets[row + 1];
-		Text own = encoded_span_id(columns, row);
-		Text named = {own.data + own.length, (uint32_t) (end - own.data) - own.length};
-		uint32_t parent = chunk_parent(parents[row], row);
-		bool is_implied = parent != NO_SPAN && text_compare(named, encoded_span_id(columns, parent)) == 0;
-		size_t kept = (size_t) ((is_implied ? named.data : end) - (const char *) start);
+		Text kept = {(const char *) columns->ids.bytes + columns->id_offsets[row],
+					 columns->id_offsets[row + 1] - columns->id_offsets[row]};
+		Text linked =
+			parents[row] != 0 ? encoded_span_id(columns, chunk_parent(parents[row], row)) : (Text){0};
+		uint32_t own = linked.data ? encoded_span_id(columns, row).length : 0;
+		bool is_implied = linked.data && text_is_same((Text){kept.data + own, kept.length - own}, linked);
 
 		host_step(host, row);
-		memmove(bytes + size, start, kept);
-		columns->id_offsets[row] = size;
-		size += (uint32_t) kept;
+		offsets[row] = (uint32_t) (to - bytes);
+		to = write_trace_id(to, columns, columns->traces[row], list_place);
+		kept.length = is_implied ? own : kept.length;
+		text_copy(to, kept);
+		to += kept.length;
 		if (is_implied)
-			bytes[size++] = ID_OF_LINKED_PARENT;
+			*to++ = ID_OF_LINKED_PARENT;
 	}
-	columns->ids.size = columns->id_offsets[columns->count] = size;
+	offsets[columns->count] = (uint32_t) (to - bytes);
+	host_release(host, columns->id_offsets);
+	byte_buffer_clear(&columns->ids, host);
+	columns->id_offsets = offsets;
+	columns->ids = (ByteBuffer){bytes, offsets[columns->count], capacity};
 }
 
 static ChunkContent
@@ -343,20 +391,26 @@ write_numbers(uint8_t *chunk, const ExtraSection *section, const uint32_t *numbe
 }
 
 static uint8_t *
-write_chunk(ChunkBuilder *builder, const ChunkContent *content, const uint32_t *parents, size_t *size)
+write_chunk(ChunkBuilder *builder, ChunkContent *content, const uint32_t *parents, size_t *size)
 {
-	const Columns *columns = &builder->columns;
+	Columns *columns = &builder->columns;
 	uint32_t count = columns->count;
-	ChunkHeader header = chunk_plan(content);
 	ExtrasWriter writer = {0};
 	const ExtraSection *parents_at = plan_numbers(&writer, EXTRA_PARENTS, parents, count);
 	const ExtraSection *flags_at = extras_add_column(&writer, EXTRA_FLAGS, 0, count, 1);
 	const ExtraSection *weights_at =
 		columns->has_weights ? extras_add_column(&writer, EXTRA_WEIGHTS, 0, count, sizeof(uint32_t)) : NULL;
 	const ExtraSection *traces_at = plan_numbers(&writer, EXTRA_TRACE_NUMBERS, columns->traces, count);
+	const ExtraSection *trace_ids_at = extras_add_list(&writer, EXTRA_TRACE_IDS, 0, &columns->trace_ids);
 
-	extras_add_list(&writer, EXTRA_TRACE_IDS, 0, &columns->trace_ids);
 	attribute_columns_plan(builder->attributes, &writer);
+	if (!builder->options.is_transient)
+		complete_ids(columns, parents, extras_texts_place(&writer, trace_ids_at), builder->host);
+	content->id_offsets = columns->id_offsets;
+	content->ids = builder->options.is_transient ? NULL : columns->ids.bytes;
+
+	ChunkHeader header = chunk_plan(content);
+
 	header.flags |= columns->header_flags;
 	header.extras_size = (uint32_t) extras_size(&writer);
 	*size = chunk_sections(&header).end;
@@ -387,13 +441,12 @@ chunk_builder_finish(ChunkBuilder *builder, size_t *size)
 	ChunkContent content = content_of(columns, host);
 	uint32_t *parents = host_allocate(host, columns->count * sizeof(*parents));
 
-	chunk_link(&content, &(ChunkLinks){columns->traces, columns->trace_ids.count, columns->flags, parents},
-			   host);
-	sort_traces(columns, host);
-	if (builder->options.is_transient)
-		content.ids = NULL;
+	if (builder->options.has_no_links)
+		memset(parents, 0, columns->count * sizeof(*parents));
 	else
-		shorten_parent_ids(columns, parents, host);
+		chunk_link(&content,
+				   &(ChunkLinks){columns->traces, columns->trace_ids.count, columns->flags, parents}, host);
+	sort_traces(columns, host);
 
 	uint8_t *chunk = write_chunk(builder, &content, parents, size);
 

@@ -22,6 +22,9 @@ typedef struct ChunkOptions
 	/* A transient chunk is never stored. It has no ids but its traces', and up to MAX_TRACE_SPANS spans. */
 	bool is_transient;
 
+	/* No span gets a parent, or counts as a repeat of another. */
+	bool has_no_links;
+
 	/* It is nearly full from so many spans on. 0 means a little below MAX_CHUNK_SPANS. */
 	uint32_t target_spans;
 } ChunkOptions;
@@ -57,7 +60,8 @@ void chunk_builder_leave_out(ChunkBuilder *builder, Text key, LeftOut when);
 
 uint32_t chunk_builder_span_count(const ChunkBuilder *builder);
 
-/* Whether it has as many spans, or bytes, as a chunk should. An empty one is never nearly full. */
+/* Whether it has as many spans, or bytes, as a chunk should. An empty one is never nearly full, and one
+ * without room always is. */
 bool chunk_builder_is_nearly_full(const ChunkBuilder *builder);
 
 /* How many more spans it can take. This falls to 0 at once if their texts reach a chunk's limit on bytes. */

@@ -45,7 +45,7 @@ describe_span(const Linking *linking, uint32_t row, TraceSpan *span, char *spelt
 {
 	const ChunkContent *content = linking->content;
 	const uint8_t *end = content->ids + content->id_offsets[row + 1];
-	const uint8_t *at = id_skip(content->ids + content->id_offsets[row], end);
+	const uint8_t *at = content->ids + content->id_offsets[row];
 
 	span->ids[ID_TRACE] = (Text){(const char *) &linking->links->traces[row], sizeof(uint32_t)};
 	span->start = content->times[row];

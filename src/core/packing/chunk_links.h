@@ -13,6 +13,7 @@ typedef struct ChunkLinks
 	uint32_t *parents; /* by row, as a chunk stores them; filled here */
 } ChunkLinks;
 
+/* The content's ids are only those of each span and its parent. */
 void chunk_link(const ChunkContent *content, const ChunkLinks *links, const Host *host);
 
 #endif

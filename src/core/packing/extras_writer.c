@@ -15,15 +15,16 @@ offsets_size(const Dictionary *texts)
 	return ((size_t) texts->count + 1) * sizeof(uint32_t);
 }
 
-void
+const ExtraSection *
 extras_add_list(ExtrasWriter *writer, ExtraType type, uint32_t key, const Dictionary *texts)
 {
 	writer->lists[writer->count] = texts;
-	writer->sections[writer->count++] =
+	writer->sections[writer->count] =
 		(ExtraSection){.type = (uint8_t) type,
 					   .key = (uint16_t) key,
 					   .size = (uint32_t) (offsets_size(texts) + texts->texts.size),
 					   .count = texts->count};
+	return &writer->sections[writer->count++];
 }
 
 size_t
@@ -34,6 +35,16 @@ extras_size(const ExtrasWriter *writer)
 	for (uint32_t i = 0; i < writer->count; i++)
 		size += writer->sections[i].size;
 	return size;
+}
+
+size_t
+extras_texts_place(const ExtrasWriter *writer, const ExtraSection *list)
+{
+	size_t place = DIRECTORY_BYTES(writer->count);
+
+	for (const ExtraSection *section = writer->sections; section < list; section++)
+		place += section->size;
+	return place + offsets_size(writer->lists[list - writer->sections]);
 }
 
 void

@@ -17,9 +17,13 @@ const ExtraSection *extras_add_column(ExtrasWriter *writer, ExtraType type, uint
 									  unsigned width);
 
 /* Only the dictionary's count, offsets and texts are read, and they must last until extras_write(). */
-void extras_add_list(ExtrasWriter *writer, ExtraType type, uint32_t key, const Dictionary *texts);
+const ExtraSection *extras_add_list(ExtrasWriter *writer, ExtraType type, uint32_t key,
+									const Dictionary *texts);
 
 size_t extras_size(const ExtrasWriter *writer);
+
+/* Once all are listed: where a list's texts will lie, counted from the directory's start. */
+size_t extras_texts_place(const ExtrasWriter *writer, const ExtraSection *list);
 
 /* Writes the directory at an offset in the chunk, with the lists after it, and zeroes in the columns. */
 void extras_write(ExtrasWriter *writer, uint8_t *chunk, size_t offset);

@@ -1,8 +1,11 @@
 /*
  * The spans are dealt by trace id, so that each trace can be given its place, and then again by place. A few
- * neighbouring partitions then make a chunk. A source that may fit one chunk is dealt only once.
+ * neighbouring partitions then make a chunk. A source that may fit one chunk is dealt only once. Rows
+ * with no column for parents have no tree to keep whole, so each process packs those as it reads them.
  */
 #include "pg/chunks/packer.h"
+
+#include "storage/dsm.h"
 
 #include "pg/chunks/placing.h"
 #include "pg/support/host.h"
@@ -18,6 +21,13 @@ typedef struct Packer
 	RecordSink *output;
 	const Placing *placing; /* if the records have yet to be placed */
 } Packer;
+
+typedef struct PackingSink
+{
+	SpanSink sink;
+	SpanConverter converter;
+	Packer packer;
+} PackingSink;
 
 typedef struct SortedSpan
 {
@@ -37,10 +47,12 @@ typedef struct SortedSpan
 #define ST_DEFINE
 #include "lib/sort_template.h"
 
+/* Without a reader, it is for spans that were not dealt. */
 static Packer
 packer_create(const PackedKeys *keys, RecordReader *reader, RecordSink *output)
 {
-	ChunkOptions options = {.attributes = packed_keys_choice(keys), .target_spans = MAX_CHUNK_SPANS};
+	ChunkOptions options = {
+		.attributes = packed_keys_choice(keys), .has_no_links = !reader, .target_spans = MAX_CHUNK_SPANS};
 	Packer packer = {reader, chunk_builder_create(backend_host(), options), output, NULL};
 
 	packed_keys_declare(keys, packer.builder);
@@ -152,9 +164,74 @@ pack_at_once(Deal *deal, const PackedKeys *keys, RecordSink *output)
 	end_chunk(&packer);
 }
 
+static void
+finish_packing(SpanSink *sink)
+{
+	end_chunk(&((PackingSink *) sink)->packer);
+}
+
+static void
+pack_span(SpanSink *sink, const Span *read)
+{
+	PackingSink *packing = (PackingSink *) sink;
+	ChunkSpan span = span_convert(&packing->converter, read);
+
+	chunk_builder_add(packing->packer.builder, &span);
+	if (chunk_builder_is_nearly_full(packing->packer.builder))
+		finish_packing(sink);
+}
+
+static SpanSink *
+create_sink(const PackedKeys *keys, RecordSink *output)
+{
+	PackingSink *packing = palloc(sizeof(*packing));
+
+	*packing = (PackingSink){
+		{pack_span, finish_packing}, span_converter(FOR_PACKING), packer_create(keys, NULL, output)};
+	return &packing->sink;
+}
+
+static size_t
+keys_size(const PackedKeys *keys)
+{
+	return offsetof(PackedKeys, keys) + keys->size;
+}
+
+SpanSink *
+packing_sink_for_worker(const SinkSpec *spec, RecordSink *output)
+{
+	dsm_segment *segment = dsm_attach((dsm_handle) spec->parameters[0]);
+
+	if (!segment)
+		elog(ERROR, "could not attach to the keys that gputrace_pack keeps");
+
+	const PackedKeys *shared = dsm_segment_address(segment);
+	const PackedKeys *keys = memcpy(palloc(sizeof(*keys)), shared, keys_size(shared));
+
+	dsm_detach(segment);
+	return create_sink(keys, output);
+}
+
+static void
+pack_undealt(const Source *source, ColumnSet columns, const PackedKeys *keys, RecordSink *output)
+{
+	dsm_segment *segment = dsm_create(keys_size(keys), 0);
+
+	memcpy(dsm_segment_address(segment), keys, keys_size(keys));
+	read_spans(source, columns, create_sink(keys, output),
+			   (SinkSpec){.kind = SINK_PACKING, .parameters = {dsm_segment_handle(segment)}}, output);
+	dsm_detach(segment);
+}
+
 void
 pack_spans(const Source *source, ColumnSet columns, const PackedKeys *keys, RecordSink *output)
 {
+	if (source->kind != SOURCE_PACKED && !(columns & WITH(PARENT_SPAN_ID)))
+	{
+		pack_undealt(source, columns, keys, output);
+		return;
+	}
+
 	Deal *deal = deal_spans((SpanFeed){.source = source, .columns = columns}, FOR_PACKING);
 
 	if (deal->span_count <= MAX_CHUNK_SPANS && deal->size <= MAX_ONE_CHUNK_RECORD_BYTES)

@@ -299,9 +299,18 @@ chunk_store_ids(ChunkStore *store, const StoredChunk *chunk, uint32 row, SpanIds
 	if (bounds[0] > bounds[1] || bounds[1] > header->ids_size)
 		reject_chunk("Its ids are malformed.");
 
-	uint8 *record = palloc(bounds[1] - bounds[0]);
+	uint8 *record = palloc(bounds[1] - bounds[0] + MAX_LISTED_ID_BYTES);
+	uint8 *end = record + (bounds[1] - bounds[0]);
+	Text listed = {0};
 
 	chunk_store_copy(store, chunk, at.ids + bounds[0], bounds[1] - bounds[0], record);
-	if (!ids_decode_own(record, record + (bounds[1] - bounds[0]), ids))
+	if (ids_list_trace(record, end))
+	{
+		size_t offset = chunk_listed_trace(header, record, &listed.length);
+
+		chunk_store_copy(store, chunk, offset, listed.length, end);
+		listed.data = (const char *) end;
+	}
+	if (!ids_decode_own(record, end, listed, ids))
 		reject_chunk("Its ids are malformed.");
 }

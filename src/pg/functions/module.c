@@ -17,6 +17,7 @@ static const SinkFactory worker_sinks[SINK_KIND_COUNT] = {
 	[SINK_SPAN_SENDER] = span_sender_for_worker,
 	[SINK_DEALING] = dealing_sink_for_worker,
 	[SINK_LONE_SPANS] = lone_span_sink_for_worker,
+	[SINK_PACKING] = packing_sink_for_worker,
 };
 
 static const TaskLoop task_loops[TASK_KIND_COUNT] = {

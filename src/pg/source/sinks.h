@@ -35,6 +35,7 @@ typedef enum SinkKind
 	SINK_SPAN_SENDER,
 	SINK_DEALING,
 	SINK_LONE_SPANS,
+	SINK_PACKING,
 	SINK_KIND_COUNT
 } SinkKind;
 
