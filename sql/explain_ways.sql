@@ -57,3 +57,19 @@ SELECT span_count = (SELECT sum(sample_weight) FROM crowded c WHERE c.attributes
 CREATE TABLE crowded_here AS TABLE crowded_causes;
 SET gputrace.executor = cpu;
 SELECT agree('TABLE crowded_here', 'TABLE crowded_causes');
+SET gputrace.executor = :executor;
+
+-- A later round tallies only the groups that an earlier cause has touched; asked by queries, as shards are, it tallies all.
+-- Each of 8 operations has 3 pods of its own, and all have the same 5 tenants. Pods 1 and 20 and tenant 2 slow down.
+CREATE TABLE fleet AS
+SELECT is_now, is_now || '-' || n AS trace_id, 'op' || chr(97 + n % 8) AS operation, false AS is_error, 1 + n / 120 % 2 AS sample_weight,
+       (5 + 10 * draw(n, is_now::int)) * CASE WHEN NOT is_now THEN 1 WHEN n % 24 IN (1, 20) THEN 3
+                                              WHEN n % 5 = 2 AND draw(n, 2) < 0.25 THEN 2 ELSE 1 END AS duration,
+       jsonb_build_object('pod', n % 24, 'tenant', n % 5) AS attributes
+FROM generate_series(1, 7200) n, (VALUES (false), (true)) w (is_now);
+CREATE TABLE fleet_now AS SELECT * FROM gputrace_pack('SELECT * FROM fleet WHERE is_now');
+CREATE TABLE fleet_before AS SELECT * FROM gputrace_pack('SELECT * FROM fleet WHERE NOT is_now');
+SELECT attributes FROM gputrace_explain('fleet_now', 'fleet_before') ORDER BY 1;
+SELECT agree($$SELECT * FROM gputrace_explain('fleet_now', 'fleet_before')$$,
+             $q$SELECT * FROM gputrace_internal.explain_by_queries($$SELECT * FROM gputrace_internal.answer('fleet_now', NULL, $1)$$,
+                    $$SELECT * FROM gputrace_internal.answer('fleet_before', NULL, $1)$$, NULL, NULL, NULL, 5)$q$);

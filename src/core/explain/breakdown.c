@@ -78,11 +78,17 @@ breakdown_add_rest(Breakdown *breakdown, const Host *host, const Breakdown *whol
 }
 
 void
+breakdown_empty(Breakdown *breakdown, const Host *host)
+{
+	for (; breakdown->count > 0; breakdown->count--)
+		host_release(host, breakdown->entries[breakdown->count - 1].roll);
+	dictionary_clear(&breakdown->places, host);
+}
+
+void
 breakdown_clear(Breakdown *breakdown, const Host *host)
 {
-	for (uint32_t i = 0; i < breakdown->count; i++)
-		host_release(host, breakdown->entries[i].roll);
+	breakdown_empty(breakdown, host);
 	host_release(host, breakdown->entries);
-	dictionary_clear(&breakdown->places, host);
 	*breakdown = (Breakdown){0};
 }

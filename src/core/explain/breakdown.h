@@ -25,6 +25,8 @@ void breakdown_add_rest(Breakdown *breakdown, const Host *host, const Breakdown 
 /* One that no span is in is all zeroes. */
 const Entry *breakdown_find(const Breakdown *breakdown, const Host *host, uint32_t table, uint32_t slot);
 
+/* Both leave it empty and usable. The first keeps its entries' memory. */
+void breakdown_empty(Breakdown *breakdown, const Host *host);
 void breakdown_clear(Breakdown *breakdown, const Host *host);
 
 #endif

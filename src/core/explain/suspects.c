@@ -48,24 +48,23 @@ suspect_assess(const Scan *scan, Suspect *suspect)
 
 /* The baseline's spans of the suspect's whole group, in one slot. */
 static const Portion *
-group_past(const Scan *scan, const Breakdown *breakdown, const GroupTable *table, uint32_t slot)
+group_past(const Scan *scan, const GroupTable *table, uint32_t slot)
 {
-	return &breakdown_find(breakdown, scan->host, MAX_TESTS + table->whole->table, slot)->sides[BASELINE];
+	return &breakdown_find(&scan->closer, scan->host, MAX_TESTS + table->whole->table, slot)->sides[BASELINE];
 }
 
 /* What values that the suspect's spans did not have bring with them, as when a slow tenant moves to its pod.
  */
 static double
-effect_of_arrivals(const Scan *scan, const Breakdown *breakdown, const GroupTable *table, KeyEntries key,
-				   uint32_t trouble)
+effect_of_arrivals(const Scan *scan, const GroupTable *table, KeyEntries key, uint32_t trouble)
 {
-	double usual = figure_of(group_past(scan, breakdown, table, 0), trouble);
+	double usual = figure_of(group_past(scan, table, 0), trouble);
 	double effect = 0;
 
 	for (uint32_t i = 0; i < key.count; i++)
 	{
 		const Portion *sides = key.entries[i]->sides;
-		const Portion *past = group_past(scan, breakdown, table, key.entries[i]->slot);
+		const Portion *past = group_past(scan, table, key.entries[i]->slot);
 
 		if (portion_seen(&sides[BASELINE]) == 0 && portion_seen(past) >= MIN_TRACES)
 			effect += portion_spans(&sides[CURRENT]) * (figure_of(past, trouble) - usual);
@@ -78,7 +77,7 @@ effect_of_arrivals(const Scan *scan, const Breakdown *breakdown, const GroupTabl
  * for its traces.
  */
 static void
-confirm(const Scan *scan, Suspect *suspect, const Breakdown *breakdown, const GroupTable *table)
+confirm(const Scan *scan, Suspect *suspect, const GroupTable *table)
 {
 	uint32_t trouble = suspect->finding.trouble;
 	const Roll *roll = table->whole->roll;
@@ -89,8 +88,7 @@ confirm(const Scan *scan, Suspect *suspect, const Breakdown *breakdown, const Gr
 	if (traces < MIN_TRACES - 0.5)
 		return;
 	for (const KeyEntries *key = table->keys; key < table->keys + table->key_count; key++)
-		mixed = fmax(mixed,
-					 mix_effect(*key, trouble) + effect_of_arrivals(scan, breakdown, table, *key, trouble));
+		mixed = fmax(mixed, mix_effect(*key, trouble) + effect_of_arrivals(scan, table, *key, trouble));
 	suspect->shift.before += mixed;
 	suspect->shift.sampling *= fmax(troubled / traces, 1);
 	suspect->finding.example = roll->example;
@@ -102,13 +100,12 @@ confirm(const Scan *scan, Suspect *suspect, const Breakdown *breakdown, const Gr
  * own, but its calls take as long as before. So a rise is dropped if they surely gained less than half of it.
  */
 static void
-check_whole_calls(const Scan *scan, Suspect *suspect, const Breakdown *breakdown, const GroupTable *table)
+check_whole_calls(const Scan *scan, Suspect *suspect, const GroupTable *table)
 {
 	PartialFinding *finding = &suspect->finding;
 	const Portion *sides = table->whole->sides;
-	Shift shift = shift_between(&sides[CURRENT],
-								suspect->is_new ? group_past(scan, breakdown, table, 0) : &sides[BASELINE],
-								TROUBLE_TIME, 0);
+	Shift shift = shift_between(
+		&sides[CURRENT], suspect->is_new ? group_past(scan, table, 0) : &sides[BASELINE], TROUBLE_TIME, 0);
 	uint32_t usual = scan->inquiry->groups[finding->group].whole.p50;
 
 	for (const KeyEntries *key = table->keys; finding->hidden_by.data && key < table->keys + table->key_count;
@@ -123,13 +120,11 @@ check_whole_calls(const Scan *scan, Suspect *suspect, const Breakdown *breakdown
 
 /* Asks for a table of each suspect's spans and, from MAX_TESTS on, for one of its whole group's baseline. */
 static void
-look_into(const Scan *scan, Suspect *suspects, uint32_t count, uint32_t flags,
-		  void (*judge)(const Scan *scan, Suspect *suspect, const Breakdown *breakdown,
-						const GroupTable *table))
+look_into(Scan *scan, Suspect *suspects, uint32_t count, uint32_t flags,
+		  void (*judge)(const Scan *scan, Suspect *suspect, const GroupTable *table))
 {
 	Asked asked[2 * MAX_TESTS];
 	Question question = {.by = BY_VALUE, .flags = flags | ASKS_VALUES | ASKS_UNHURT, .asked = asked};
-	Breakdown breakdown = {0};
 	GroupTable table;
 
 	for (uint32_t i = 0; i < count; i++)
@@ -156,14 +151,14 @@ look_into(const Scan *scan, Suspect *suspects, uint32_t count, uint32_t flags,
 
 	Answers answers = answers_of_both(scan->inquiry, questions);
 
-	breakdown_add(&breakdown, scan->inquiry, &answers);
+	breakdown_add(&scan->closer, scan->inquiry, &answers);
 	for (TableWalk *walk = tables_open(scan->inquiry, answers); tables_next(walk, &table);)
-		judge(scan, &suspects[table.whole->table], &breakdown, &table);
-	breakdown_clear(&breakdown, scan->host);
+		judge(scan, &suspects[table.whole->table], &table);
+	breakdown_empty(&scan->closer, scan->host);
 }
 
 void
-suspects_examine(const Scan *scan, Suspect *suspects, uint32_t count)
+suspects_examine(Scan *scan, Suspect *suspects, uint32_t count)
 {
 	bool some_time_rose = false;
 

@@ -37,6 +37,7 @@ typedef struct Scan
 	const Host *host;
 	Sensitivity sensitivity;
 	Breakdown all_groups; /* the baseline, in one table */
+	Breakdown closer;     /* of the suspects that are being looked into */
 	ByteBuffer suspects;
 } Scan;
 
@@ -46,6 +47,6 @@ Yardstick scan_yardstick(const Scan *scan, uint32_t number);
 void suspect_assess(const Scan *scan, Suspect *suspect);
 
 /* Looks into at most MAX_TESTS suspects, and lowers the z of those that do not stand up. */
-void suspects_examine(const Scan *scan, Suspect *suspects, uint32_t count);
+void suspects_examine(Scan *scan, Suspect *suspects, uint32_t count);
 
 #endif

@@ -11,6 +11,7 @@ typedef struct CallWitness
 	Witness witness;
 	Call *call;
 	Job *jobs[WINDOWS];
+	StringInfo answer;         /* whose room serves for each in turn */
 	bytea *questions[WINDOWS]; /* that wait for their queries */
 } CallWitness;
 
@@ -37,13 +38,11 @@ put_to_job(const Job *job, const uint8 *question, size_t size)
 	connection_send(job->connection, REQUEST_ANSWER, NULL, 0);
 }
 
-static StringInfoData
-hear_job(const Job *job)
+static StringInfo
+hear_job(const Job *job, StringInfo answer)
 {
-	StringInfoData answer;
-
-	initStringInfo(&answer);
-	connection_await(job->connection, (Listener){take_piece, &answer});
+	resetStringInfo(answer);
+	connection_await(job->connection, (Listener){take_piece, answer});
 	return answer;
 }
 
@@ -56,10 +55,10 @@ put_to_engine(Witness *witness, Window window, const uint8 *question, size_t siz
 static void
 hear_engine(Witness *witness, Window window, AnswerSink *sink)
 {
-	StringInfoData answer = hear_job(((CallWitness *) witness)->jobs[window]);
+	const CallWitness *own = (CallWitness *) witness;
+	StringInfo answer = hear_job(own->jobs[window], own->answer);
 
-	sink->take(sink, (const uint8 *) answer.data, answer.len);
-	pfree(answer.data);
+	sink->take(sink, (const uint8 *) answer->data, answer->len);
 }
 
 static Job *
@@ -78,7 +77,8 @@ engine_witness(Call *call, int attributes_argument, Measure measure)
 	CallWitness *witness = palloc(sizeof(*witness));
 	SpanProfiler *profilers[WINDOWS];
 
-	*witness = (CallWitness){.witness = {put_to_engine, hear_engine, reject, true}, .call = call};
+	*witness = (CallWitness){
+		.witness = {put_to_engine, hear_engine, reject, true}, .call = call, .answer = makeStringInfo()};
 	for (Window window = 0; window < WINDOWS; window++)
 		profilers[window] = span_profiler_for_explaining(source_open(call, window), attributes_argument);
 	for (Window window = 0; window < WINDOWS; window++)
@@ -178,9 +178,9 @@ SET_FUNCTION(gputrace_answer, 4)
 
 	put_to_job(job, (const uint8 *) VARDATA_ANY(question), VARSIZE_ANY_EXHDR(question));
 
-	StringInfoData answer = hear_job(job);
+	StringInfo answer = hear_job(job, makeStringInfo());
 
 	job_finish(job, (Listener){0});
-	put_bytes(call, answer.data, answer.len);
+	put_bytes(call, answer->data, answer->len);
 	put_row(call);
 }

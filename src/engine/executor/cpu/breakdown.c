@@ -12,7 +12,7 @@
 #define RUNS_PER_THREAD 3
 
 #define SET_BITS 8
-#define KEYS_AT_ONCE 4
+#define SPANS_AT_ONCE 8
 
 /* A thread's run of tasks. */
 typedef struct Adder
@@ -45,9 +45,10 @@ typedef struct Strip
 	union
 	{
 		NarrowSums sums[STRIP_SPANS]; /* zeroes unless it has the task's weight */
-		uint32_t words[4 * STRIP_SPANS];
+		uint32_t by_span[4 * STRIP_SPANS];
 	};
-	uint32_t odd_count; /* those that count, with another weight */
+	uint32_t words[4][STRIP_SPANS]; /* the same, word by word */
+	uint32_t odd_count;             /* those that count, with another weight */
 	uint16_t odd[STRIP_SPANS];
 } Strip;
 
@@ -172,11 +173,14 @@ add_to_total(Adder *adder, Strip *strip)
 		uint32_t counts = -(uint32_t) (strip->weights[i] == weight);
 		uint32_t level = level_of(outcomes[i], yardstick) & counts;
 
-		total[0] += strip->words[4 * i] = seen_and_slow(outcomes[i], yardstick) & counts;
-		total[1] += strip->words[4 * i + 1] = failing_and_late(outcomes[i], yardstick) & counts;
-		total[2] += strip->words[4 * i + 2] = level;
-		total[3] += strip->words[4 * i + 3] = level * level;
+		total[0] += strip->words[0][i] = seen_and_slow(outcomes[i], yardstick) & counts;
+		total[1] += strip->words[1][i] = failing_and_late(outcomes[i], yardstick) & counts;
+		total[2] += strip->words[2][i] = level;
+		total[3] += strip->words[3][i] = level * level;
 	}
+	for (size_t i = 0, count = adder->arguments->slot_count > 1 ? strip->count : 0; i < count; i++)
+		for (size_t word = 0; word < 4; word++)
+			strip->by_span[4 * i + word] = strip->words[word][i];
 	adder->narrow[0] += NARROW_SUMS(total[0], total[1], total[2], total[3]);
 	strip->odd_count = 0;
 	for (uint32_t i = 0; strip->chunk->weights && i < strip->count; i++)
@@ -197,6 +201,37 @@ is_narrow(const Adder *adder, const Strip *strip, uint32_t key)
 	return end <= adder->narrow_slots && strip->odd_count == 0;
 }
 
+static inline uint32_t
+code_at(const void *codes, size_t width, size_t place)
+{
+	return width == 1   ? ((const uint8_t *) codes)[place]
+		   : width == 2 ? ((const uint16_t *) codes)[place]
+						: ((const uint32_t *) codes)[place];
+}
+
+/* A load may have to wait until the places of all earlier stores are known. So several are looked up first.
+ */
+static inline void
+add_narrowly(NarrowSums *narrow, const Strip *strip, BreakdownColumn column, size_t width)
+{
+	const void *codes = pointer_at(column.codes + strip->first * width);
+	const uint32_t *numbers = pointer_at(column.numbers);
+	size_t count = strip->count;
+	size_t done = 0;
+
+	for (; done + SPANS_AT_ONCE <= count; done += SPANS_AT_ONCE)
+	{
+		NarrowSums *places[SPANS_AT_ONCE];
+
+		for (size_t i = 0; i < SPANS_AT_ONCE; i++)
+			places[i] = narrow + numbers[code_at(codes, width, done + i)];
+		for (size_t i = 0; i < SPANS_AT_ONCE; i++)
+			*places[i] += strip->sums[done + i];
+	}
+	for (; done < count; done++)
+		narrow[numbers[code_at(codes, width, done)]] += strip->sums[done];
+}
+
 /* Spans that lack the key go to its first slot, which costs less than to skip them. */
 static void
 add_by_value(Adder *adder, const Strip *strip, uint32_t key)
@@ -206,47 +241,14 @@ add_by_value(Adder *adder, const Strip *strip, uint32_t key)
 
 	if (!column.codes)
 		return;
-	if (is_narrow(adder, strip, key))
-	{
-		NarrowSums *restrict narrow = adder->narrow + column.operand;
-
-		EACH_CODE(strip, column, narrow[numbers[code]] += strip->sums[i]);
-	}
-	else
+	if (!is_narrow(adder, strip, key))
 		EACH_CODE(strip, column, if (code != 0) add_span(adder, strip, i, column.operand + numbers[code]));
-}
-
-/*
- * With few values, each addition waits for the one before. So keys with codes of one byte are taken several
- * at a time. False if these are not such keys.
- */
-static bool
-add_by_small_values(Adder *adder, const Strip *strip, uint32_t first_key)
-{
-	const BreakdownColumn *columns = strip->columns + adder->arguments->test_count + first_key;
-	const uint8_t *codes[KEYS_AT_ONCE];
-	const uint32_t *numbers[KEYS_AT_ONCE];
-	NarrowSums *narrow[KEYS_AT_ONCE];
-
-	if (first_key + KEYS_AT_ONCE > adder->arguments->key_count ||
-		!is_narrow(adder, strip, first_key + KEYS_AT_ONCE - 1))
-		return false;
-	for (int key = 0; key < KEYS_AT_ONCE; key++)
-	{
-		if (!columns[key].codes || columns[key].width != 1)
-			return false;
-		codes[key] = (const uint8_t *) pointer_at(columns[key].codes) + strip->first;
-		numbers[key] = pointer_at(columns[key].numbers);
-		narrow[key] = adder->narrow + columns[key].operand;
-	}
-	for (size_t i = 0, count = strip->count; i < count; i++)
-	{
-		NarrowSums sums = strip->sums[i];
-
-		for (int key = 0; key < KEYS_AT_ONCE; key++)
-			narrow[key][numbers[key][codes[key][i]]] += sums;
-	}
-	return true;
+	else if (column.width == 1)
+		add_narrowly(adder->narrow + column.operand, strip, column, 1);
+	else if (column.width == 2)
+		add_narrowly(adder->narrow + column.operand, strip, column, 2);
+	else
+		add_narrowly(adder->narrow + column.operand, strip, column, 4);
 }
 
 static void
@@ -301,13 +303,29 @@ add_to_rolls(const Adder *adder, const Strip *strip)
 {
 	uint32_t candidates = (1U << adder->arguments->candidate_count) - 1;
 	Yardstick yardstick = adder->task.yardstick;
+	uint32_t is_rolled[STRIP_SPANS];
+	uint32_t rolled[STRIP_SPANS];
+	uint32_t count = 0;
+	uint32_t end = strip->count;
 
-	for (uint32_t i = 0; i < strip->count; i++)
+	/* They are listed without a branch, since that could not be foreseen. */
+	for (uint32_t i = 0; i < end; i++)
 	{
-		NarrowSums sums = strip->odd_count ? narrow_sums_of(strip->outcomes[i], yardstick) : strip->sums[i];
+		uint32_t outcome = strip->outcomes[i];
+		NarrowSums sums =
+			NARROW_SUMS(seen_and_slow(outcome, yardstick), failing_and_late(outcome, yardstick), 0, 0);
 
-		if (narrow_count(sums, yardstick.rolled) == 0 || strip->weights[i] == 0)
-			continue;
+		is_rolled[i] = (narrow_count(sums, yardstick.rolled) != 0) & (strip->weights[i] != 0);
+	}
+	for (uint32_t i = 0; i < end; i++)
+	{
+		rolled[count] = i;
+		count += is_rolled[i];
+	}
+	for (uint32_t next = 0; next < count; next++)
+	{
+		uint32_t i = rolled[next];
+
 		enrol(adder, strip, i, 0);
 		EACH_PAIR(strip->passed[i] & candidates,
 				  if (slot < adder->arguments->roll_count) enrol(adder, strip, i, slot))
@@ -327,15 +345,22 @@ add_strip(Adder *adder, Strip *strip)
 		return;
 	}
 	add_to_total(adder, strip);
-	for (uint32_t key = 0; key < arguments->key_count;)
-		if (add_by_small_values(adder, strip, key))
-			key += KEYS_AT_ONCE;
-		else
-			add_by_value(adder, strip, key++);
+	for (uint32_t key = 0; key < arguments->key_count; key++)
+		add_by_value(adder, strip, key);
 	if (arguments->candidate_count > 0)
 		add_by_pair(adder, strip);
 	if (arguments->roll_count > 0)
 		add_to_rolls(adder, strip);
+}
+
+static void
+fetch_column(uint64_t column, size_t width, const BreakdownPart *part)
+{
+	uint64_t start = column + part->first * width;
+	uint64_t end = start + MIN(part->count, 2 * STRIP_SPANS) * width;
+
+	for (uint64_t line = start & ~UINT64_C(63); line < end; line += 64)
+		__builtin_prefetch(pointer_at(line));
 }
 
 /* A part's spans are few, and lie in many columns, so the processor cannot foresee the next. */
@@ -347,13 +372,10 @@ fetch_ahead(const BreakdownArguments *arguments, const BreakdownPart *part)
 		pointer_at(arguments->columns + part->chunk * count * sizeof(BreakdownColumn));
 	const BreakdownChunk *chunk = (const BreakdownChunk *) pointer_at(arguments->chunks) + part->chunk;
 
-	for (size_t line = 0; line < 128; line += 64)
-	{
-		__builtin_prefetch(pointer_at(chunk->outcomes + part->first * sizeof(uint16_t) + line));
-		for (const BreakdownColumn *column = columns; column < columns + count; column++)
-			if (column->codes)
-				__builtin_prefetch(pointer_at(column->codes + (size_t) part->first * column->width + line));
-	}
+	fetch_column(chunk->outcomes, sizeof(uint16_t), part);
+	for (const BreakdownColumn *column = columns; column < columns + count; column++)
+		if (column->codes)
+			fetch_column(column->codes, column->width, part);
 }
 
 static void
