@@ -1,5 +1,15 @@
 #include "core/explain/breakdown.h"
 
+static void
+make_room(Breakdown *breakdown, const Host *host, uint32_t capacity)
+{
+	if (capacity <= breakdown->capacity)
+		return;
+	breakdown->entries =
+		host_grow(host, breakdown->entries, breakdown->count * sizeof(Entry), capacity * sizeof(Entry));
+	breakdown->capacity = capacity;
+}
+
 static Entry *
 entry_at(Breakdown *breakdown, const Host *host, uint32_t table, uint32_t slot)
 {
@@ -8,11 +18,7 @@ entry_at(Breakdown *breakdown, const Host *host, uint32_t table, uint32_t slot)
 		dictionary_intern(&breakdown->places, host, (Text){(const char *) place, sizeof(place)});
 
 	if (number == breakdown->capacity)
-	{
-		breakdown->capacity = 2 * breakdown->capacity + 64;
-		breakdown->entries =
-			host_grow(host, breakdown->entries, number * sizeof(Entry), breakdown->capacity * sizeof(Entry));
-	}
+		make_room(breakdown, host, 2 * number + 64);
 	if (number == breakdown->count)
 		breakdown->entries[breakdown->count++] = (Entry){.table = table, .slot = slot};
 	return &breakdown->entries[number];
@@ -25,6 +31,10 @@ breakdown_add(Breakdown *breakdown, const Inquiry *inquiry, const Answers *answe
 	{
 		Answer *answer = &answers->items[i];
 
+		/* Most questions have one table or one slot, and growing step by step would take longer than the
+		 * rest. */
+		make_room(breakdown, inquiry->host,
+				  1 + answer->last_table + (answer->slots ? answer->last_number : 0));
 		answer_start(answer, inquiry);
 		for (size_t step = 0; answer->table != NO_TABLE; step++)
 		{
@@ -58,6 +68,7 @@ breakdown_find(const Breakdown *breakdown, const Host *host, uint32_t table, uin
 void
 breakdown_add_rest(Breakdown *breakdown, const Host *host, const Breakdown *whole, const Breakdown *part)
 {
+	make_room(breakdown, host, whole->count);
 	for (uint32_t i = 0; i < whole->count; i++)
 	{
 		const Entry *all = &whole->entries[i];

@@ -26,7 +26,8 @@ typedef struct Witness
 	/* Does not return. */
 	void (*reject)(const char *problem);
 
-	bool holds_spans; /* so all its answers are of the same ones, and a question about few groups is cheap */
+	/* Then each question has one answer, always of the same spans, and one about few groups is cheap. */
+	bool is_one_engine;
 } Witness;
 
 /* What to look at. NULL is no condition. */

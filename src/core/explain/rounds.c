@@ -136,7 +136,7 @@ round_begin(Inquiry *inquiry, Question rest, const Round *before)
 	Round round = {.rest = rest};
 
 	find_rates(inquiry, &round);
-	if (!before || !inquiry->witness->holds_spans || !amend_values(inquiry, &round, before))
+	if (!before || !inquiry->witness->is_one_engine || !amend_values(inquiry, &round, before))
 		ask_about(inquiry, &round, NULL, inquiry->group_count, ASKS_VALUES, &round.values);
 	round.whole = breakdown_find(&round.values, inquiry->host, 0, 0);
 	return round;

@@ -7,6 +7,7 @@
 #include "core/explain/key_names.h"
 
 #define MAX_NOISE_FLOOR 1
+#define QUANTILES 5
 
 typedef struct SurveyedKey
 {
@@ -19,9 +20,10 @@ typedef struct SurveyedKey
 /* The baseline's weight in each grade of a range. */
 typedef struct Grades
 {
-	uint64_t *weights;
+	uint64_t *weights; /* NULL once the quantiles are known */
 	uint32_t first;
 	uint32_t count;
+	uint16_t quantiles[QUANTILES];
 } Grades;
 
 typedef struct Gathered
@@ -69,7 +71,7 @@ take_key(Survey *survey, Reading *answer)
 static void
 cover(Grades *grades, uint32_t first, uint32_t count, const Host *host)
 {
-	Grades old = grades->count > 0 ? *grades : (Grades){NULL, first, 0};
+	Grades old = grades->weights ? *grades : (Grades){.first = first};
 	uint32_t end = first + count > old.first + old.count ? first + count : old.first + old.count;
 
 	grades->first = first < old.first ? first : old.first;
@@ -78,6 +80,37 @@ cover(Grades *grades, uint32_t first, uint32_t count, const Host *host)
 	if (old.weights)
 		memcpy(grades->weights + (old.first - grades->first), old.weights, old.count * sizeof(uint64_t));
 	host_release(host, old.weights);
+}
+
+/* Each is the lowest grade that leaves no more than the rest of the weight above it. */
+static void
+find_quantiles(Grades *grades)
+{
+	static const double shares[QUANTILES] = {0.5, 0.75, 0.95, 0.99, 0.998};
+	uint64_t total = 0;
+	uint64_t below = 0;
+	uint32_t place = 0;
+
+	for (uint32_t i = 0; i < grades->count; i++)
+		total += grades->weights[i];
+	for (size_t i = 0; i < QUANTILES; i++)
+	{
+		uint64_t needed = (uint64_t) ceil(shares[i] * (double) total);
+
+		while (place + 1 < grades->count && below + grades->weights[place] < needed)
+			below += grades->weights[place++];
+		grades->quantiles[i] = (uint16_t) (grades->first + place);
+	}
+}
+
+/* Call it once no more weight can come. */
+static void
+settle(Grades *grades, const Host *host)
+{
+	if (grades->weights)
+		find_quantiles(grades);
+	host_release(host, grades->weights);
+	grades->weights = NULL;
 }
 
 static void
@@ -100,6 +133,8 @@ take_grades(Survey *survey, Grades *grades, Reading *answer)
 		survey->all_grades[grade] += survey->is_of_wholes ? 0 : weight;
 	}
 	*answer = rest;
+	if (survey->inquiry->witness->is_one_engine)
+		settle(grades, survey->inquiry->host);
 }
 
 static void
@@ -227,26 +262,15 @@ grade_of_time(double time)
 	return grade_of(bits_of((float) fmin(time, FLT_MAX)));
 }
 
-/* Each is the lowest grade that leaves no more than the rest of the weight above it, or else the floor. */
 static Quantiles
-quantiles_of(Grades grades, uint32_t floor)
+floored_quantiles(const Inquiry *inquiry, Grades *grades)
 {
-	static const double shares[] = {0.5, 0.75, 0.95, 0.99, 0.998};
-	uint16_t found[] = {GRADES, GRADES, GRADES, GRADES, GRADES};
-	uint64_t total = 0;
-	uint64_t below = 0;
-	uint32_t place = 0;
+	uint16_t floor = (uint16_t) grade_of_time(inquiry->noise_floor);
+	uint16_t found[QUANTILES] = {GRADES, GRADES, GRADES, GRADES, GRADES};
 
-	for (uint32_t i = 0; i < grades.count; i++)
-		total += grades.weights[i];
-	for (size_t i = 0; grades.count > 0 && i < sizeof(shares) / sizeof(*shares); i++)
-	{
-		uint64_t needed = (uint64_t) ceil(shares[i] * (double) total);
-
-		while (place + 1 < grades.count && below + grades.weights[place] < needed)
-			below += grades.weights[place++];
-		found[i] = (uint16_t) (grades.first + place > floor ? grades.first + place : floor);
-	}
+	settle(grades, inquiry->host);
+	for (size_t i = 0; grades->count > 0 && i < QUANTILES; i++)
+		found[i] = grades->quantiles[i] > floor ? grades->quantiles[i] : floor;
 	return (Quantiles){found[0], found[1], found[2], found[3], found[4]};
 }
 
@@ -274,10 +298,12 @@ static void
 list_groups(Survey *survey, double noise_floor)
 {
 	Inquiry *inquiry = survey->inquiry;
-	const Gathered *gathered = (const Gathered *) survey->groups.bytes;
-	double median = grade_time(quantiles_of((Grades){survey->all_grades, 0, GRADES}, 0).p50);
+	Gathered *gathered = (Gathered *) survey->groups.bytes;
+	Grades all = {.weights = survey->all_grades, .count = GRADES};
 
-	inquiry->noise_floor = noise_floor > 0 ? noise_floor : fmin(median / 2, MAX_NOISE_FLOOR);
+	find_quantiles(&all);
+	inquiry->noise_floor =
+		noise_floor > 0 ? noise_floor : fmin(grade_time(all.quantiles[0]) / 2, MAX_NOISE_FLOOR);
 	inquiry->groups = host_allocate(inquiry->host, survey->group_keys.count * sizeof(SurveyedGroup));
 	for (uint32_t i = 0; i < survey->group_keys.count; i++)
 	{
@@ -285,10 +311,8 @@ list_groups(Survey *survey, double noise_floor)
 
 		host_step(inquiry->host, i);
 		*group = gathered[i].group;
-		group->own = quantiles_of(gathered[i].own, grade_of_time(inquiry->noise_floor));
-		group->whole = quantiles_of(gathered[i].whole, grade_of_time(inquiry->noise_floor));
-		host_release(inquiry->host, gathered[i].own.weights);
-		host_release(inquiry->host, gathered[i].whole.weights);
+		group->own = floored_quantiles(inquiry, &gathered[i].own);
+		group->whole = floored_quantiles(inquiry, &gathered[i].whole);
 	}
 	inquiry->host->sort(inquiry->groups, inquiry->group_count, sizeof(SurveyedGroup), in_key_order, NULL);
 }

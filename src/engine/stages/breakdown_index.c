@@ -1,5 +1,11 @@
 #include "engine/stages/breakdown_index.h"
 
+#include "engine/support/pool.h"
+
+/* Threads take shares of the groups to cut. Each looks through the numbers of all, so shares are few. */
+#define MIN_SHARE_GROUPS 4096 /* counted once for each chunk that has them */
+#define MAX_SHARES 16
+
 /* While tasks are being cut: how far one standing of one group has come. */
 typedef struct Cutting
 {
@@ -8,7 +14,17 @@ typedef struct Cutting
 	uint32_t room; /* in the task before that one */
 	uint32_t weight;
 	uint32_t first_part; /* of that task */
+	uint32_t quads;      /* that its parts touch */
 } Cutting;
+
+typedef struct Cutter
+{
+	BreakdownIndex *index;
+	const uint32_t *numbers; /* of each chunk's groups in turn */
+	size_t shares;
+	Cutting *cuttings;
+	BreakdownPart *parts; /* without them it only counts */
+} Cutter;
 
 void *
 mirror_to_fill(Job *job, Mirror *mirror, size_t size)
@@ -20,15 +36,7 @@ mirror_to_fill(Job *job, Mirror *mirror, size_t size)
 	return mirror->host;
 }
 
-static void
-run_or_fail(Job *job)
-{
-	if (!job_run(job))
-		scratch_fail();
-}
-
-/* Returns the number of each chunk's groups in turn. */
-static uint32_t *
+static Cutter
 number_groups(BreakdownIndex *index)
 {
 	size_t total = 0;
@@ -50,12 +58,12 @@ number_groups(BreakdownIndex *index)
 			scratch_fail();
 		}
 	}
-	return numbers;
+	return (Cutter){.index = index,
+					.numbers = numbers,
+					.shares = MIN(1 + total / MIN_SHARE_GROUPS, MIN(pool_threads(), MAX_SHARES))};
 }
 
-/*
- * Without parts it only counts. A task gives its weight to the spans of a chunk that has no weights, so it
- * takes only parts of one weight.
+/* A task gives its weight to the spans of a chunk that has no weights, so it takes only parts of one weight.
  */
 static void
 cut(const BreakdownIndex *index, BreakdownPart *parts, Cutting *cutting, BreakdownPart rest, uint32_t weight)
@@ -67,8 +75,8 @@ cut(const BreakdownIndex *index, BreakdownPart *parts, Cutting *cutting, Breakdo
 		{
 			if (parts)
 				index->tasks[cutting->task] = (BreakdownTask){.first_part = cutting->part, .weight = weight};
-			*cutting =
-				(Cutting){cutting->part, cutting->task + 1, MAX_BREAKDOWN_TASK_SPANS, weight, cutting->part};
+			*cutting = (Cutting){cutting->part, cutting->task + 1, MAX_BREAKDOWN_TASK_SPANS,
+								 weight,        cutting->part,     0};
 		}
 		count = MIN(rest.count, cutting->room);
 		cutting->room -= count;
@@ -76,18 +84,24 @@ cut(const BreakdownIndex *index, BreakdownPart *parts, Cutting *cutting, Breakdo
 			continue;
 
 		BreakdownTask *task = &index->tasks[cutting->task - 1];
+		BreakdownPart part = {rest.chunk, rest.first, count, cutting->quads};
 
-		parts[cutting->part] =
-			(BreakdownPart){rest.chunk, rest.first, count,
-							task->part_count > 0 ? quads_through(parts[cutting->part - 1]) : 0};
+		parts[cutting->part] = part;
+		cutting->quads = quads_through(part);
 		task->part_count++;
 		task->span_count += count;
 	}
 }
 
-static void
-cut_all(BreakdownIndex *index, const uint32_t *numbers, Cutting *cuttings, BreakdownPart *parts)
+static bool
+cut_share(void *context, size_t share)
 {
+	const Cutter *cutter = context;
+	const BreakdownIndex *index = cutter->index;
+	const uint32_t *numbers = cutter->numbers;
+	size_t first = share * index->group_digests.count / cutter->shares;
+	size_t end = (share + 1) * index->group_digests.count / cutter->shares;
+
 	for (uint32_t chunk = 0; chunk < index->chunk_count; chunk++)
 	{
 		const Outcomes *outcomes = index_chunk(index, chunk);
@@ -95,6 +109,9 @@ cut_all(BreakdownIndex *index, const uint32_t *numbers, Cutting *cuttings, Break
 		for (const OutcomeGroup *own = outcomes->groups; own < outcomes->groups + outcomes->group_count;
 			 own++, numbers++)
 		{
+			if (*numbers < first || *numbers >= end)
+				continue;
+
 			IndexedGroup *group = &index->groups[*numbers];
 
 			group->first_grade =
@@ -102,25 +119,27 @@ cut_all(BreakdownIndex *index, const uint32_t *numbers, Cutting *cuttings, Break
 			group->last_grade = MAX(group->last_grade, own->last_grade);
 			group->key = own->key;
 			for (int standing = 0; standing < STANDINGS; standing++)
-				cut(index, parts, &cuttings[*numbers * STANDINGS + standing],
+				cut(index, cutter->parts, &cutter->cuttings[*numbers * STANDINGS + standing],
 					(BreakdownPart){chunk, own->starts[standing],
 									own->starts[standing + 1] - own->starts[standing], 0},
 					own->weight);
 		}
 	}
+	return true;
 }
 
 static void
 index_groups(BreakdownIndex *index)
 {
-	const uint32_t *numbers = number_groups(index);
+	Cutter cutter = number_groups(index);
 	size_t count = index->group_digests.count;
 	Cutting *cuttings = host_allocate_zeroed(index->host, count * STANDINGS * sizeof(*cuttings));
 	uint64_t parts = 0;
 	uint32_t tasks = 0;
 
 	index->groups = host_allocate_zeroed(index->host, count * sizeof(IndexedGroup));
-	cut_all(index, numbers, cuttings, NULL);
+	cutter.cuttings = cuttings;
+	pool_run(cut_share, &cutter, cutter.shares);
 	for (size_t i = 0; i < count * STANDINGS; i++)
 	{
 		Cutting needed = cuttings[i];
@@ -137,10 +156,10 @@ index_groups(BreakdownIndex *index)
 		scratch_fail();
 	}
 	index->tasks = host_allocate(index->host, tasks * sizeof(BreakdownTask));
-	cut_all(index, numbers, cuttings,
-			mirror_to_fill(index->job, &index->parts, parts * sizeof(BreakdownPart)));
+	cutter.parts = mirror_to_fill(index->job, &index->parts, parts * sizeof(BreakdownPart));
+	pool_run(cut_share, &cutter, cutter.shares);
 	host_release(index->host, cuttings);
-	host_release(index->host, numbers);
+	host_release(index->host, cutter.numbers);
 }
 
 static void
@@ -199,7 +218,6 @@ index_build(BreakdownIndex *index)
 	index_groups(index);
 	index_addresses(index);
 	index_keys(index);
-	run_or_fail(index->job);
 }
 
 uint32_t
