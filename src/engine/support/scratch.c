@@ -82,11 +82,14 @@ scratch_run(void (*work)(void *context), void *context, const atomic_bool *is_dr
 
 	escape = &here;
 	dropped = is_dropped;
+	memory_open_credit();
 	if (setjmp(here) == 0)
 	{
 		work(context);
 		is_done = true;
 	}
+	if (!outer_escape)
+		memory_close_credit();
 	escape = outer_escape;
 	dropped = outer_dropped;
 	return is_done;
