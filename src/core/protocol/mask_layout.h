@@ -11,6 +11,9 @@
 /* A task takes a block of spans, and so at most this many words of a mask. */
 #define MASK_TASK_WORDS 2048u
 
+/* A kernel may read so far beyond a mask's last word. */
+#define MASK_PADDING_BYTES 32u
+
 /*
  * A span passes if its number in the column is from low to high and, where there is a set, has its bit there.
  * The set starts at low. The column has room for whole words of the mask.

@@ -85,7 +85,8 @@ mask_maker_add_chunk(Job *job, MaskMaker *maker, const MaskedChunk *chunk)
 	ChunkMask *mask = (ChunkMask *) job->masks.items + number;
 
 	*mask = (ChunkMask){
-		.bits = buffer_allocate(job->executor->device, (name->span_count + 31) / 32 * sizeof(uint32_t)),
+		.bits = buffer_allocate(job->executor->device,
+								(name->span_count + 31) / 32 * sizeof(uint32_t) + MASK_PADDING_BYTES),
 		.span_count = name->span_count,
 		.earliest = has_window ? name->earliest : TIME_PAST,
 		.latest = has_window ? name->latest : TIME_FUTURE};

@@ -7,7 +7,6 @@
 
 /* So few that the terms of a strip add up within 32 bits. */
 #define STRIP_RECORDS 256u
-#define RUN_SPANS 64u
 
 #define TIMES 4
 
@@ -65,15 +64,47 @@ run_after(const TaskWork *work, Run run, uint32_t most)
 	return run;
 }
 
+static inline Run
+first_run(const TaskWork *work, uint32_t most)
+{
+	return run_after(work, (Run){work->parts, 0, 0}, most);
+}
+
 static inline const void *
 run_records(Run run, size_t size)
 {
 	return pointer_at(run.part->records + run.first * size);
 }
 
-/* The mask is NULL if all count. */
+/* The terms of a run of TallyRecords. */
+typedef struct TallyColumns
+{
+	uint32_t highs[STRIP_RECORDS]; /* these three as in a TimeSum */
+	uint32_t middles[STRIP_RECORDS];
+	uint32_t lows[STRIP_RECORDS];
+	uint32_t places[STRIP_RECORDS];
+	uint32_t counts[STRIP_RECORDS];
+} TallyColumns;
+
 static inline void
-add_tallies(Sum *sums, const TallyRecord *records, uint32_t count, const uint32_t *mask)
+fill_tally_columns(TallyColumns *restrict columns, const TallyRecord *records, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+	{
+		TimeSum time = {0};
+
+		add_time(&time, records[i].time);
+		columns->highs[i] = time.high;
+		columns->middles[i] = time.middle;
+		columns->lows[i] = time.low;
+		columns->places[i] = records[i].place;
+		columns->counts[i] = records[i].count;
+	}
+}
+
+/* The bits are NULL if all count. */
+static inline void
+add_tallies(Sum *sums, const TallyColumns *columns, size_t count, const uint32_t *bits)
 {
 	TimeSum time = {0};
 	uint32_t seen = 0;
@@ -82,12 +113,14 @@ add_tallies(Sum *sums, const TallyRecord *records, uint32_t count, const uint32_
 
 	for (size_t i = 0; i < count; i++)
 	{
-		uint32_t bit = mask ? mask_bit(mask, records[i].place) : 1;
+		uint32_t bit = bits ? bits[i] : 1;
 
 		seen += bit;
-		deepest += records[i].place / PLACE_DEEPEST_ERROR & bit;
-		counted += records[i].count & -bit;
-		add_time(&time, records[i].time & -bit);
+		deepest += columns->places[i] / PLACE_DEEPEST_ERROR & bit;
+		counted += columns->counts[i] & -bit;
+		time.high += columns->highs[i] & -bit;
+		time.middle += columns->middles[i] & -bit;
+		time.low += columns->lows[i] & -bit;
 	}
 	sums[TALLIED_WEIGHT] = sums[TALLIED_SEEN] += seen;
 	sums[TALLIED_DEEPEST] = sums[TALLIED_DEEPEST_SEEN] += deepest;
@@ -96,22 +129,27 @@ add_tallies(Sum *sums, const TallyRecord *records, uint32_t count, const uint32_
 }
 
 static inline void
-add_tally_runs(TaskWork *work)
+add_tally_runs(TaskWork *work, Lookup look_up)
 {
-	for (Run run = run_after(work, (Run){work->parts, 0, 0}, STRIP_RECORDS), next; run.count > 0; run = next)
+	TallyColumns columns;
+	uint32_t bits[STRIP_RECORDS];
+
+	for (Run run = first_run(work, STRIP_RECORDS), next; run.count > 0; run = next)
 	{
 		next = run_after(work, run, STRIP_RECORDS);
 		for (size_t at = 0; at < next.count * sizeof(TallyRecord); at += CACHE_LINE_BYTES)
 			__builtin_prefetch((const uint8_t *) run_records(next, sizeof(TallyRecord)) + at, 0, 2);
+		fill_tally_columns(&columns, run_records(run, sizeof(TallyRecord)), run.count);
 		for (uint32_t side = 0; side < task_sides(work->task); side++)
 		{
-			const TallyRecord *records = run_records(run, sizeof(TallyRecord));
 			uint64_t mask = run.part->masks[side];
 
+			for (uint32_t i = 0; mask > NONE_COUNT && i < run.count; i += LOOKUP_RECORDS)
+				look_up(pointer_at(mask), columns.places + i, MIN(run.count - i, LOOKUP_RECORDS), bits + i);
 			if (mask == ALL_COUNT)
-				add_tallies(work->sides[side].sums, records, run.count, NULL);
+				add_tallies(work->sides[side].sums, &columns, run.count, NULL);
 			else if (mask != NONE_COUNT)
-				add_tallies(work->sides[side].sums, records, run.count, pointer_at(mask));
+				add_tallies(work->sides[side].sums, &columns, run.count, bits);
 		}
 	}
 }
@@ -245,23 +283,24 @@ empty_strip(const TaskWork *work, SideSums *side, Strip *strip)
 	strip->count = 0;
 }
 
-/* It fetches the like records of a later run meanwhile. */
+/* Takes the run's records that have a bit, and fetches the like records of a later run meanwhile. */
 static inline void
-add_span_run(const TaskWork *work, SideSums *side, Strip *restrict strip, Run run, const SpanRecord *later)
+add_span_run(const TaskWork *work, SideSums *side, Strip *restrict strip, Run run, uint64_t picked,
+			 const SpanRecord *later)
 {
 	const SpanRecord *records = run_records(run, sizeof(SpanRecord));
 	bool is_first_version = work->task.flags & TASK_FIRST_VERSION;
-	uint16_t picks[RUN_SPANS];
-	uint32_t picked = pick_records(run.part->masks[side - work->sides], &records->place, sizeof(*records),
-								   run.count, picks);
 
-	if (strip->count + picked > STRIP_RECORDS)
+	if (strip->count + (uint32_t) __builtin_popcountll(picked) > STRIP_RECORDS)
 		empty_strip(work, side, strip);
-	for (size_t i = 0, to = strip->count; i < picked; i++, to++)
-	{
-		const SpanRecord *record = &records[picks[i]];
 
-		__builtin_prefetch(&later[picks[i]], 0, 2);
+	size_t to = strip->count;
+
+	for (uint64_t left = picked; left != 0; left &= left - 1, to++)
+	{
+		const SpanRecord *record = &records[__builtin_ctzll(left)];
+
+		__builtin_prefetch(&later[__builtin_ctzll(left)], 0, 2);
 		strip->times[0][to] = is_first_version ? record->earlier_own : record->own;
 		strip->times[1][to] = record->whole;
 		strip->times[2][to] = record->total;
@@ -275,43 +314,58 @@ add_span_run(const TaskWork *work, SideSums *side, Strip *restrict strip, Run ru
 			strip->slowest = MAX(strip->slowest, record->trace != 0 ? record->own : 0);
 		}
 	}
-	for (size_t i = 0; work->task.bucket_count == 0 && i < picked; i++)
-		side->output[output_buckets(work->task) + run.part->before + run.first + picks[i]] =
-			(uint64_t) strip->times[0][strip->count + i] << 32 | 1;
-	strip->count += picked;
+	for (size_t i = strip->count; work->task.bucket_count == 0 && picked != 0; picked &= picked - 1, i++)
+		side->output[output_buckets(work->task) + run.part->before + run.first + __builtin_ctzll(picked)] =
+			(uint64_t) strip->times[0][i] << 32 | 1;
+	strip->count = (uint32_t) to;
 }
 
 static inline void
-add_span_runs(TaskWork *work)
+add_span_runs(TaskWork *work, Lookup look_up)
 {
 	Strip strips[MAX_SIDES];
+	uint32_t places[LOOKUP_RECORDS];
+	uint32_t bits[LOOKUP_RECORDS];
 
 	for (uint32_t side = 0; side < MAX_SIDES; side++)
 		strips[side].count = strips[side].slowest = 0;
-	for (Run run = run_after(work, (Run){work->parts, 0, 0}, RUN_SPANS), next; run.count > 0; run = next)
+	for (Run run = first_run(work, LOOKUP_RECORDS), next; run.count > 0; run = next)
 	{
-		next = run_after(work, run, RUN_SPANS);
+		const SpanRecord *records = run_records(run, sizeof(SpanRecord));
+		bool has_mask = MAX(run.part->masks[0], run.part->masks[1]) > NONE_COUNT;
+
+		next = run_after(work, run, LOOKUP_RECORDS);
+		for (size_t i = 0; has_mask && i < run.count; i++)
+			places[i] = records[i].place;
 		for (uint32_t side = 0; side < task_sides(work->task); side++)
-			add_span_run(work, &work->sides[side], &strips[side], run, run_records(next, sizeof(SpanRecord)));
+		{
+			uint64_t mask = run.part->masks[side];
+
+			if (mask != NONE_COUNT)
+				add_span_run(work, &work->sides[side], &strips[side], run,
+							 mask == ALL_COUNT ? UINT64_MAX >> (LOOKUP_RECORDS - run.count)
+											   : look_up(pointer_at(mask), places, run.count, bits),
+							 run_records(next, sizeof(SpanRecord)));
+		}
 	}
 	for (uint32_t side = 0; side < task_sides(work->task); side++)
 		empty_strip(work, &work->sides[side], &strips[side]);
 }
 
 static inline void
-add_runs(TaskWork *work)
+add_runs(TaskWork *work, Lookup look_up)
 {
 	if (work->task.flags & TASK_SPANS)
-		add_span_runs(work);
+		add_span_runs(work, look_up);
 	else
-		add_tally_runs(work);
+		add_tally_runs(work, look_up);
 }
 
 #ifdef __x86_64__
-__attribute__((target("avx2"), flatten)) static void
+AVX2 __attribute__((flatten)) static void
 add_runs_avx2(TaskWork *work)
 {
-	add_runs(work);
+	add_runs(work, look_up_avx2);
 }
 #endif
 
@@ -319,11 +373,11 @@ void
 add_even_records(TaskWork *work)
 {
 #ifdef __x86_64__
-	if (__builtin_cpu_supports("avx2"))
+	if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi"))
 	{
 		add_runs_avx2(work);
 		return;
 	}
 #endif
-	add_runs(work);
+	add_runs(work, look_up_singly);
 }

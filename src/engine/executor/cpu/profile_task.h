@@ -2,7 +2,7 @@
 #ifndef GPUTRACE_CPU_PROFILE_TASK_H
 #define GPUTRACE_CPU_PROFILE_TASK_H
 
-#include "engine/executor/cpu/kernels.h"
+#include "engine/executor/cpu/mask_lookup.h"
 
 #include "core/format/profile.h"
 
@@ -33,34 +33,6 @@ typedef struct TaskWork
 
 void add_even_records(TaskWork *work);
 void add_uneven_records(TaskWork *work);
-
-/* The mask is an address. */
-static inline uint32_t
-mask_bit(const uint32_t *mask, uint32_t place)
-{
-	return mask[(place & PLACE_BIT_MASK) / 32] >> (place % 32) & 1;
-}
-
-/*
- * Lists which of some records count, and returns how many. A mask's bits come at random, so this takes them
- * without a branch.
- */
-static inline uint32_t
-pick_records(uint64_t mask, const uint32_t *places, size_t record_size, uint32_t count, uint16_t *picks)
-{
-	uint32_t picked = 0;
-
-	for (; mask == ALL_COUNT && picked < count; picked++)
-		picks[picked] = (uint16_t) picked;
-	for (uint32_t i = 0; mask > NONE_COUNT && i < count; i++)
-	{
-		picks[picked] = (uint16_t) i;
-		picked += mask_bit(pointer_at(mask), places[i * (record_size / sizeof(*places))]);
-	}
-	return picked;
-}
-
-_Static_assert(MAX_TASK_RECORDS - 1 <= UINT16_MAX, "a pick names any record of a part");
 
 static inline void
 add_to_slice(Sum *sums, uint32_t own, uint32_t place, uint64_t weight)

@@ -12,6 +12,27 @@ typedef struct Picked
 	uint16_t picks[MAX_TASK_RECORDS];
 } Picked;
 
+/*
+ * Lists which of some records count, and returns how many. A mask's bits come at random, so this takes them
+ * without a branch.
+ */
+static uint32_t
+pick_records(uint64_t mask, const uint32_t *places, size_t record_size, uint32_t count, uint16_t *picks)
+{
+	uint32_t picked = 0;
+
+	for (; mask == ALL_COUNT && picked < count; picked++)
+		picks[picked] = (uint16_t) picked;
+	for (uint32_t i = 0; mask > NONE_COUNT && i < count; i++)
+	{
+		picks[picked] = (uint16_t) i;
+		picked += mask_bit(pointer_at(mask), places[i * (record_size / sizeof(*places))]);
+	}
+	return picked;
+}
+
+_Static_assert(MAX_TASK_RECORDS - 1 <= UINT16_MAX, "a pick names any record of a part");
+
 /* Adds floor(time * 2^40) * weight. A task's terms below 2^95 cannot take a sum anywhere near its greatest
  * value. */
 static inline void

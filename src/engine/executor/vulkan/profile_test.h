@@ -19,6 +19,7 @@ typedef struct ProfileTestInputs
 	TaskPart parts[2 * PROFILE_TEST_TASKS];
 	ProfileTask tasks[PROFILE_TEST_TASKS];
 	uint32_t masks[MAX_SIDES][PROFILE_TEST_RECORDS / 32];
+	uint8_t padding[MASK_PADDING_BYTES];
 } ProfileTestInputs;
 
 /* The address is that of the inputs on the executor. */
