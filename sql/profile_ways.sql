@@ -64,6 +64,7 @@ SELECT source, same(source, 'plain') FROM unnest('{old, mixed}'::text[]) source;
 SET gputrace.max_rows_per_pass = 1000;
 SELECT source, same(source, 'detailed') FROM unnest('{spans, three_chunks}'::text[]) source;
 RESET gputrace.max_rows_per_pass;
+CREATE TABLE of_errors AS SELECT * FROM profiles(gputrace_filter('three_chunks', attributes => '{"is_error": "true"}'));
 
 -- With this limit an upload may have 32,768 spans. So the rows go in several, and so does the one large chunk.
 SET gputrace.memory_limit = '32MB';
@@ -77,6 +78,12 @@ SELECT source, same(source, 'detailed') FROM unnest('{shuffled, one_chunk}'::tex
 SELECT source, same(source, 'plain') FROM unnest('{old, mixed, old_temporary}'::text[]) source;
 SET parallel_leader_participation = off;
 SELECT same('shuffled', 'detailed');
+
+-- They upload the chunks that are not resident, each under its own mask. Only the leader can read a temporary table's.
+CREATE TABLE fresh AS SELECT chunk FROM generate_series(0, 1) part, gputrace_pack('SELECT *, 0 AS other FROM spans WHERE part = ' || part);
+CREATE TEMPORARY TABLE fresh_temporary AS SELECT chunk FROM gputrace_pack('SELECT *, 0 AS other FROM spans WHERE part = 2');
+SELECT same(gputrace_filter('TABLE fresh_temporary UNION ALL TABLE fresh', attributes => '{"is_error": "true"}'), 'of_errors');
+SELECT chunks_uploaded, chunks_resident FROM gputrace_last_run();
 
 -- Workers are planned, and none is free.
 SET max_parallel_workers = 0;

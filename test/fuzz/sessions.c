@@ -28,6 +28,8 @@ typedef struct Backend
 	int socket;
 	pthread_t session;
 	uint64_t generation;
+	uint64_t missing; /* chunks whose traces its job lacked */
+	uint64_t uploaded;
 	int slots_file;
 	size_t slot_bytes;
 } Backend;
@@ -82,12 +84,15 @@ await_reply(Backend *backend, MessageType request)
 {
 	Frame frame;
 
+	if (request == REQUEST_BEGIN)
+		backend->missing = backend->uploaded = 0;
 	do
 	{
 		receive(backend, &frame, sizeof(frame));
 		REQUIRE(frame.version == PROTOCOL_VERSION && frame.type >= REPLY_DONE &&
 				frame.size <= MAX_PAYLOAD_BYTES);
 		receive(backend, buffer, frame.size);
+		backend->missing += frame.type == RESULT_MISSING ? frame.size / sizeof(uint32_t) : 0;
 	} while (frame.type > REPLY_ERROR);
 	backend->generation = request == REQUEST_FINISH ? 0 : frame.generation;
 	if (frame.type == REPLY_ERROR)
@@ -220,11 +225,13 @@ send_block(Backend *backend, Input *input)
 static void
 send_upload(Backend *backend, Input *input, MessageType type, const uint8_t *bytes, size_t size)
 {
+	uint64_t missing =
+		type == REQUEST_TRACES && backend->uploaded < backend->missing ? ++backend->uploaded : 0;
 	size_t ends[SLOT_COUNT] = {size - take_byte(input) % size, size};
 
 	for (size_t slot = 0, sent = 0; sent < size && backend->is_connected; sent = ends[slot++])
 	{
-		TracesPart part = {size, (uint32_t) (ends[slot] - sent), (uint32_t) slot};
+		TracesPart part = {size, (uint32_t) (ends[slot] - sent), (uint32_t) slot, missing};
 
 		if (backend->slots_file >= 0)
 			REQUIRE(pwrite(backend->slots_file, bytes + sent, part.size,

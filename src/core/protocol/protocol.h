@@ -30,7 +30,7 @@
  * Builds of one version are told apart by SHARED_HEADERS_DIGEST, which the Makefile takes of src/core's
  * headers.
  */
-#define PROTOCOL_VERSION 6
+#define PROTOCOL_VERSION 7
 
 /* The descriptors that the engine starts with. */
 #define ENGINE_LISTENER_FD 3
@@ -78,16 +78,18 @@ typedef enum MessageType
 	REPLY_DONE,
 	REPLY_ERROR, /* ErrorReport */
 
-	RESULT_MARKS,          /* uint32_t, for each span of the last block or chunk */
-	RESULT_CANDIDATES,     /* Candidates, by index */
-	RESULT_AGGREGATES,     /* AggregateRows, each followed by its key and its sketch */
-	RESULT_COMPARISONS,    /* ComparisonRows, each followed by its key */
-	RESULT_TIMELINE,       /* TimelineRows, each followed by its key */
-	RESULT_HISTOGRAM,      /* uint64_t, for each bin */
-	RESULT_PROFILES,       /* ProfilePieces, each followed by its key in UTF-8 and its bytes */
-	RESULT_CENSUS,         /* CensusCounts and the key of its first invalid span, for each Window in turn */
-	RESULT_VERDICTS,       /* VerdictRows, in order */
-	RESULT_ANSWER,         /* the next bytes of an answer */
+	RESULT_MARKS,       /* uint32_t, for each span of the last block or chunk */
+	RESULT_CANDIDATES,  /* Candidates, by index */
+	RESULT_AGGREGATES,  /* AggregateRows, each followed by its key and its sketch */
+	RESULT_COMPARISONS, /* ComparisonRows, each followed by its key */
+	RESULT_TIMELINE,    /* TimelineRows, each followed by its key */
+	RESULT_HISTOGRAM,   /* uint64_t, for each bin */
+	RESULT_PROFILES,    /* ProfilePieces, each followed by its key in UTF-8 and its bytes */
+	RESULT_CENSUS,      /* CensusCounts and the key of its first invalid span, for each Window in turn */
+	RESULT_VERDICTS,    /* VerdictRows, in order */
+	RESULT_ANSWER,      /* the next bytes of an answer */
+	RESULT_MISSING, /* uint32_t: the places among the last names of the chunks whose traces must be uploaded
+					 */
 	RESULT_INVALID_WEIGHTS /* uint64_t: how many spans have one, followed by the key of some such span */
 } MessageType;
 
@@ -221,14 +223,14 @@ typedef struct BlockRequest
 /*
  * Describes the next bytes of some whole traces, which a backend has put in a slot. Together they are a chunk
  * up to its ids, then a directory, and then the sections that profiles need. Those of attributes have the
- * numbers of traits.h as their keys; for explaining, all go, as the chunk has them. They are of the next
- * chunk that was named, if one is outstanding.
+ * numbers of traits.h as their keys; for explaining, all go, as the chunk has them.
  */
 typedef struct TracesPart
 {
 	uint64_t total_size;
 	uint32_t size;
 	uint32_t slot;
+	uint64_t missing; /* which of the job's RESULT_MISSING they are, from 1; or 0 for a transient chunk */
 } TracesPart;
 
 /* A profile's pieces come in order. */
@@ -251,7 +253,8 @@ typedef struct ChunkName
 
 typedef struct Progress
 {
-	/* Of the chunks last named, how many the engine has. The backend uploads the next, if there is one. */
+	/* Of the chunks last named, how many the engine has. The backend uploads the next, if there is one. A job
+	 * that takes whole traces lists those that it lacks instead. */
 	uint32_t chunks_taken;
 	uint32_t padding;
 } Progress;

@@ -13,6 +13,7 @@ void
 arena_register(Arena *arena)
 {
 	pthread_mutex_init(&arena->lock, NULL);
+	pthread_mutex_init(&arena->opening, NULL);
 	arena->next = arenas;
 	while (!atomic_compare_exchange_weak(&arenas, &arena->next, arena))
 		;
@@ -133,6 +134,20 @@ take_new_slab(Arena *arena, size_t size, size_t least_slab_size)
 	return NULL;
 }
 
+/* A driver opens one slab at a time, and slowly. By a thread's turn, another may have freed what it needs. */
+static Buffer *
+take_in_turn(Arena *arena, size_t size)
+{
+	pthread_mutex_lock(&arena->opening);
+
+	Buffer *buffer = take_free(arena, size);
+
+	if (!buffer)
+		buffer = take_new_slab(arena, size, usual_slab_size(arena));
+	pthread_mutex_unlock(&arena->opening);
+	return buffer;
+}
+
 static Buffer *
 take_any(Arena *arena, size_t size)
 {
@@ -141,7 +156,7 @@ take_any(Arena *arena, size_t size)
 		Buffer *buffer = take_free(arena, size);
 
 		if (!buffer)
-			buffer = take_new_slab(arena, size, usual_slab_size(arena));
+			buffer = take_in_turn(arena, size);
 		if (buffer || size > budget_share(arena->budget))
 			return buffer;
 	} while (budget_reclaim(arena->budget));

@@ -45,6 +45,7 @@ struct Arena
 	void *owner;
 
 	pthread_mutex_t lock;
+	pthread_mutex_t opening; /* taken before the other */
 	Buffer *free_list;
 	Arena *next;
 };

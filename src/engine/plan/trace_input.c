@@ -6,30 +6,6 @@
 
 #define MALFORMED(what) FAIL(ERROR_PROTOCOL, "%s is malformed, or out of turn", what)
 
-static const ChunkName *
-next_name(const TraceInput *input)
-{
-	return input->taken < input->names.count ? (const ChunkName *) input->names.items + input->taken : NULL;
-}
-
-/* Takes named chunks from the cache until one is missing. */
-static bool
-take_resident(Job *job, TraceInput *input)
-{
-	for (bool was_resident; next_name(input); input->taken++, input->chunk_number++)
-	{
-		if (mask_is_empty(job, input->chunk_number))
-			continue;
-		if (!intake_take_resident(job, next_name(input), job_mask(job, input->chunk_number), &was_resident))
-			return false;
-		cache_count_use(was_resident);
-		*(was_resident ? &job->result.chunks_resident : &job->result.chunks_uploaded) += 1;
-		if (!was_resident)
-			break;
-	}
-	return true;
-}
-
 bool
 trace_input_receive(const Job *job, const Connection *connection, TraceInput *input)
 {
@@ -42,6 +18,7 @@ trace_input_receive(const Job *job, const Connection *connection, TraceInput *in
 	{
 		input->size = part.total_size;
 		input->received = 0;
+		input->missing = part.missing;
 		input->bytes = passing_memory.allocate(NULL, input->size);
 		if (!input->bytes)
 			return false;
@@ -55,55 +32,66 @@ trace_input_receive(const Job *job, const Connection *connection, TraceInput *in
 }
 
 bool
-trace_input_part(Job *job, TraceInput *input, Progress *progress)
+trace_input_part(Job *job, TraceInput *input)
 {
-	const ChunkName *name = next_name(input);
 	uint8_t *bytes = input->bytes;
 
-	if (input->received == input->size)
-	{
-		if (!plan_open(job))
-			return false;
-		input->bytes = NULL;
-		if (!intake_take_upload(job, bytes, input->size, name, name ? job_mask(job, input->chunk_number) : 0))
-			return false;
-		input->taken += name != NULL;
-		input->chunk_number += name != NULL;
-		if (!take_resident(job, input))
-			return false;
-	}
-	progress->chunks_taken = input->taken;
-	return true;
+	if (input->received < input->size)
+		return true;
+	if (!plan_open(job))
+		return false;
+	input->bytes = NULL;
+	return intake_take_upload(job, bytes, input->size, input->missing);
+}
+
+/* "place" is the name's in its request, and "number" among all of the job's. */
+static bool
+take_name(Job *job, const ChunkName *name, uint32_t place, uint32_t number)
+{
+	bool was_resident;
+
+	if (mask_is_empty(job, number))
+		return true;
+	if (!intake_take_name(job, name, job_mask(job, number), &was_resident))
+		return false;
+	cache_count_use(was_resident);
+	*(was_resident ? &job->result.chunks_resident : &job->result.chunks_uploaded) += 1;
+	if (was_resident)
+		return true;
+
+	void *room = connection_result(job->connection, RESULT_MISSING, sizeof(place));
+
+	return room && memcpy(room, &place, sizeof(place));
 }
 
 bool
-trace_input_chunks(Job *job, TraceInput *input, Progress *progress)
+trace_input_chunks(Job *job, TraceInput *input)
 {
 	const Vector *payload = &job->connection->payload;
+	Vector names = {0};
 
 	if (!trace_input_finish(input) || payload->count % sizeof(ChunkName) != 0)
 		return MALFORMED("a list of chunks");
-	input->names.count = 0;
-	input->taken = 0;
-	if (!vector_append(&input->names, payload->items, payload->count / sizeof(ChunkName),
-					   sizeof(ChunkName)) ||
-		!masks_take_names(job, input->chunk_number, &input->names) || !plan_open(job) ||
-		!take_resident(job, input))
-		return false;
-	progress->chunks_taken = input->taken;
-	return true;
+
+	bool is_done =
+		vector_append(&names, payload->items, payload->count / sizeof(ChunkName), sizeof(ChunkName)) &&
+		masks_take_names(job, input->chunk_count, &names) && plan_open(job);
+
+	for (uint32_t i = 0; is_done && i < names.count; i++)
+		is_done = take_name(job, (const ChunkName *) names.items + i, i, input->chunk_count++);
+	vector_free(&names);
+	return is_done;
 }
 
 bool
 trace_input_finish(const TraceInput *input)
 {
-	return (!next_name(input) && !input->bytes) || MALFORMED("the end of some traces");
+	return !input->bytes || MALFORMED("the end of some traces");
 }
 
 void
 trace_input_free(TraceInput *input)
 {
-	vector_free(&input->names);
 	passing_memory.release(input->bytes);
 	*input = (TraceInput){0};
 }

@@ -8,20 +8,19 @@
 /* One connection's. It starts as all zeroes. */
 typedef struct TraceInput
 {
-	Vector names; /* those of the last request */
-	uint32_t taken;
-	uint32_t chunk_number; /* of the next of them, among all that the job has named */
-	uint8_t *bytes;        /* of the upload that is under way */
+	uint32_t chunk_count; /* that it has named */
+	uint8_t *bytes;       /* of the upload that is under way */
 	size_t size;
 	size_t received;
+	uint64_t missing; /* as in its TracesPart */
 } TraceInput;
 
 /* Copies a part out of shared memory. It needs no lock, so that workers do so side by side. */
 bool trace_input_receive(const Job *job, const Connection *connection, TraceInput *input);
 
 /* These need the job's lock. The first follows trace_input_receive(). */
-bool trace_input_part(Job *job, TraceInput *input, Progress *progress);
-bool trace_input_chunks(Job *job, TraceInput *input, Progress *progress);
+bool trace_input_part(Job *job, TraceInput *input);
+bool trace_input_chunks(Job *job, TraceInput *input);
 bool trace_input_finish(const TraceInput *input);
 
 void trace_input_free(TraceInput *input);

@@ -224,7 +224,7 @@ work_on_job(Session *session, Progress *progress)
 	if (type == REQUEST_BLOCK)
 		return input_block(job, &session->input, progress);
 	if (type == REQUEST_TRACES)
-		return trace_input_part(job, &session->traces, progress);
+		return trace_input_part(job, &session->traces);
 	if (!session->leads_job)
 		return FAIL(ERROR_PROTOCOL, "a worker may send only keys, blocks and traces");
 	switch (type)
@@ -242,9 +242,8 @@ work_on_job(Session *session, Progress *progress)
 		case REQUEST_COLUMN:
 			return mask_input_column(job, &session->masks, progress);
 		case REQUEST_CHUNKS:
-			return job->request.stages & STAGES_TAKING_TRACES
-					   ? trace_input_chunks(job, &session->traces, progress)
-					   : input_chunks(job, &session->input, progress);
+			return job->request.stages & STAGES_TAKING_TRACES ? trace_input_chunks(job, &session->traces)
+															  : input_chunks(job, &session->input, progress);
 		case REQUEST_QUESTION:
 			return plan_open(job) && breakdown_take_question(job);
 		case REQUEST_ANSWER:

@@ -16,6 +16,13 @@
 /* Starting a thread would take longer than this much does. */
 #define MIN_THREAD_BYTES ((size_t) 64 * 1024)
 
+typedef struct MissingChunk
+{
+	ChunkName name;
+	uint64_t mask;
+	bool is_uploaded;
+} MissingChunk;
+
 typedef struct Derivation
 {
 	TraceIntake *intake;
@@ -83,7 +90,7 @@ count_spans(Job *job, uint32_t spans)
 }
 
 bool
-intake_take_resident(Job *job, const ChunkName *name, uint64_t mask, bool *was_resident)
+intake_take_name(Job *job, const ChunkName *name, uint64_t mask, bool *was_resident)
 {
 	TraceIntake *intake = intake_of(job);
 	ChunkIdentity identity = identity_of(job, name);
@@ -91,7 +98,11 @@ intake_take_resident(Job *job, const ChunkName *name, uint64_t mask, bool *was_r
 
 	*was_resident = chunk != NULL;
 	if (!chunk)
-		return true;
+	{
+		MissingChunk missing = {*name, mask, false};
+
+		return VECTOR_PUSH(&intake->missing, missing);
+	}
 
 	ResidentTraces *derived = chunk->part;
 
@@ -173,16 +184,29 @@ make_room(Job *job, TraceIntake *intake, size_t cost)
 		   intake->drain(job, intake);
 }
 
+/* A mask has as many bits as the name has spans. */
+static bool
+claim_missing(TraceIntake *intake, uint64_t number, uint32_t spans, MissingChunk **claimed)
+{
+	MissingChunk *chunk =
+		number <= intake->missing.count ? (MissingChunk *) intake->missing.items + (number - 1) : NULL;
+
+	if (!chunk || chunk->is_uploaded || chunk->name.span_count != spans)
+		return FAIL(ERROR_PROTOCOL, "a chunk is not the one that was named");
+	chunk->is_uploaded = true;
+	intake->missing_uploaded++;
+	*claimed = chunk;
+	return true;
+}
+
 bool
-intake_take_upload(Job *job, uint8_t *bytes, size_t size, const ChunkName *name, uint64_t mask)
+intake_take_upload(Job *job, uint8_t *bytes, size_t size, uint64_t missing)
 {
 	TraceIntake *intake = intake_of(job);
 	uint32_t spans = size >= sizeof(ChunkHeader) ? load_u32(bytes + offsetof(ChunkHeader, span_count)) : 0;
 	size_t cost = (size_t) spans * DERIVING_BYTES_PER_SPAN;
-
-	/* A mask has as many bits as the name has spans. */
-	bool is_sound =
-		!name || name->span_count == spans || FAIL(ERROR_PROTOCOL, "a chunk is not the one that was named");
+	MissingChunk *stored = NULL;
+	bool is_sound = missing == 0 || claim_missing(intake, missing, spans, &stored);
 	Derivation *work = is_sound && count_spans(job, spans) && make_room(job, intake, cost)
 						   ? memory_allocate(sizeof(*work))
 						   : NULL;
@@ -192,10 +216,16 @@ intake_take_upload(Job *job, uint8_t *bytes, size_t size, const ChunkName *name,
 		passing_memory.release(bytes);
 		return false;
 	}
-	*work = (Derivation){
-		intake,       working_for, name ? identity_of(job, name) : (ChunkIdentity){.executor = job->executor},
-		name != NULL, mask,        job->request.measure,
-		bytes,        size,        cost};
+	*work =
+		(Derivation){intake,
+					 working_for,
+					 stored ? identity_of(job, &stored->name) : (ChunkIdentity){.executor = job->executor},
+					 stored != NULL,
+					 stored ? stored->mask : 0,
+					 job->request.measure,
+					 bytes,
+					 size,
+					 cost};
 	pthread_mutex_lock(&intake->lock);
 	intake->threads++;
 	intake->deriving_bytes += cost;
@@ -218,6 +248,8 @@ bool
 intake_finish(TraceIntake *intake)
 {
 	intake->is_closed = true;
+	if (intake->missing_uploaded < intake->missing.count)
+		return FAIL(ERROR_PROTOCOL, "a chunk that was named was not uploaded");
 	return await_threads(intake, 0, 0);
 }
 
@@ -245,4 +277,5 @@ intake_close(TraceIntake *intake)
 	for (size_t i = 0; i < intake->waiting.count; i++)
 		intake_let_go(intake, (const HeldTraces *) intake->waiting.items + i);
 	vector_free(&intake->waiting);
+	vector_free(&intake->missing);
 }

@@ -21,6 +21,8 @@ typedef struct TraceIntake
 	const TraceForm *form;
 	bool (*drain)(Job *job, struct TraceIntake *intake); /* uses up what waits, to free its memory; or NULL */
 	bool is_closed;
+	Vector missing; /* the stored chunks that were named and were not resident */
+	size_t missing_uploaded;
 
 	/* Shared with the deriving threads. */
 	pthread_mutex_t lock;
@@ -41,14 +43,12 @@ uint32_t intake_max_upload_spans(void);
 /* The intake is all zeroes, but for its first two members. */
 bool intake_open(const Job *job, TraceIntake *intake);
 
-/* Takes a stored chunk's traces if they are resident. */
-bool intake_take_resident(Job *job, const ChunkName *name, uint64_t mask, bool *was_resident);
+/* Takes a stored chunk's traces if they are resident, and else awaits their upload. */
+bool intake_take_name(Job *job, const ChunkName *name, uint64_t mask, bool *was_resident);
 
-/*
- * Takes over the bytes of an upload, which are passing_memory, also on failure. The name is NULL unless they
- * are a stored chunk's.
+/* Takes over the bytes of an upload, which are passing_memory, also on failure. The number is a TracesPart's.
  */
-bool intake_take_upload(Job *job, uint8_t *bytes, size_t size, const ChunkName *name, uint64_t mask);
+bool intake_take_upload(Job *job, uint8_t *bytes, size_t size, uint64_t missing);
 
 /* Waits until all is derived, and takes no more. */
 bool intake_finish(TraceIntake *intake);

@@ -1,19 +1,10 @@
 #include "pg/chunks/read_spans.h"
 
 #include "access/detoast.h"
-#include "catalog/pg_class.h"
-#include "utils/lsyscache.h"
 
 #include "pg/chunks/unpacker.h"
 #include "pg/source/reader.h"
 #include "pg/support/settings.h"
-
-/* A chunk that any process can fetch. */
-typedef struct ToastedChunk
-{
-	StoredChunk chunk;
-	char pointer[TOAST_POINTER_SIZE];
-} ToastedChunk;
 
 typedef struct UnpackPlan
 {
@@ -44,17 +35,6 @@ read_spans(const Source *source, ColumnSet columns, SpanSink *sink, SinkSpec spe
 		read_rows(source, columns, sink, spec, output);
 }
 
-static bool
-is_within_workers_reach(const StoredChunk *chunk)
-{
-	struct varatt_external pointer;
-
-	if (!chunk->value || !VARATT_IS_EXTERNAL_ONDISK(chunk->value))
-		return false;
-	VARATT_EXTERNAL_GET_POINTER(pointer, chunk->value);
-	return get_rel_persistence(pointer.va_toastrelid) != RELPERSISTENCE_TEMP;
-}
-
 /* Without a store, the chunk's value is a TOAST pointer. */
 static void
 fetch_and_unpack(ChunkStore *store, const StoredChunk *chunk, ColumnSet columns, SpanSink *sink)
@@ -82,12 +62,9 @@ unpack_loop(void *plan, Tasks *tasks, RecordSink *output)
 
 	for (uint32 task; tasks_take(tasks, &task);)
 	{
-		ToastedChunk *toasted = &unpacking->chunks[task];
-
 		if (!sink)
 			sink = worker_sink(&unpacking->spec, output);
-		toasted->chunk.value = (struct varlena *) toasted->pointer;
-		fetch_and_unpack(NULL, &toasted->chunk, unpacking->columns, sink);
+		fetch_and_unpack(NULL, toasted_chunk_open(&unpacking->chunks[task]), unpacking->columns, sink);
 	}
 	if (sink)
 		sink->finish(sink);
@@ -113,13 +90,12 @@ feed_spans(SpanFeed feed, SpanSink *sink, SinkSpec spec, RecordSink *output)
 	{
 		const StoredChunk *chunk = lfirst(cell);
 
-		if (!is_within_workers_reach(chunk))
+		if (!toasted_chunk_make(&plan->chunks[count], chunk))
 		{
 			fetch_and_unpack(feed.store, chunk, feed.columns, sink);
 			continue;
 		}
-		plan->chunks[count].chunk = *chunk;
-		memcpy(plan->chunks[count++].pointer, chunk->value, TOAST_POINTER_SIZE);
+		count++;
 		size += chunk_sections(&chunk->header).end;
 	}
 	tasks_run(TASKS_UNPACK, plan, sizeof(*plan) + count * sizeof(ToastedChunk), count,

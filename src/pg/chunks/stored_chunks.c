@@ -1,6 +1,7 @@
 #include "pg/chunks/stored_chunks.h"
 
-#include "access/detoast.h"
+#include "catalog/pg_class.h"
+#include "utils/lsyscache.h"
 #include "utils/rangetypes.h"
 #include "utils/typcache.h"
 
@@ -183,13 +184,41 @@ list_chunk(void *context, Row *row)
 	store->count++;
 }
 
+bool
+toasted_chunk_make(ToastedChunk *toasted, const StoredChunk *chunk)
+{
+	struct varatt_external pointer;
+
+	if (!chunk->value || !VARATT_IS_EXTERNAL_ONDISK(chunk->value))
+		return false;
+	VARATT_EXTERNAL_GET_POINTER(pointer, chunk->value);
+	toasted->chunk = *chunk;
+	memcpy(toasted->pointer, chunk->value, TOAST_POINTER_SIZE);
+	return get_rel_persistence(pointer.va_toastrelid) != RELPERSISTENCE_TEMP;
+}
+
+const StoredChunk *
+toasted_chunk_open(ToastedChunk *toasted)
+{
+	toasted->chunk.value = (struct varlena *) toasted->pointer;
+	return &toasted->chunk;
+}
+
 ChunkStore *
-chunk_store_read(const Source *source, ColumnSet columns)
+chunk_store_create(void)
 {
 	ChunkStore *store = palloc0(sizeof(*store));
 
 	store->context = store->chunks.context = CurrentMemoryContext;
 	store->toast = toast_slices_open();
+	return store;
+}
+
+ChunkStore *
+chunk_store_read(const Source *source, ColumnSet columns)
+{
+	ChunkStore *store = chunk_store_create();
+
 	source_scan(source, columns, list_chunk, store);
 	return store;
 }

@@ -6,6 +6,9 @@
 #define GPUTRACE_STORED_CHUNKS_H
 
 #include "pg/source/source.h"
+
+#include "access/detoast.h"
+
 #include "pg/chunks/toast_slices.h"
 
 typedef struct StoredChunk
@@ -18,7 +21,21 @@ typedef struct StoredChunk
 	off_t file_offset;
 } StoredChunk;
 
+/* A chunk that any process can fetch. It may be copied to a worker, but its filter is then of no use. */
+typedef struct ToastedChunk
+{
+	StoredChunk chunk;
+	char pointer[TOAST_POINTER_SIZE];
+} ToastedChunk;
+
+/* False if only this process can fetch the chunk. */
+bool toasted_chunk_make(ToastedChunk *toasted, const StoredChunk *chunk);
+const StoredChunk *toasted_chunk_open(ToastedChunk *toasted);
+
 typedef struct ChunkStore ChunkStore;
+
+/* A store with no list, which can copy from ToastedChunks. */
+ChunkStore *chunk_store_create(void);
 
 /* Lists the chunks that have spans within their "during", in the source's order. */
 ChunkStore *chunk_store_read(const Source *source, ColumnSet columns);

@@ -1,7 +1,5 @@
 #include "pg/client/trace_sender.h"
 
-#include "pg/client/uploader.h"
-
 #include "core/analysis/traits.h"
 #include "core/format/chunk_extras.h"
 
@@ -99,22 +97,12 @@ choose_sections(Sending *sending)
 	}
 }
 
-static uint32
-await_chunks_taken(Connection *connection)
-{
-	Payload reply = connection_await(connection, (Listener){0});
-	Progress progress;
-
-	PAYLOAD_TAKE(&reply, &progress);
-	return progress.chunks_taken;
-}
-
 /* Each part is filled while the engine copies the one before. */
 static void
 send_part(Sending *sending)
 {
 	if (sending->awaits_reply)
-		await_chunks_taken(sending->connection);
+		connection_await(sending->connection, (Listener){0});
 	connection_send(sending->connection, REQUEST_TRACES, &sending->part, sizeof(sending->part));
 	sending->awaits_reply = true;
 	sending->part.slot = (sending->part.slot + 1) % SLOT_COUNT;
@@ -141,8 +129,7 @@ append(Sending *sending, const uint8 *bytes, size_t offset, size_t size)
 	}
 }
 
-/* Returns how many of the chunks last named the engine then has. */
-static uint32
+static void
 upload(Sending *sending)
 {
 	size_t columns_end = chunk_sections(&sending->header).id_offsets;
@@ -164,7 +151,7 @@ upload(Sending *sending)
 	for (uint32 i = 0; i < sending->section_count; i++)
 		append(sending, NULL, sending->sections[i].offset, sending->sections[i].size);
 	send_part(sending);
-	return await_chunks_taken(sending->connection);
+	connection_await(sending->connection, (Listener){0});
 }
 
 void
@@ -177,20 +164,28 @@ send_traces(Connection *connection, const uint8 *chunk, size_t size, bool sends_
 	upload(&sending);
 }
 
-static uint32
-upload_stored(void *context, ChunkStore *store, const StoredChunk *chunk)
+void
+send_missing_traces(Connection *connection, ChunkStore *store, const StoredChunk *chunk, uint64 missing,
+					bool sends_all_keys)
 {
-	Sending sending = *(const Sending *) context;
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "gputrace upload", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
 
-	sending.store = store;
-	sending.chunk = chunk;
-	sending.header = chunk->header;
-	return upload(&sending);
+	upload(&(Sending){.connection = connection,
+					  .sends_all_keys = sends_all_keys,
+					  .store = store,
+					  .chunk = chunk,
+					  .header = chunk->header,
+					  .part.missing = missing});
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
 }
 
-void
-send_stored_traces(Connection *connection, const JobRequest *request, ChunkStore *store, bool sends_all_keys)
+Connection *
+attach_for_traces(AttachRequest request)
 {
-	offer_chunks(connection, request, store, (Listener){0}, upload_stored,
-				 &(Sending){.connection = connection, .sends_all_keys = sends_all_keys});
+	Payload reply;
+
+	return connection_open(REQUEST_ATTACH, &request, sizeof(request), SLOT_BYTES(true), &reply);
 }

@@ -5,13 +5,16 @@
 #include "pg/chunks/stored_chunks.h"
 #include "pg/client/connection.h"
 
-/* The store's chunks, which are all of version 2 or later. Those that are not resident are uploaded. */
-void send_stored_traces(Connection *connection, const JobRequest *request, ChunkStore *store,
-						bool sends_all_keys);
+/* A parallel worker's own connection to its leader's job. */
+Connection *attach_for_traces(AttachRequest request);
+
+/* A stored chunk that the engine has said it lacks. The number is a TracesPart's. */
+void send_missing_traces(Connection *connection, ChunkStore *store, const StoredChunk *chunk, uint64 missing,
+						 bool sends_all_keys);
 
 /*
  * A version 2 chunk that lies in memory and is never stored. It needs no digest and no span ids, and may have
- * MAX_TRACE_SPANS. Parallel workers may send these, on connections of their own.
+ * MAX_TRACE_SPANS.
  */
 void send_traces(Connection *connection, const uint8 *chunk, size_t size, bool sends_all_keys);
 

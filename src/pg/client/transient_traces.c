@@ -40,14 +40,6 @@ chunk_spans(const Job *job)
 	return Min(job->request.max_upload_spans, TRANSIENT_CHUNK_SPANS);
 }
 
-static Connection *
-attach(AttachRequest request)
-{
-	Payload reply;
-
-	return connection_open(REQUEST_ATTACH, &request, sizeof(request), SLOT_BYTES(true), &reply);
-}
-
 static void
 send_chunk(SpanSink *sink)
 {
@@ -106,7 +98,8 @@ lone_span_sink_for_worker(const SinkSpec *spec, RecordSink *output)
 {
 	AttachRequest request = {.generation = spec->parameters[0], .leader = spec->leader};
 
-	return &create(attach(request), (uint32) spec->parameters[1], (SentKeys) spec->parameters[2])->sink;
+	return &create(attach_for_traces(request), (uint32) spec->parameters[1], (SentKeys) spec->parameters[2])
+				->sink;
 }
 
 /* Small batches share a chunk, as long as they would have made one batch. */
@@ -156,7 +149,7 @@ send_traces_loop(void *plan, Tasks *tasks, RecordSink *output)
 	for (uint32 task; tasks_take(tasks, &task);)
 	{
 		if (!transients->connection)
-			transients->connection = attach(job->attach);
+			transients->connection = attach_for_traces(job->attach);
 		partitions_visit(view.partitions, view.ranges[task], &visitor);
 	}
 	send_chunk(&transients->sink);

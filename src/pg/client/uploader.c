@@ -60,10 +60,8 @@ fill_slot(const Uploader *uploader, const StoredChunk *chunk, size_t first_row)
 
 /* Each block is fetched while the engine takes the one before. Returns how many named chunks it then has. */
 static uint32
-upload_chunk(void *context, ChunkStore *store, const StoredChunk *chunk)
+upload_chunk(const Uploader *uploader, const StoredChunk *chunk)
 {
-	const Uploader *uploader = context;
-
 	send_keys(uploader, chunk);
 	for (size_t row = 0; row < chunk->header.span_count; row += BLOCK_SPANS)
 	{
@@ -76,23 +74,23 @@ upload_chunk(void *context, ChunkStore *store, const StoredChunk *chunk)
 	return await_chunks_taken(uploader);
 }
 
-static uint32
-name_chunks(const Uploader *uploader, size_t first, size_t count)
+void
+send_chunk_names(Connection *connection, const ChunkStore *store, size_t first)
 {
+	size_t count = Min(chunk_store_count(store) - first, MAX_CHUNKS_PER_REQUEST);
 	ChunkName *names = palloc(count * sizeof(*names));
 
 	for (size_t i = 0; i < count; i++)
-		names[i] = chunk_store_at(uploader->store, first + i)->name;
-	connection_send(uploader->connection, REQUEST_CHUNKS, names, count * sizeof(*names));
+		names[i] = chunk_store_at(store, first + i)->name;
+	connection_send(connection, REQUEST_CHUNKS, names, count * sizeof(*names));
 	pfree(names);
-	return await_chunks_taken(uploader);
 }
 
-/* Of `count` named chunks, the engine has taken some. Returns how many of the others had to be uploaded. */
+/* Awaits the reply to `count` names. Returns how many of their chunks had to be uploaded. */
 static size_t
-upload_missing(ChunkStore *store, size_t first, size_t count, uint32 taken, UploadChunk upload,
-			   void *upload_context)
+upload_missing(const Uploader *uploader, size_t first, size_t count)
 {
+	uint32 taken = await_chunks_taken(uploader);
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "gputrace upload", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
@@ -100,7 +98,7 @@ upload_missing(ChunkStore *store, size_t first, size_t count, uint32 taken, Uplo
 
 	for (; taken < count; uploads++)
 	{
-		uint32 now_taken = upload(upload_context, store, chunk_store_at(store, first + taken));
+		uint32 now_taken = upload_chunk(uploader, chunk_store_at(uploader->store, first + taken));
 
 		EXPECT_OF_ENGINE(now_taken > taken);
 		taken = now_taken;
@@ -112,32 +110,20 @@ upload_missing(ChunkStore *store, size_t first, size_t count, uint32 taken, Uplo
 }
 
 void
-offer_chunks(Connection *connection, const JobRequest *request, ChunkStore *store, Listener listener,
-			 UploadChunk upload, void *upload_context)
+upload_chunks(Connection *connection, const JobRequest *request, ChunkStore *store, Listener listener)
 {
 	Uploader uploader = {connection, request, store, listener};
 
 	send_masks(connection, request->stages, store);
 	for (size_t first = 0; first < chunk_store_count(store); first += MAX_CHUNKS_PER_REQUEST)
 	{
-		size_t count = Min(chunk_store_count(store) - first, MAX_CHUNKS_PER_REQUEST);
-
-		upload_missing(store, first, count, name_chunks(&uploader, first, count), upload, upload_context);
+		send_chunk_names(connection, store, first);
+		upload_missing(&uploader, first, Min(chunk_store_count(store) - first, MAX_CHUNKS_PER_REQUEST));
 	}
-}
-
-void
-upload_chunks(Connection *connection, const JobRequest *request, ChunkStore *store, Listener listener)
-{
-	offer_chunks(connection, request, store, listener, upload_chunk,
-				 &(Uploader){connection, request, store, listener});
 }
 
 size_t
 upload_named_chunks(Connection *connection, const JobRequest *request, ChunkStore *store, Listener listener)
 {
-	Uploader uploader = {connection, request, store, listener};
-
-	return upload_missing(store, 0, chunk_store_count(store), await_chunks_taken(&uploader), upload_chunk,
-						  &uploader);
+	return upload_missing(&(Uploader){connection, request, store, listener}, 0, chunk_store_count(store));
 }

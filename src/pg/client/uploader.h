@@ -8,12 +8,8 @@
 /* The listener may get results before this returns, if the chunks are too many to stay resident. */
 void upload_chunks(Connection *connection, const JobRequest *request, ChunkStore *store, Listener listener);
 
-/* Uploads one chunk, and returns how many of those last named the engine then has. */
-typedef uint32 (*UploadChunk)(void *context, ChunkStore *store, const StoredChunk *chunk);
-
-/* Names the store's chunks to the engine, and uploads each that it lacks. */
-void offer_chunks(Connection *connection, const JobRequest *request, ChunkStore *store, Listener listener,
-				  UploadChunk upload, void *upload_context);
+/* Names as many chunks, from the given one on, as one request may. The caller awaits the reply. */
+void send_chunk_names(Connection *connection, const ChunkStore *store, size_t first);
 
 /* As upload_chunks(), where the job's first message has named them all. Returns how many it uploaded. */
 size_t upload_named_chunks(Connection *connection, const JobRequest *request, ChunkStore *store,

@@ -5,6 +5,7 @@
 
 #include "pg/chunks/packer.h"
 #include "pg/chunks/placing.h"
+#include "pg/client/stored_traces.h"
 #include "pg/client/transient_traces.h"
 #include "pg/source/reader.h"
 #include "pg/support/settings.h"
@@ -23,6 +24,7 @@ static const SinkFactory worker_sinks[SINK_KIND_COUNT] = {
 static const TaskLoop task_loops[TASK_KIND_COUNT] = {
 	[TASKS_UNPACK] = unpack_loop,
 	[TASKS_SEND_TRACES] = send_traces_loop,
+	[TASKS_UPLOAD_TRACES] = upload_traces_loop,
 	[TASKS_PLACE_TRACES] = place_traces_loop,
 	[TASKS_PACK_TRACES] = pack_traces_loop,
 };

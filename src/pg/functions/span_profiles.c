@@ -2,7 +2,7 @@
 
 #include "pg/chunks/coded_column.h"
 #include "pg/chunks/packed_keys.h"
-#include "pg/client/trace_sender.h"
+#include "pg/client/stored_traces.h"
 #include "pg/client/transient_traces.h"
 #include "pg/support/keys.h"
 #include "nodes/value.h"
@@ -186,7 +186,7 @@ send_spans(const SpanProfiler *profiler, const Job *job)
 	if (profiler->store)
 	{
 		send_large_chunks(profiler, job);
-		send_stored_traces(job->connection, &job->request, profiler->store, profiler->keys != SENT_TRAITS);
+		send_stored_traces(job, profiler->store, profiler->keys != SENT_TRAITS);
 	}
 }
 
