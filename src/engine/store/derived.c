@@ -125,6 +125,13 @@ join_segment(Segment *segment, uint32_t weight, bool is_even)
 	return segment->first + segment->count++;
 }
 
+/* Thousands of segments grow at once, which is more streams than a processor follows by itself. */
+static inline void
+prefetch_after(const void *end)
+{
+	__builtin_prefetch((const char *) end + 48, 1);
+}
+
 static inline void
 write_span_record(const Deriving *work, SpanRecord *records, uint32_t span)
 {
@@ -144,8 +151,10 @@ write_span_record(const Deriving *work, SpanRecord *records, uint32_t span)
 	uint32_t longest =
 		MAX(MAX(MAX(record.own, record.earlier_own), record.whole), MAX(record.total, record.covered));
 
-	records[join_segment(segment, record.weight, longest < EVEN_TIME_LIMIT && time_is_finite(record.start))] =
-		record;
+	records +=
+		join_segment(segment, record.weight, longest < EVEN_TIME_LIMIT && time_is_finite(record.start));
+	*records = record;
+	prefetch_after(records + 1);
 	cover_bucket(&segment->buckets[0], record.own);
 	cover_bucket(&segment->buckets[1], record.earlier_own);
 	if (time_is_finite(record.start))
@@ -167,7 +176,9 @@ write_tally_record(const Deriving *work, TallyRecord *records, int kind, uint32_
 											 : (TallyRecord){kind == TALLY_ENTRIES ? facts->own : 0,
 															 weight_of(work, span), place_of(work, span), 0};
 
-	records[join_segment(segment, record.weight, record.time < EVEN_TIME_LIMIT)] = record;
+	records += join_segment(segment, record.weight, record.time < EVEN_TIME_LIMIT);
+	*records = record;
+	prefetch_after(records + 1);
 }
 
 static void
