@@ -1,7 +1,4 @@
 // For even records, which count once each. One is read once, and its terms go to each side that it counts in.
-//
-// A GPU that is seldom busy runs at a fraction of its clock, and is then bound by instructions and not by memory.
-// These take a quarter of those that sums of 128 bits do.
 
 // The subgroup adds up first, so that one atomic serves it.
 void

@@ -38,7 +38,6 @@ struct EvenSums
 	u64vec4 times;
 	uvec2 extremes;
 	i64vec2 starts;
-	u64vec2 examples; // of the part that it is in
 	EvenSlice slice;
 };
 
@@ -62,7 +61,7 @@ terms_of(SpanRecord record, uint number, int shift)
 	return SpanTerms(
 		(record.place & PLACE_REMOTE_CALL) != 0u ? 0x10001u : 1u,
 		(record.place / PLACE_ERROR & 7u) * spread & (1u | 1u << TROUBLE_BITS | 1u << 2u * TROUBLE_BITS),
-		uvec3(record.counts, record.counts >> COUNT_BITS, record.counts >> 2u * COUNT_BITS) & COUNT_MASK,
+		uvec3(record.counts) >> uvec3(0u, 1u, 2u) * COUNT_BITS & COUNT_MASK,
 		fixed_log(real_of(record.whole), LOG_WHOLE_OFFSET_BITS), fixed_log(real_of(record.own), LOG_OWN_OFFSET_BITS),
 		u64vec4(fixed_time(record.own), fixed_time(record.whole), fixed_time(record.total), fixed_time(record.covered)),
 		uint(record.start >> shift) - uint(task.first_start >> shift),
@@ -86,23 +85,23 @@ put_even_slice(uint side, inout EvenSlice slice, uint next)
 	slice = EvenSlice(next, 0u, 0u, 0);
 }
 
+// Ranks only grow, so a stale one does no harm.
 void
-put_even_example(uint side, uint part_number, uint kind, uint64_t example)
+offer_example(uint side, uint kind, uint rank, Walk walk, uint place)
 {
-	if (example != 0u && atomicMax(best_ranks[2u * side + kind], uint(example >> 32)) <= uint(example >> 32))
-		atomicMax(output_of(side).at[OUTPUT_EXAMPLES + 2u * part_number + kind], example);
+	if (rank < best_ranks[2u * side + kind])
+		return;
+
+	uint trace = EXTRA_AT(walk, place).trace;
+
+	if (trace == 0u)
+		return;
+	atomicMax(best_ranks[2u * side + kind], rank);
+	put_greatest(output_of(side), OUTPUT_EXAMPLES + 2u * walk.part_number + kind, example_word(rank, trace));
 }
 
 void
-put_even_examples(uint side, uint part_number, inout u64vec2 examples)
-{
-	put_even_example(side, part_number, 0u, examples.x);
-	put_even_example(side, part_number, 1u, examples.y);
-	examples = u64vec2(0);
-}
-
-void
-add_even_span(uint side, inout EvenSums sums, SpanRecord record, SpanTerms terms)
+add_even_span(uint side, inout EvenSums sums, Walk walk, SpanRecord record, SpanTerms terms)
 {
 	sums.seen_and_remote += terms.seen_and_remote;
 	sums.troubles += terms.troubles;
@@ -122,7 +121,9 @@ add_even_span(uint side, inout EvenSums sums, SpanRecord record, SpanTerms terms
 		return;
 	if ((task.flags & TASK_MASKED) != 0u)
 		sums.starts = i64vec2(min(sums.starts.x, record.start), max(sums.starts.y, record.start));
-	offer_examples(sums.examples, record);
+	offer_example(side, 0u, record.own, walk, record.place);
+	if ((record.place & PLACE_ERROR) != 0u)
+		offer_example(side, 1u, failure_rank(record), walk, record.place);
 	if (terms.slice != sums.slice.number)
 		put_even_slice(side, sums.slice, terms.slice);
 	sums.slice.spans_and_errors += terms.troubles << 16 & 0x10000u | 1u;
@@ -132,7 +133,7 @@ add_even_span(uint side, inout EvenSums sums, SpanRecord record, SpanTerms terms
 
 // The sums are numbered as ContextSum numbers them.
 void
-put_even_sums(uint side, EvenSums sums, uint part_number)
+put_even_sums(uint side, EvenSums sums)
 {
 	Outputs to = output_of(side);
 	uint seen = sums.seen_and_remote & 0xFFFFu;
@@ -166,7 +167,6 @@ put_even_sums(uint side, EvenSums sums, uint part_number)
 	}
 	put_starts(to, sums.starts);
 	put_even_slice(side, sums.slice, 0u);
-	put_even_examples(side, part_number, sums.examples);
 	for (uint bucket = LANE; bucket < min(task.bucket_count, LOCAL_BUCKETS); bucket += WORKGROUP_SIZE)
 		to.at[output_buckets(task) + bucket] = local_buckets[side * LOCAL_BUCKETS + bucket];
 }
@@ -178,7 +178,7 @@ main()
 
 	int shift = slices_shift(task.first_start, task.last_start);
 	EvenSums first = EvenSums(0u, 0u, uvec3(0u), 0u, 0, 0, u64vec4(0), uvec2(0u), i64vec2(TIME_FUTURE, TIME_PAST),
-							  u64vec2(0), EvenSlice(0u, 0u, 0u, 0));
+							  EvenSlice(0u, 0u, 0u, 0));
 	EvenSums second = first;
 	Walk walk = start_walk();
 
@@ -189,30 +189,25 @@ main()
 	barrier();
 	while (walk.next < walk.end)
 	{
-		if (is_at_end_of_part(walk))
-		{
-			put_even_examples(0u, walk.part_number, first.examples);
-			put_even_examples(1u, walk.part_number, second.examples);
-		}
-
 		uint number = advance(walk);
-		SpanRecord record = SpanRecords(walk.part.records).at[number];
-		bool is_in_first = counts(walk.part.masks[0], record.place);
-		bool is_in_second = has_two_sides && counts(walk.part.masks[1], record.place);
+		SpanRecord record = SpanRecords(walk.chunk.spans).at[number];
+		bool is_in_first = counts(mask_of(walk, 0u), record.place);
+		bool is_in_second = has_two_sides && counts(mask_of(walk, 1u), record.place);
 
 		if (!is_in_first && !is_in_second)
 			continue;
-		record.own = (task.flags & TASK_FIRST_VERSION) != 0u ? record.earlier_own : record.own;
+		if ((task.flags & TASK_FIRST_VERSION) != 0u)
+			record.own = EXTRA_AT(walk, record.place).earlier_own;
 
 		SpanTerms terms = terms_of(record, walk.next - TEAM, shift);
 
 		if (is_in_first)
-			add_even_span(0u, first, record, terms);
+			add_even_span(0u, first, walk, record, terms);
 		if (is_in_second)
-			add_even_span(1u, second, record, terms);
+			add_even_span(1u, second, walk, record, terms);
 	}
 	barrier();
 	for (uint side = 0u; side < task_sides(task); side++, first = second)
-		put_even_sums(side, first, walk.part_number);
+		put_even_sums(side, first);
 	mend_slices();
 }

@@ -22,11 +22,11 @@ FetchedTally
 fetch_tally(inout Walk walk)
 {
 	if (walk.next >= walk.end)
-		return FetchedTally(TallyRecord(0u, 0u, 0u, 0u), u64vec2(NONE_COUNT));
+		return FetchedTally(TallyRecord(0u, 0u, 0u), u64vec2(NONE_COUNT));
 
 	uint number = advance(walk);
 
-	return FetchedTally(TallyRecords(walk.part.records).at[number], u64vec2(walk.part.masks[0], walk.part.masks[1]));
+	return FetchedTally(TallyRecords(walk.chunk.tallies).at[number], u64vec2(mask_of(walk, 0u), mask_of(walk, 1u)));
 }
 
 void

@@ -25,7 +25,7 @@ put_slice(Outputs to, inout Slice slice, uint next)
 }
 
 void
-add_to_slice(Outputs to, inout Slice slice, SpanRecord record, int64_t first_start, int shift)
+add_to_slice(Outputs to, inout Slice slice, SpanRecord record, uint weight, int64_t first_start, int shift)
 {
 	uint number = uint((record.start >> shift) - (first_start >> shift));
 	uint logarithm = fixed_log(real_of(record.own), LOG_OWN_OFFSET_BITS);
@@ -33,10 +33,10 @@ add_to_slice(Outputs to, inout Slice slice, SpanRecord record, int64_t first_sta
 	if (number != slice.number)
 		put_slice(to, slice, number);
 	slice.spans++;
-	slice.weight += record.weight;
-	slice.errors += (record.place & PLACE_ERROR) != 0u ? record.weight : 0u;
-	slice.logarithms += uint64_t(record.weight) * logarithm;
-	add_wide(slice.squares, product(uint64_t(record.weight) * logarithm, logarithm));
+	slice.weight += weight;
+	slice.errors += (record.place & PLACE_ERROR) != 0u ? weight : 0u;
+	slice.logarithms += uint64_t(weight) * logarithm;
+	add_wide(slice.squares, product(uint64_t(weight) * logarithm, logarithm));
 }
 
 void
@@ -48,11 +48,11 @@ add_slices_again(uint side, int64_t first_start, int64_t last_start)
 	for (Walk walk = start_walk(); walk.next < walk.end;)
 	{
 		uint number = advance(walk);
-		SpanRecord record = SpanRecords(walk.part.records).at[number];
+		SpanRecord record = SpanRecords(walk.chunk.spans).at[number];
 
-		record.weight = task.weight != 0u ? 1u : record.weight;
-		if (counts(mask_of(walk.part, side), record.place) && time_is_finite(record.start))
-			add_to_slice(output_of(side), slice, record, first_start, shift);
+		if (counts(mask_of(walk, side), record.place) && time_is_finite(record.start))
+			add_to_slice(output_of(side), slice, record, task.weight != 0u ? 1u : EXTRA_AT(walk, record.place).weight,
+						 first_start, shift);
 	}
 	put_slice(output_of(side), slice, 0u);
 }

@@ -6,12 +6,12 @@
 #include "profile_slices.glsl"
 
 void
-add_to_sketch(Outputs to, uint number, SpanRecord record)
+add_to_sketch(Outputs to, uint number, SpanRecord record, uint weight)
 {
 	if (task.bucket_count == 0u)
-		to.at[output_buckets(task) + number] = uint64_t(record.own) << 32 | record.weight;
+		to.at[output_buckets(task) + number] = uint64_t(record.own) << 32 | weight;
 	else
-		atomicAdd(to.at[output_buckets(task) + bucket_number(record.own, task.first_bucket)], uint64_t(record.weight));
+		atomicAdd(to.at[output_buckets(task) + bucket_number(record.own, task.first_bucket)], uint64_t(weight));
 }
 
 void
@@ -24,12 +24,22 @@ put_examples(Outputs to, uint part_number, inout u64vec2 examples)
 	examples = u64vec2(0);
 }
 
+void
+offer_examples(inout u64vec2 examples, SpanRecord record, uint trace)
+{
+	if (trace == 0u)
+		return;
+	examples.x = max(examples.x, example_word(record.own, trace));
+	if ((record.place & PLACE_ERROR) != 0u)
+		examples.y = max(examples.y, example_word(failure_rank(record), trace));
+}
+
 // The sums are numbered as ContextSum numbers them. A narrow one leaves its high half alone, which costs no register.
 void
-add_to_sums(inout Wide sums[SPANS_SUMS], SpanRecord record)
+add_to_sums(inout Wide sums[SPANS_SUMS], SpanRecord record, SpanExtra extra)
 {
-	uint64_t weight = record.weight;
-	uint steps = uint(record.counts >> COUNT_BITS) & COUNT_MASK;
+	uint64_t weight = extra.weight;
+	uint steps = count_in(record.counts, extra.high_counts, 1u);
 	uint logarithm = fixed_log(real_of(record.whole), LOG_WHOLE_OFFSET_BITS);
 	bool is_error = (record.place & PLACE_ERROR) != 0u;
 	bool is_deepest = (record.place & PLACE_DEEPEST_ERROR) != 0u;
@@ -42,14 +52,14 @@ add_to_sums(inout Wide sums[SPANS_SUMS], SpanRecord record)
 	sums[4].x += is_deepest ? weight : 0u;
 	sums[5].x += is_orphan ? weight : 0u;
 	sums[6].x += (record.place & PLACE_REMOTE_CALL) != 0u ? weight : 0u;
-	sums[7].x += weight * (uint(record.counts) & COUNT_MASK);
+	sums[7].x += weight * count_in(record.counts, extra.high_counts, 0u);
 	sums[8].x += weight * steps;
 	add_wide(sums[9], product(weight * steps, steps));
-	sums[10].x += weight * uint(record.counts >> (2u * COUNT_BITS));
-	add_wide(sums[11], weighted_time(record.own, record.weight));
-	add_wide(sums[12], weighted_time(record.whole, record.weight));
-	add_wide(sums[13], weighted_time(record.total, record.weight));
-	add_wide(sums[14], weighted_time(record.covered, record.weight));
+	sums[10].x += weight * count_in(record.counts, extra.high_counts, 2u);
+	add_wide(sums[11], weighted_time(record.own, extra.weight));
+	add_wide(sums[12], weighted_time(record.whole, extra.weight));
+	add_wide(sums[13], weighted_time(record.total, extra.weight));
+	add_wide(sums[14], weighted_time(record.covered, extra.weight));
 	sums[15].x += weight * logarithm;
 	add_wide(sums[16], product(weight * logarithm, logarithm));
 	sums[SPANS_SEEN_ERRORS].x += uint(is_error);
@@ -78,24 +88,25 @@ add_side(uint side)
 			put_examples(to, walk.part_number, examples);
 
 		uint number = advance(walk);
+		SpanRecord record = SpanRecords(walk.chunk.spans).at[number];
 
-		if (!counts(mask_of(walk.part, side), SpanRecords(walk.part.records).at[number].place))
+		if (!counts(mask_of(walk, side), record.place))
 			continue;
 
-		SpanRecord record = SpanRecords(walk.part.records).at[number];
+		SpanExtra extra = EXTRA_AT(walk, record.place);
 
-		record.own = is_first_version ? record.earlier_own : record.own;
-		record.weight = is_first_version ? 1u : record.weight;
-		add_to_sums(sums, record);
-		add_to_sketch(to, walk.next - TEAM, record);
+		record.own = is_first_version ? extra.earlier_own : record.own;
+		extra.weight = is_first_version ? 1u : extra.weight;
+		add_to_sums(sums, record, extra);
+		add_to_sketch(to, walk.next - TEAM, record, extra.weight);
 		extremes = max(extremes, uvec2(~record.own, record.own));
 		if (is_first_version)
 			continue;
-		offer_examples(examples, record);
+		offer_examples(examples, record, extra.trace);
 		if (!time_is_finite(record.start))
 			continue;
 		starts = i64vec2(min(starts.x, record.start), max(starts.y, record.start));
-		add_to_slice(to, slice, record, task.first_start, shift);
+		add_to_slice(to, slice, record, extra.weight, task.first_start, shift);
 	}
 	if (sums[0].x == 0u)
 		return;

@@ -14,17 +14,20 @@ add_side(uint side)
 	for (Walk walk = start_walk(); walk.next < walk.end;)
 	{
 		uint number = advance(walk);
-		TallyRecord record = TallyRecords(walk.part.records).at[number];
+		TallyRecord record = TallyRecords(walk.chunk.tallies).at[number];
 		bool is_deepest = (record.place & PLACE_DEEPEST_ERROR) != 0u;
 
-		if (!counts(mask_of(walk.part, side), record.place))
+		if (!counts(mask_of(walk, side), record.place))
 			continue;
+
+		uint weight = EXTRA_AT(walk, record.place).weight;
+
 		sums[TALLIED_SEEN]++;
 		sums[TALLIED_DEEPEST_SEEN] += uint(is_deepest);
-		sums[TALLIED_WEIGHT] += record.weight;
-		sums[TALLIED_DEEPEST] += is_deepest ? record.weight : 0u;
-		sums[TALLIED_COUNTS] += uint64_t(record.weight) * record.count;
-		add_wide(time, weighted_time(record.time, record.weight));
+		sums[TALLIED_WEIGHT] += weight;
+		sums[TALLIED_DEEPEST] += is_deepest ? weight : 0u;
+		sums[TALLIED_COUNTS] += uint64_t(weight) * record.count;
+		add_wide(time, weighted_time(record.time, weight));
 	}
 	[[unroll]] for (uint i = 0u; i < TALLIED_TIME; i++)
 		put_half(to, i * SUM_WORDS, sums[i]);

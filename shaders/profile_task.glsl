@@ -16,8 +16,10 @@
 ARGUMENTS(ProfileArguments);
 ARRAY(Tasks, readonly, ProfileTask, 8);
 ARRAY(Parts, readonly, TaskPart, 16);
+ARRAY(Chunks, readonly, ProfileChunk, 8);
 ARRAY(SpanRecords, readonly, SpanRecord, 16);
-ARRAY(TallyRecords, readonly, TallyRecord, 16);
+ARRAY(SpanExtras, readonly, SpanExtra, 16);
+ARRAY(TallyRecords, readonly, TallyRecord, 4);
 ARRAY(Outputs, coherent, uint64_t, 8);
 
 ProfileTask task;
@@ -37,12 +39,19 @@ struct Walk
 	uint end;
 	uint part_number;
 	TaskPart part;
+	ProfileChunk chunk;
 };
 
 TaskPart
 part_at(uint number)
 {
 	return Parts(arguments.parts).at[task.first_part + number];
+}
+
+ProfileChunk
+chunk_of(TaskPart part)
+{
+	return Chunks(arguments.chunks).at[part.chunk];
 }
 
 Walk
@@ -62,7 +71,7 @@ start_walk()
 		else
 			high = middle;
 	}
-	return Walk(first, min(run + TEAM * share, task.record_count), low, part_at(low));
+	return Walk(first, min(run + TEAM * share, task.record_count), low, part_at(low), chunk_of(part_at(low)));
 }
 
 bool
@@ -71,21 +80,26 @@ is_at_end_of_part(Walk walk)
 	return walk.next >= walk.part.before + walk.part.count;
 }
 
-// Returns the next record's place in its part.
+// Returns the next record's place in its chunk.
 uint
 advance(inout Walk walk)
 {
 	while (is_at_end_of_part(walk))
+	{
 		walk.part = part_at(++walk.part_number);
+		walk.chunk = chunk_of(walk.part);
+	}
 	walk.next += TEAM;
-	return walk.next - TEAM - walk.part.before;
+	return walk.part.first + (walk.next - TEAM - walk.part.before);
 }
 
 uint64_t
-mask_of(TaskPart part, uint side)
+mask_of(Walk walk, uint side)
 {
-	return side == 0u ? part.masks[0] : part.masks[1];
+	return side == 0u ? walk.chunk.masks[0] : walk.chunk.masks[1];
 }
+
+#define EXTRA_AT(walk, place) SpanExtras((walk).chunk.extras).at[(place) & PLACE_BIT_MASK]
 
 bool
 counts(uint64_t mask, uint place)
@@ -127,16 +141,4 @@ put_starts(Outputs to, i64vec2 starts)
 		return;
 	put_greatest(to, OUTPUT_FIRST_START, ~ordered_start(starts.x));
 	put_greatest(to, OUTPUT_LAST_START, ordered_start(starts.y));
-}
-
-void
-offer_examples(inout u64vec2 examples, SpanRecord record)
-{
-	uint deepest = (record.place & PLACE_DEEPEST_ERROR) != 0u ? RANK_DEEPEST : 0u;
-
-	if (record.trace == 0u)
-		return;
-	examples.x = max(examples.x, example_word(record.own, record.trace));
-	if ((record.place & PLACE_ERROR) != 0u)
-		examples.y = max(examples.y, example_word(record.own | deepest, record.trace));
 }

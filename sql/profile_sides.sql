@@ -54,6 +54,22 @@ FROM unnest('{even, uneven}'::text[]) chunks,
              ('b with a part twice', 'a')) pairs (current, baseline)
 ORDER BY 1, 2, 3;
 
+-- Counts on either side of what an even record has room for: of children in turn, and of a batch's items.
+CREATE TABLE wide AS
+SELECT 't' || size AS trace_id, n::text AS span_id, CASE WHEN n > 0 THEN '0' END AS parent_span_id,
+       size || CASE WHEN n > 0 THEN ' child' ELSE ' root' END AS operation,
+       timestamptz '2024-05-01' + n * interval '2 ms' AS start_time, CASE WHEN n > 0 THEN 1 ELSE 20000 END AS duration,
+       false AS is_error, jsonb_build_object('messaging.batch.message_count', size) AS attributes
+FROM unnest('{1023, 1024, 2047, 2048, 5000}'::int[]) size, generate_series(0, size) n;
+
+-- A root's context has these sums in a row, each weighted by 256: children, steps, their square, and items.
+CREATE FUNCTION varint(n bigint) RETURNS text LANGUAGE sql AS $$
+    SELECT string_agg(lpad(to_hex((n >> at) % 128 + (n >> at > 127)::int * 128), 2, '0'), '' ORDER BY at)
+    FROM generate_series(0, 56, 7) at WHERE n >> at > 0
+$$;
+SELECT size, strpos(profile::text, varint(256 * size) || varint(256 * size) || varint(256 * size * size) || varint(256 * size)) > 0
+FROM gputrace_profile('wide'), LATERAL (SELECT split_part(operation, ' ', 1)::bigint) s (size) WHERE operation LIKE '% root' ORDER BY 1;
+
 -- Both sides' spans are counted, in as many passes as one side takes.
 SELECT count(*) FROM gputrace_regressions(filtered('even', 'b'), filtered('even', 'a'));
 SELECT span_count = (SELECT count(*) FROM spans WHERE attributes ->> 'version' IN ('a', 'b')), passes FROM gputrace_last_run();

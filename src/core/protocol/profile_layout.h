@@ -15,41 +15,57 @@
 #define MAX_TASK_RECORDS 65536u
 
 /*
- * Records are even if they have one weight, a start each, and only times below this: 65,536 ms, as a real's
- * bits. Most are, and their sums are narrow.
+ * Records are even if they have one weight, a start each, no high counts, and only times below this: 65,536
+ * ms, as a real's bits. Most are, and their sums are narrow.
  */
 #define EVEN_TIME_LIMIT 0x47800000u
 
-/* A record's place: the bit of a mask that decides whether it counts, and these. */
+/* A record's place: the number of its span's bit in a mask and of its SpanExtra, and these. */
 #define PLACE_BIT_MASK 0x003FFFFFu
 #define PLACE_ERROR 0x01000000u
 #define PLACE_DEEPEST_ERROR 0x02000000u
 #define PLACE_ORPHAN 0x04000000u
 #define PLACE_REMOTE_CALL 0x08000000u
 
-/* A span's counts share a word: its children, then its steps, then its items. */
-#define COUNT_BITS 22u
-#define COUNT_MASK 0x003FFFFFu
+/* A span's counts share a word: its children, then its steps, then its items. Another has their higher bits.
+ */
+#define COUNT_BITS 11u
+#define COUNT_MASK 0x7FFu
+#define ITEM_BITS 10u
 
+/* The kernels are bound by memory, most of all on a GPU whose clock has fallen, so this is kept small. */
 SHARED_STRUCT(SpanRecord)
 {
-	int64_t start;
-	uint64_t counts;
-	uint32_t own; /* this and the next four are the bits of a real that is not negative */
-	uint32_t earlier_own;
+	uint32_t own; /* this and the next three are the bits of a real that is not negative */
 	uint32_t whole;
 	uint32_t total;
 	uint32_t covered;
-	uint32_t weight;
+	int64_t start;
 	uint32_t place;
-	uint32_t trace; /* its id's place among the chunk's, in order, from 1; or 0 */
+	uint32_t counts;
 };
 
-/* For the tallies that have no sketch. */
+/* What even records seldom need. */
+SHARED_STRUCT(SpanExtra)
+{
+	uint32_t earlier_own;
+	uint32_t weight;
+	uint32_t trace; /* its id's place among the chunk's, in order, from 1; or 0 */
+	uint32_t high_counts;
+};
+
+/* Which is 0 for children, 1 for steps and 2 for items. */
+FORMULA uint32_t
+count_in(uint32_t counts, uint32_t high_counts, uint32_t which)
+{
+	return (counts >> which * COUNT_BITS & COUNT_MASK) | (high_counts >> which * COUNT_BITS & COUNT_MASK)
+															 << (which < 2u ? COUNT_BITS : ITEM_BITS);
+}
+
+/* For the tallies that have no sketch. Its weight is that of the span at its place. */
 SHARED_STRUCT(TallyRecord)
 {
 	uint32_t time;
-	uint32_t weight;
 	uint32_t place;
 	uint32_t count;
 };
@@ -60,11 +76,20 @@ SHARED_STRUCT(TallyRecord)
 #define ALL_COUNT 0u
 #define NONE_COUNT 1u
 
+/* These are addresses. */
+SHARED_STRUCT(ProfileChunk)
+{
+	uint64_t spans;
+	uint64_t tallies;
+	uint64_t extras;
+	uint64_t masks[MAX_SIDES];
+};
+
 /* Some records of one segment. */
 SHARED_STRUCT(TaskPart)
 {
-	uint64_t records; /* address */
-	uint64_t masks[MAX_SIDES];
+	uint32_t chunk;
+	uint32_t first;
 	uint32_t count;
 	uint32_t before; /* the records of the task's earlier parts */
 };
@@ -178,6 +203,13 @@ needs_shorter_slices(ProfileTask task, int64_t first_start, int64_t last_start)
 		   slices_shift(first_start, last_start) < slices_shift(task.first_start, task.last_start);
 }
 
+/* The rank of a failed span as an example. That of any span is its own time. */
+FORMULA uint32_t
+failure_rank(SpanRecord record)
+{
+	return record.own | ((record.place & PLACE_DEEPEST_ERROR) != 0u ? RANK_DEEPEST : 0u);
+}
+
 /* The greater is the better: of equal ranks, that with the lesser id. It is never 0. */
 FORMULA uint64_t
 example_word(uint32_t rank, uint32_t trace)
@@ -202,6 +234,7 @@ SHARED_STRUCT(ProfileArguments)
 {
 	uint64_t tasks;
 	uint64_t parts;
+	uint64_t chunks;
 	uint64_t outputs;
 };
 

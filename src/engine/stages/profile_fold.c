@@ -4,6 +4,8 @@ typedef struct Folding
 {
 	ProfileBuilder *builder;
 	const ProfileTask *task;
+	const TaskPart *parts;
+	const JobTraces *traces;
 	const Segment *segment;
 	const Derived *derived;
 	const uint64_t *output;
@@ -121,7 +123,7 @@ fold_slices(const Folding *folding)
 
 /* Only parts with the best rank have their ids looked up, since that lies far off in memory. */
 static void
-fold_examples(const Folding *folding, const Derived *const *chunks, ExampleKind kind)
+fold_examples(const Folding *folding, ExampleKind kind)
 {
 	const uint64_t *words = folding->output + OUTPUT_EXAMPLES + kind;
 	uint32_t best = folding->builder->examples[kind].rank;
@@ -132,11 +134,12 @@ fold_examples(const Folding *folding, const Derived *const *chunks, ExampleKind 
 	for (size_t part = 0; part < folding->task->part_count; part++)
 	{
 		uint32_t place = ~(uint32_t) words[2 * part] - 1;
+		const TextList *ids = &folding->traces[folding->parts[part].chunk].derived->trace_ids;
 
-		if (words[2 * part] >> 32 != best || place >= chunks[part]->trace_ids.count)
+		if (words[2 * part] >> 32 != best || place >= ids->count)
 			continue;
 
-		Text encoded = text_list_at(chunks[part]->trace_ids, place);
+		Text encoded = text_list_at(*ids, place);
 
 		if (id_decode((const uint8_t *) encoded.data, (const uint8_t *) encoded.data + encoded.length, &room,
 					  ID_TRACE))
@@ -161,7 +164,7 @@ fold_first_version(const Folding *folding)
 }
 
 static void
-fold_context(const Folding *folding, const Derived *const *chunks)
+fold_context(const Folding *folding)
 {
 	const Sum *sums = folding->sums;
 	const Sum counts[PROFILE_SUMS] = {[SUM_SPANS] = sums[CONTEXT_SEEN],
@@ -181,7 +184,7 @@ fold_context(const Folding *folding, const Derived *const *chunks)
 	fold_times(folding, &row->times);
 	fold_slices(folding);
 	for (ExampleKind kind = 0; kind < PROFILE_EXAMPLES; kind++)
-		fold_examples(folding, chunks, kind);
+		fold_examples(folding, kind);
 }
 
 /* Those that count "seen" spans stay as they are. */
@@ -198,12 +201,19 @@ weigh_sums(Folding *folding)
 }
 
 void
-task_fold(ProfileBuilder *builder, const ShareTasks *tasks, uint32_t number, const uint64_t *output,
-		  const Workspace *space)
+task_fold(ProfileBuilder *builder, const JobTraces *traces, const ShareTasks *tasks, uint32_t number,
+		  const uint64_t *output, const Workspace *space)
 {
 	const ProfileTask *task = &tasks->tasks[number];
-	Folding folding = {builder, task,  tasks->rows[number].segment, tasks->rows[number].derived,
-					   output,  space, MAX(task->weight, 1),        {0}};
+	Folding folding = {.builder = builder,
+					   .task = task,
+					   .parts = tasks->parts + task->first_part,
+					   .traces = traces,
+					   .segment = tasks->rows[number].segment,
+					   .derived = tasks->rows[number].derived,
+					   .output = output,
+					   .space = space,
+					   .weight = MAX(task->weight, 1)};
 
 	for (size_t i = 0; i < (task->flags & TASK_SPANS ? SPANS_SUMS : TALLIED_SUMS); i++)
 		folding.sums[i] = sum_of_words(output + i * SUM_WORDS);
@@ -211,7 +221,7 @@ task_fold(ProfileBuilder *builder, const ShareTasks *tasks, uint32_t number, con
 	if (task->flags & TASK_FIRST_VERSION)
 		fold_first_version(&folding);
 	else if (task->flags & TASK_SPANS)
-		fold_context(&folding, tasks->part_chunks + task->first_part);
+		fold_context(&folding);
 	else
 		fold_tally(&folding);
 }

@@ -9,7 +9,7 @@
 uint64_t task_seen(const uint64_t *output);
 
 /* Runs within scratch_run(). */
-void task_fold(ProfileBuilder *builder, const ShareTasks *tasks, uint32_t number, const uint64_t *output,
-			   const Workspace *space);
+void task_fold(ProfileBuilder *builder, const JobTraces *traces, const ShareTasks *tasks, uint32_t number,
+			   const uint64_t *output, const Workspace *space);
 
 #endif

@@ -195,7 +195,8 @@ add_passes(Job *job, const ProfileSums *sums, size_t task_count)
 		uint32_t sort = task_sort(tasks[first]);
 		size_t records = tasks[first].record_count;
 		KernelArguments arguments = {.profile = {sums->tasks.device->address + first * sizeof(ProfileTask),
-												 sums->parts.device->address, sums->outputs.device->address}};
+												 sums->parts.device->address, sums->chunks.device->address,
+												 sums->outputs.device->address}};
 
 		for (end = first + 1; end < task_count && task_sort(tasks[end]) == sort &&
 							  records + tasks[end].record_count <= job->request.max_rows_per_pass;
@@ -240,7 +241,7 @@ fold_tasks(const Round *round, Share *share, const Workspace *space)
 			if (task_seen(output) == 0)
 				continue;
 			task_fold(builders_of(share, row, round->sums->windows) + round->first_window + side,
-					  &share->tasks, share->next_task, output, space);
+					  round->order.traces, &share->tasks, share->next_task, output, space);
 			if ((row->segment->kind == TALLY_CONTEXTS || row->segment->kind == TALLY_INVALID) &&
 				!(task->flags & TASK_FIRST_VERSION))
 				share->spans += task_seen(output);
@@ -283,12 +284,40 @@ run_batch(Round *round, BatchSize size)
 	return job_run(job) && for_each_share(round, fold_tasks) && groups_are_within_limit(job, sums);
 }
 
+/* It goes to the device with the round's first batch. */
+static bool
+list_chunks(const Round *round)
+{
+	Mirror *list = &round->sums->chunks;
+	size_t size = round->order.trace_count * sizeof(ProfileChunk);
+
+	if (!mirror_reserve(round->job->executor, list, size))
+		return false;
+	for (size_t i = 0; i < round->order.trace_count; i++)
+	{
+		const JobTraces *traces = &round->order.traces[i];
+		uint64_t records = traces->derived->resident.records->address;
+
+		((ProfileChunk *) list->host)[i] = (ProfileChunk){records,
+														  records + traces->derived->tally_records,
+														  records + traces->derived->extras,
+														  {traces->masks[0], traces->masks[1]}};
+	}
+	commands_upload(&round->job->commands, list, size);
+	return true;
+}
+
 static bool
 run_round(Round *round)
 {
 	if (!for_each_share(round, plan_share))
 		return false;
-	for (BatchSize size = choose_batch(round); size.tasks > 0; size = choose_batch(round))
+
+	BatchSize size = choose_batch(round);
+
+	if (size.tasks > 0 && !list_chunks(round))
+		return false;
+	for (; size.tasks > 0; size = choose_batch(round))
 		if (!run_batch(round, size))
 			return false;
 	return true;
@@ -343,6 +372,7 @@ finish_share(const Round *round, Share *share, const Workspace *space)
 static void
 free_buffers(ProfileSums *sums)
 {
+	mirror_free(&sums->chunks);
 	mirror_free(&sums->tasks);
 	mirror_free(&sums->parts);
 	mirror_free(&sums->outputs);

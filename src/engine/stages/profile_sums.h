@@ -37,6 +37,7 @@ typedef struct ProfileSums
 {
 	uint32_t windows;
 	Share shares[GROUP_SHARES];
+	Mirror chunks;
 	Mirror tasks;
 	Mirror parts;
 	Mirror outputs;

@@ -115,16 +115,12 @@ static void
 add_part(Planner *planner, const JobSegment *from, uint32_t skipped, uint32_t count)
 {
 	const Segment *segment = from->segment;
-	const Derived *derived = from->traces->derived;
 	const uint64_t *masks = from->traces->masks;
 	ProfileTask *task = &planner->task;
-	size_t first = (size_t) segment->first + skipped;
-	size_t offset = segment->kind == TALLY_CONTEXTS ? first * sizeof(SpanRecord)
-													: derived->tally_records + first * sizeof(TallyRecord);
 
-	planner->result.part_chunks[planner->result.part_count] = derived;
-	planner->result.parts[planner->result.part_count++] = (TaskPart){
-		derived->resident.records->address + offset, {masks[0], masks[1]}, count, task->record_count};
+	planner->result.parts[planner->result.part_count++] =
+		(TaskPart){(uint32_t) (from->traces - planner->order->traces), segment->first + skipped, count,
+				   task->record_count};
 	task->weight = task->part_count == 0 || task->weight == segment->weight ? segment->weight : 0;
 	task->part_count++;
 	task->record_count += count;
@@ -174,7 +170,6 @@ share_tasks_plan(const TaskOrder *order, uint32_t share, const Host *host)
 		parts +=
 			listed[i].segment->count > order->max_records ? listed[i].segment->count / order->max_records : 0;
 	planner.result.parts = host_allocate(host, parts * sizeof(TaskPart));
-	planner.result.part_chunks = host_allocate(host, parts * sizeof(Derived *));
 	start_task(&planner);
 	for (size_t i = 0; i < count; i++)
 	{
@@ -194,6 +189,5 @@ share_tasks_release(ShareTasks *tasks, const Host *host)
 	host_release(host, tasks->tasks);
 	host_release(host, tasks->rows);
 	host_release(host, tasks->parts);
-	host_release(host, (const void *) tasks->part_chunks);
 	*tasks = (ShareTasks){0};
 }

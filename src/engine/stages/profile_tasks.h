@@ -8,7 +8,7 @@
 typedef struct JobTraces
 {
 	const Derived *derived;
-	uint64_t masks[MAX_SIDES]; /* as in a TaskPart */
+	uint64_t masks[MAX_SIDES]; /* as in a ProfileChunk */
 } JobTraces;
 
 /* The row that a task adds to. */
@@ -18,7 +18,8 @@ typedef struct TaskRow
 	const Derived *derived; /* which that one is of */
 } TaskRow;
 
-/* A task's first_part counts from the share's first, and its output_start is not set. */
+/* A task's first_part counts from the share's first, and its output_start is not set. A part's chunk is a
+ * place in the order's traces. */
 typedef struct ShareTasks
 {
 	ProfileTask *tasks;
@@ -26,7 +27,6 @@ typedef struct ShareTasks
 	uint32_t count;
 	uint32_t capacity;
 	TaskPart *parts;
-	const Derived **part_chunks; /* by part */
 	uint32_t part_count;
 } ShareTasks;
 

@@ -12,7 +12,7 @@
 typedef struct HeldTraces
 {
 	ResidentTraces *traces;
-	uint64_t mask; /* as in a TaskPart */
+	uint64_t mask; /* as in a ProfileChunk */
 	Chunk *chunk;
 } HeldTraces;
 

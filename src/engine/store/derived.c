@@ -16,6 +16,8 @@ typedef struct Deriving
 	uint32_t *batch_sizes;     /* by the number of a span's traits */
 	const uint32_t *mask_bits; /* by span */
 	Mirror records;
+	size_t extras; /* these two as in the result */
+	size_t tally_records;
 	size_t record_bytes;
 	Derived *result;
 } Deriving;
@@ -51,7 +53,7 @@ measure_spans(Deriving *work)
 }
 
 /* Gives each segment its place among the records, and sets its count back to 0 for them to be filled in. */
-static size_t
+static void
 place_segments(Deriving *work)
 {
 	uint32_t records[2] = {0};
@@ -67,8 +69,9 @@ place_segments(Deriving *work)
 		segment->last_start = TIME_PAST;
 		segment->buckets[0] = segment->buckets[1] = (BucketRange){UINT16_MAX, 0};
 	}
-	work->record_bytes = records[0] * sizeof(SpanRecord) + records[1] * sizeof(TallyRecord);
-	return records[0] * sizeof(SpanRecord);
+	work->extras = records[0] * sizeof(SpanRecord);
+	work->tally_records = work->extras + work->columns.forest.count * sizeof(SpanExtra);
+	work->record_bytes = work->tally_records + records[1] * sizeof(TallyRecord);
 }
 
 static inline void
@@ -87,7 +90,7 @@ weight_of(const Deriving *work, uint32_t span)
 }
 
 /* A span that names no batch of its own works on that of its handler. */
-static inline uint64_t
+static inline uint32_t
 batch_size(const Deriving *work, uint32_t span)
 {
 	uint32_t size = work->batch_sizes[work->columns.trait_numbers[span]];
@@ -132,31 +135,51 @@ prefetch_after(const void *end)
 	__builtin_prefetch((const char *) end + 48, 1);
 }
 
+static inline void *
+records_at(const Deriving *work, size_t offset)
+{
+	return (uint8_t *) work->records.host + offset;
+}
+
+static inline SpanExtra *
+extra_of(const Deriving *work, uint32_t span)
+{
+	return (SpanExtra *) records_at(work, work->extras) + work->mask_bits[span];
+}
+
+static inline uint32_t
+pack_counts(uint32_t children, uint32_t steps, uint32_t items)
+{
+	return (items << COUNT_BITS | (steps & COUNT_MASK)) << COUNT_BITS | (children & COUNT_MASK);
+}
+
 static inline void
-write_span_record(const Deriving *work, SpanRecord *records, uint32_t span)
+write_span_record(const Deriving *work, uint32_t span)
 {
 	const SpanFacts *facts = &work->facts[span];
 	Segment *segment = &work->found.segments[work->found.of_span[TALLY_CONTEXTS][span]];
-	SpanRecord record = {.start = work->columns.forest.starts[span],
-						 .counts = (batch_size(work, span) << COUNT_BITS | facts->steps) << COUNT_BITS |
-								   facts->children,
-						 .own = facts->own,
-						 .earlier_own = finite_bits(facts->earlier_own),
+	uint32_t items = batch_size(work, span);
+	SpanRecord record = {.own = facts->own,
 						 .whole = finite_bits(bits_of(facts->whole)),
 						 .total = finite_bits(bits_of(facts->total)),
 						 .covered = finite_bits(bits_of(facts->covered)),
-						 .weight = weight_of(work, span),
+						 .start = work->columns.forest.starts[span],
 						 .place = place_of(work, span),
-						 .trace = work->columns.trace_numbers[span]};
+						 .counts = pack_counts(facts->children, facts->steps, items)};
+	SpanExtra extra = {
+		finite_bits(facts->earlier_own), weight_of(work, span), work->columns.trace_numbers[span],
+		pack_counts(facts->children >> COUNT_BITS, facts->steps >> COUNT_BITS, items >> ITEM_BITS)};
 	uint32_t longest =
-		MAX(MAX(MAX(record.own, record.earlier_own), record.whole), MAX(record.total, record.covered));
+		MAX(MAX(MAX(record.own, extra.earlier_own), record.whole), MAX(record.total, record.covered));
+	bool is_even = longest < EVEN_TIME_LIMIT && time_is_finite(record.start) && extra.high_counts == 0;
+	SpanRecord *to = (SpanRecord *) records_at(work, 0) + join_segment(segment, extra.weight, is_even);
 
-	records +=
-		join_segment(segment, record.weight, longest < EVEN_TIME_LIMIT && time_is_finite(record.start));
-	*records = record;
-	prefetch_after(records + 1);
+	*to = record;
+	*extra_of(work, span) = extra;
+	prefetch_after(to + 1);
+	prefetch_after(extra_of(work, span) + 1);
 	cover_bucket(&segment->buckets[0], record.own);
-	cover_bucket(&segment->buckets[1], record.earlier_own);
+	cover_bucket(&segment->buckets[1], extra.earlier_own);
 	if (time_is_finite(record.start))
 	{
 		segment->first_start = MIN(segment->first_start, record.start);
@@ -164,25 +187,28 @@ write_span_record(const Deriving *work, SpanRecord *records, uint32_t span)
 	}
 }
 
-/* A call counts where its caller does, and with the caller's weight. */
+/* A call counts where its caller does, and so with the caller's weight. */
 static inline void
-write_tally_record(const Deriving *work, TallyRecord *records, int kind, uint32_t span)
+write_tally_record(const Deriving *work, int kind, uint32_t span)
 {
 	const SpanFacts *facts = &work->facts[span];
 	Segment *segment = &work->found.segments[work->found.of_span[kind][span]];
-	TallyRecord record = kind == TALLY_CALLS ? (TallyRecord){finite_bits(bits_of(facts->inside)),
-															 weight_of(work, facts->caller),
-															 work->mask_bits[facts->caller], facts->siblings}
-											 : (TallyRecord){kind == TALLY_ENTRIES ? facts->own : 0,
-															 weight_of(work, span), place_of(work, span), 0};
+	uint32_t weight = weight_of(work, kind == TALLY_CALLS ? facts->caller : span);
+	TallyRecord record = kind == TALLY_CALLS
+							 ? (TallyRecord){finite_bits(bits_of(facts->inside)),
+											 work->mask_bits[facts->caller], facts->siblings}
+							 : (TallyRecord){kind == TALLY_ENTRIES ? facts->own : 0, place_of(work, span), 0};
+	TallyRecord *to = (TallyRecord *) records_at(work, work->tally_records) +
+					  join_segment(segment, weight, record.time < EVEN_TIME_LIMIT);
 
-	records += join_segment(segment, record.weight, record.time < EVEN_TIME_LIMIT);
-	*records = record;
-	prefetch_after(records + 1);
+	*to = record;
+	prefetch_after(to + 1);
+	if (kind == TALLY_INVALID)
+		*extra_of(work, span) = (SpanExtra){.weight = weight};
 }
 
 static void
-write_records(Deriving *work, size_t tally_records)
+write_records(Deriving *work)
 {
 	const Forest *forest = &work->columns.forest;
 
@@ -204,10 +230,9 @@ write_records(Deriving *work, size_t tally_records)
 			if (segments[span] == NO_SEGMENT)
 				continue;
 			if (kind == TALLY_CONTEXTS)
-				write_span_record(work, work->records.host, span);
+				write_span_record(work, span);
 			else
-				write_tally_record(work, (TallyRecord *) ((uint8_t *) work->records.host + tally_records),
-								   kind, span);
+				write_tally_record(work, kind, span);
 		}
 	}
 }
@@ -251,7 +276,7 @@ count_invalid_weights(const Deriving *work, Derived *derived)
 
 /* Copies what must outlast the scratch memory. */
 static void
-keep_result(Deriving *work, size_t tally_records)
+keep_result(Deriving *work)
 {
 	const Segments *found = &work->found;
 	size_t size =
@@ -266,7 +291,8 @@ keep_result(Deriving *work, size_t tally_records)
 
 	*derived = (Derived){.resident = {.span_count = work->columns.forest.count, .host_bytes = size},
 						 .first_start = work->columns.forest.starts[0],
-						 .tally_records = tally_records,
+						 .extras = work->extras,
+						 .tally_records = work->tally_records,
 						 .segments = segments,
 						 .text = text,
 						 .trace_ids = {text + found->text_size, work->columns.trace_ids.count}};
@@ -285,11 +311,9 @@ derive(void *context)
 	trace_columns_add_traits(&work->columns);
 	measure_spans(work);
 	work->found = segments_find(&work->columns, work->facts, work->host);
-
-	size_t tally_records = place_segments(work);
-
-	write_records(work, tally_records);
-	keep_result(work, tally_records);
+	place_segments(work);
+	write_records(work);
+	keep_result(work);
 }
 
 static ResidentTraces *

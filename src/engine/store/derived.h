@@ -12,9 +12,10 @@
 /* It is constant once it is made. */
 typedef struct Derived
 {
-	ResidentTraces resident; /* its records are SpanRecords, and then TallyRecords */
+	ResidentTraces resident; /* its records are SpanRecords, SpanExtras and TallyRecords */
 	int64_t first_start;     /* that of its first span */
-	size_t tally_records;    /* where those start, in bytes */
+	size_t extras;           /* where these two start, in bytes */
+	size_t tally_records;
 	const Segment *segments; /* by share; these and the rest lie in the same allocation as the Derived */
 	uint32_t share_starts[GROUP_SHARES + 1];
 	const uint8_t *text;

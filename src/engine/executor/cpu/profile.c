@@ -17,15 +17,16 @@ add_slices_again(TaskWork *work, uint32_t number)
 	memset(side->slices, 0, sizeof(side->slices));
 	for (const TaskPart *part = work->parts; part < work->parts + work->task.part_count; part++)
 	{
-		const SpanRecord *records = pointer_at(part->records);
-		uint64_t mask = part->masks[number];
+		const SpanRecord *records = spans_of(work, part);
+		uint64_t mask = mask_of(work, part, number);
 
 		for (const SpanRecord *record = records; mask != NONE_COUNT && record < records + part->count;
 			 record++)
 			if ((mask == ALL_COUNT || mask_bit(pointer_at(mask), record->place)) &&
 				time_is_finite(record->start))
 				add_to_slice(side->slices[(record->start >> shift) - (side->first_start >> shift)],
-							 record->own, record->place, work->task.weight != 0 ? 1 : record->weight);
+							 record->own, record->place,
+							 work->task.weight != 0 ? 1 : extra_at(work, part, record->place)->weight);
 	}
 }
 
@@ -60,6 +61,7 @@ add_task(void *context, size_t number)
 	TaskWork work = {
 		.task = task,
 		.parts = (const TaskPart *) pointer_at(arguments->parts) + task.first_part,
+		.chunks = pointer_at(arguments->chunks),
 		.shift = task.first_start <= task.last_start ? slices_shift(task.first_start, task.last_start) : 0};
 
 	for (uint32_t side = 0; side < task_sides(task); side++)

@@ -10,6 +10,9 @@
 
 #define TIMES 4
 
+/* How far ahead spans are fetched from memory. */
+#define RUNS_AHEAD 4
+
 /* Consecutive records of one part. */
 typedef struct Run
 {
@@ -22,10 +25,9 @@ typedef struct Strip
 {
 	uint32_t times[TIMES][STRIP_RECORDS]; /* in the order of their sums */
 	uint32_t places[STRIP_RECORDS];
-	uint64_t counts[STRIP_RECORDS];
+	uint32_t counts[STRIP_RECORDS];
 	int64_t starts[STRIP_RECORDS];
 	uint32_t count;
-	uint32_t slowest; /* of its side's examples so far */
 } Strip;
 
 /* A sum of floor(time * 2^40), in parts of 24, 16 and 16 bits that are each exact in a real. */
@@ -68,12 +70,6 @@ static inline Run
 first_run(const TaskWork *work, uint32_t most)
 {
 	return run_after(work, (Run){work->parts, 0, 0}, most);
-}
-
-static inline const void *
-run_records(Run run, size_t size)
-{
-	return pointer_at(run.part->records + run.first * size);
 }
 
 /* The terms of a run of TallyRecords. */
@@ -138,11 +134,11 @@ add_tally_runs(TaskWork *work, Lookup look_up)
 	{
 		next = run_after(work, run, STRIP_RECORDS);
 		for (size_t at = 0; at < next.count * sizeof(TallyRecord); at += CACHE_LINE_BYTES)
-			__builtin_prefetch((const uint8_t *) run_records(next, sizeof(TallyRecord)) + at, 0, 2);
-		fill_tally_columns(&columns, run_records(run, sizeof(TallyRecord)), run.count);
+			__builtin_prefetch((const uint8_t *) (tallies_of(work, next.part) + next.first) + at, 0, 2);
+		fill_tally_columns(&columns, tallies_of(work, run.part) + run.first, run.count);
 		for (uint32_t side = 0; side < task_sides(work->task); side++)
 		{
-			uint64_t mask = run.part->masks[side];
+			uint64_t mask = mask_of(work, run.part, side);
 
 			for (uint32_t i = 0; mask > NONE_COUNT && i < run.count; i += LOOKUP_RECORDS)
 				look_up(pointer_at(mask), columns.places + i, MIN(run.count - i, LOOKUP_RECORDS), bits + i);
@@ -193,26 +189,23 @@ add_strip_counts(Sum *sums, const Strip *strip)
 	uint32_t deepest = 0;
 	uint32_t orphans = 0;
 	uint32_t remote = 0;
-	uint64_t children = 0;
-	uint64_t steps = 0;
-	uint64_t step_squares = 0;
-	uint64_t items = 0;
+	uint32_t children = 0;
+	uint32_t steps = 0;
+	uint32_t step_squares = 0;
+	uint32_t items = 0;
 
 	for (size_t i = 0; i < strip->count; i++)
 	{
+		uint32_t step_count = count_in(strip->counts[i], 0, 1);
+
 		errors += strip->places[i] / PLACE_ERROR & 1;
 		deepest += strip->places[i] / PLACE_DEEPEST_ERROR & 1;
 		orphans += strip->places[i] / PLACE_ORPHAN & 1;
 		remote += strip->places[i] / PLACE_REMOTE_CALL & 1;
-	}
-	for (size_t i = 0; i < strip->count; i++)
-	{
-		uint32_t step_count = strip->counts[i] >> COUNT_BITS & COUNT_MASK;
-
-		children += strip->counts[i] & COUNT_MASK;
+		children += count_in(strip->counts[i], 0, 0);
 		steps += step_count;
-		step_squares += (uint64_t) step_count * step_count;
-		items += strip->counts[i] >> (2 * COUNT_BITS);
+		step_squares += step_count * step_count;
+		items += count_in(strip->counts[i], 0, 2);
 	}
 	sums[CONTEXT_WEIGHT] = sums[CONTEXT_WEIGHT_SQUARES] = sums[CONTEXT_SEEN] += strip->count;
 	sums[CONTEXT_ERRORS] = sums[SPANS_SEEN_ERRORS] += errors;
@@ -288,7 +281,7 @@ static inline void
 add_span_run(const TaskWork *work, SideSums *side, Strip *restrict strip, Run run, uint64_t picked,
 			 const SpanRecord *later)
 {
-	const SpanRecord *records = run_records(run, sizeof(SpanRecord));
+	const SpanRecord *records = spans_of(work, run.part) + run.first;
 	bool is_first_version = work->task.flags & TASK_FIRST_VERSION;
 
 	if (strip->count + (uint32_t) __builtin_popcountll(picked) > STRIP_RECORDS)
@@ -301,18 +294,17 @@ add_span_run(const TaskWork *work, SideSums *side, Strip *restrict strip, Run ru
 		const SpanRecord *record = &records[__builtin_ctzll(left)];
 
 		__builtin_prefetch(&later[__builtin_ctzll(left)], 0, 2);
-		strip->times[0][to] = is_first_version ? record->earlier_own : record->own;
+		strip->times[0][to] = record->own;
 		strip->times[1][to] = record->whole;
 		strip->times[2][to] = record->total;
 		strip->times[3][to] = record->covered;
+		strip->starts[to] = record->start;
 		strip->places[to] = record->place;
 		strip->counts[to] = record->counts;
-		strip->starts[to] = record->start;
-		if (!is_first_version && (record->own >= strip->slowest || (record->place & PLACE_ERROR)))
-		{
-			offer_examples(examples_of(work, side, run.part), record);
-			strip->slowest = MAX(strip->slowest, record->trace != 0 ? record->own : 0);
-		}
+		if (is_first_version)
+			strip->times[0][to] = extra_at(work, run.part, record->place)->earlier_own;
+		else
+			offer_examples(work, side, run.part, record);
 	}
 	for (size_t i = strip->count; work->task.bucket_count == 0 && picked != 0; picked &= picked - 1, i++)
 		side->output[output_buckets(work->task) + run.part->before + run.first + __builtin_ctzll(picked)] =
@@ -326,27 +318,30 @@ add_span_runs(TaskWork *work, Lookup look_up)
 	Strip strips[MAX_SIDES];
 	uint32_t places[LOOKUP_RECORDS];
 	uint32_t bits[LOOKUP_RECORDS];
+	Run later = first_run(work, LOOKUP_RECORDS);
 
 	for (uint32_t side = 0; side < MAX_SIDES; side++)
-		strips[side].count = strips[side].slowest = 0;
-	for (Run run = first_run(work, LOOKUP_RECORDS), next; run.count > 0; run = next)
+		strips[side].count = 0;
+	for (uint32_t i = 0; i < RUNS_AHEAD; i++)
+		later = run_after(work, later, LOOKUP_RECORDS);
+	for (Run run = first_run(work, LOOKUP_RECORDS); run.count > 0; run = run_after(work, run, LOOKUP_RECORDS))
 	{
-		const SpanRecord *records = run_records(run, sizeof(SpanRecord));
-		bool has_mask = MAX(run.part->masks[0], run.part->masks[1]) > NONE_COUNT;
+		const SpanRecord *records = spans_of(work, run.part) + run.first;
+		bool has_mask = MAX(mask_of(work, run.part, 0), mask_of(work, run.part, 1)) > NONE_COUNT;
 
-		next = run_after(work, run, LOOKUP_RECORDS);
 		for (size_t i = 0; has_mask && i < run.count; i++)
 			places[i] = records[i].place;
 		for (uint32_t side = 0; side < task_sides(work->task); side++)
 		{
-			uint64_t mask = run.part->masks[side];
+			uint64_t mask = mask_of(work, run.part, side);
 
 			if (mask != NONE_COUNT)
 				add_span_run(work, &work->sides[side], &strips[side], run,
 							 mask == ALL_COUNT ? UINT64_MAX >> (LOOKUP_RECORDS - run.count)
 											   : look_up(pointer_at(mask), places, run.count, bits),
-							 run_records(next, sizeof(SpanRecord)));
+							 spans_of(work, later.part) + later.first);
 		}
+		later = run_after(work, later, LOOKUP_RECORDS);
 	}
 	for (uint32_t side = 0; side < task_sides(work->task); side++)
 		empty_strip(work, &work->sides[side], &strips[side]);

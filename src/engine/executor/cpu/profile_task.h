@@ -17,6 +17,7 @@ typedef struct SideSums
 	uint64_t *output;
 	uint32_t inverted_min;
 	uint32_t max;
+	uint32_t best_ranks[PROFILE_EXAMPLES];
 	int64_t first_start;
 	int64_t last_start;
 	Sum sums[SPANS_SUMS];
@@ -27,12 +28,37 @@ typedef struct TaskWork
 {
 	ProfileTask task;
 	const TaskPart *parts;
+	const ProfileChunk *chunks;
 	int shift; /* of its slices */
 	SideSums sides[MAX_SIDES];
 } TaskWork;
 
 void add_even_records(TaskWork *work);
 void add_uneven_records(TaskWork *work);
+
+static inline const SpanRecord *
+spans_of(const TaskWork *work, const TaskPart *part)
+{
+	return (const SpanRecord *) pointer_at(work->chunks[part->chunk].spans) + part->first;
+}
+
+static inline const TallyRecord *
+tallies_of(const TaskWork *work, const TaskPart *part)
+{
+	return (const TallyRecord *) pointer_at(work->chunks[part->chunk].tallies) + part->first;
+}
+
+static inline const SpanExtra *
+extra_at(const TaskWork *work, const TaskPart *part, uint32_t place)
+{
+	return (const SpanExtra *) pointer_at(work->chunks[part->chunk].extras) + (place & PLACE_BIT_MASK);
+}
+
+static inline uint64_t
+mask_of(const TaskWork *work, const TaskPart *part, uint32_t side)
+{
+	return work->chunks[part->chunk].masks[side];
+}
 
 static inline void
 add_to_slice(Sum *sums, uint32_t own, uint32_t place, uint64_t weight)
@@ -53,24 +79,27 @@ slice_at(const TaskWork *work, SideSums *side, int64_t start)
 	return side->slices[(start >> work->shift) - (work->task.first_start >> work->shift)];
 }
 
-/* The examples are those of the record's part. */
 static inline void
-offer_examples(uint64_t examples[PROFILE_EXAMPLES], const SpanRecord *record)
+offer_example(const TaskWork *work, SideSums *side, ExampleKind kind, uint32_t rank, const TaskPart *part,
+			  uint32_t place)
 {
-	uint32_t deepest = record->place & PLACE_DEEPEST_ERROR ? RANK_DEEPEST : 0;
+	uint32_t trace = rank >= side->best_ranks[kind] ? extra_at(work, part, place)->trace : 0;
 
-	if (record->trace == 0)
+	if (trace == 0)
 		return;
-	examples[EXAMPLE_SLOWEST] = MAX(examples[EXAMPLE_SLOWEST], example_word(record->own, record->trace));
-	if (record->place & PLACE_ERROR)
-		examples[EXAMPLE_FAILED] =
-			MAX(examples[EXAMPLE_FAILED], example_word(record->own | deepest, record->trace));
+
+	uint64_t *best = side->output + OUTPUT_EXAMPLES + PROFILE_EXAMPLES * (part - work->parts) + kind;
+
+	side->best_ranks[kind] = rank;
+	*best = MAX(*best, example_word(rank, trace));
 }
 
-static inline uint64_t *
-examples_of(const TaskWork *work, const SideSums *side, const TaskPart *part)
+static inline void
+offer_examples(const TaskWork *work, SideSums *side, const TaskPart *part, const SpanRecord *record)
 {
-	return side->output + OUTPUT_EXAMPLES + PROFILE_EXAMPLES * (part - work->parts);
+	offer_example(work, side, EXAMPLE_SLOWEST, record->own, part, record->place);
+	if (record->place & PLACE_ERROR)
+		offer_example(work, side, EXAMPLE_FAILED, failure_rank(*record), part, record->place);
 }
 
 #endif

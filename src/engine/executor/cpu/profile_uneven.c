@@ -50,9 +50,9 @@ add_time(Sum *sum, uint32_t time, uint64_t weight)
 }
 
 static void
-add_tally_records(SideSums *side, const Picked *picked)
+add_tally_records(const TaskWork *work, SideSums *side, const Picked *picked)
 {
-	const TallyRecord *records = pointer_at(picked->part->records);
+	const TallyRecord *records = tallies_of(work, picked->part);
 	uint64_t narrow[TALLIED_COUNTS] = {0};
 	Sum counted = 0;
 	Sum time = side->sums[TALLIED_TIME];
@@ -60,15 +60,16 @@ add_tally_records(SideSums *side, const Picked *picked)
 	for (uint32_t i = 0; i < picked->count; i++)
 	{
 		const TallyRecord *record = &records[picked->picks[i]];
+		uint64_t weight = extra_at(work, picked->part, record->place)->weight;
 		uint64_t is_deepest = (record->place & PLACE_DEEPEST_ERROR) != 0;
 
 		__builtin_prefetch((const uint8_t *) record + PREFETCH_BYTES);
 		narrow[TALLIED_SEEN]++;
 		narrow[TALLIED_DEEPEST_SEEN] += is_deepest;
-		narrow[TALLIED_WEIGHT] += record->weight;
-		narrow[TALLIED_DEEPEST] += is_deepest * record->weight;
-		counted += (uint64_t) record->weight * record->count;
-		add_time(&time, record->time, record->weight);
+		narrow[TALLIED_WEIGHT] += weight;
+		narrow[TALLIED_DEEPEST] += is_deepest * weight;
+		counted += weight * record->count;
+		add_time(&time, record->time, weight);
 	}
 	for (uint32_t i = 0; i < TALLIED_COUNTS; i++)
 		side->sums[i] += narrow[i];
@@ -89,16 +90,16 @@ add_rare_terms(Sum *sums, uint32_t place, uint64_t weight)
 }
 
 static inline void
-add_to_sums(Sum *sums, const SpanRecord *record, uint32_t own, uint64_t weight)
+add_to_sums(Sum *sums, const SpanRecord *record, uint32_t high_counts, uint32_t own, uint64_t weight)
 {
 	uint64_t logarithm = fixed_log(real_of(record->whole), LOG_WHOLE_OFFSET_BITS);
-	uint64_t children = record->counts & COUNT_MASK;
-	uint64_t steps = record->counts >> COUNT_BITS & COUNT_MASK;
+	uint64_t children = count_in(record->counts, high_counts, 0);
+	uint64_t steps = count_in(record->counts, high_counts, 1);
 
 	sums[CONTEXT_SEEN]++;
 	sums[CONTEXT_WEIGHT] += weight;
 	sums[CONTEXT_WEIGHT_SQUARES] += weight * weight;
-	sums[CONTEXT_ITEMS] += weight * (record->counts >> (2 * COUNT_BITS));
+	sums[CONTEXT_ITEMS] += weight * count_in(record->counts, high_counts, 2);
 	sums[CONTEXT_LOG_WHOLE] += weight * logarithm;
 	sums[CONTEXT_LOG_WHOLE_SQUARES] += (Sum) (weight * logarithm) * logarithm;
 	add_time(&sums[CONTEXT_OWN], own, weight);
@@ -118,18 +119,19 @@ add_to_sums(Sum *sums, const SpanRecord *record, uint32_t own, uint64_t weight)
 static inline __attribute__((always_inline)) void
 add_span_records(const TaskWork *work, SideSums *restrict side, const Picked *picked, bool is_first_version)
 {
-	const SpanRecord *records = pointer_at(picked->part->records);
+	const SpanRecord *records = spans_of(work, picked->part);
 	uint64_t *restrict buckets = side->output + output_buckets(work->task);
-	uint64_t examples[PROFILE_EXAMPLES] = {0};
 
 	for (uint32_t i = 0; i < picked->count; i++)
 	{
 		const SpanRecord *record = &records[picked->picks[i]];
-		uint32_t own = is_first_version ? record->earlier_own : record->own;
-		uint32_t weight = is_first_version ? 1 : record->weight;
+		const SpanExtra *extra = extra_at(work, picked->part, record->place);
+		uint32_t own = is_first_version ? extra->earlier_own : record->own;
+		uint32_t weight = is_first_version ? 1 : extra->weight;
 
 		__builtin_prefetch((const uint8_t *) record + PREFETCH_BYTES);
-		add_to_sums(side->sums, record, own, weight);
+		__builtin_prefetch((const uint8_t *) extra + PREFETCH_BYTES);
+		add_to_sums(side->sums, record, extra->high_counts, own, weight);
 		if (work->task.bucket_count == 0)
 			buckets[picked->part->before + picked->picks[i]] = (uint64_t) own << 32 | weight;
 		else
@@ -138,33 +140,31 @@ add_span_records(const TaskWork *work, SideSums *restrict side, const Picked *pi
 		side->max = MAX(side->max, own);
 		if (is_first_version)
 			continue;
-		offer_examples(examples, record);
+		offer_examples(work, side, picked->part, record);
 		if (!time_is_finite(record->start))
 			continue;
 		side->first_start = MIN(side->first_start, record->start);
 		side->last_start = MAX(side->last_start, record->start);
 		add_to_slice(slice_at(work, side, record->start), own, record->place, weight);
 	}
-	memcpy(examples_of(work, side, picked->part), examples, sizeof(examples));
 }
 
 static void
 add_part(TaskWork *work, uint32_t number, Picked *picked)
 {
 	const TaskPart *part = picked->part;
-	const SpanRecord *spans = pointer_at(part->records);
-	const TallyRecord *tallies = pointer_at(part->records);
+	uint64_t mask = mask_of(work, part, number);
 	SideSums *side = &work->sides[number];
 
 	if (!(work->task.flags & TASK_SPANS))
 	{
-		picked->count =
-			pick_records(part->masks[number], &tallies->place, sizeof(*tallies), part->count, picked->picks);
-		add_tally_records(side, picked);
+		picked->count = pick_records(mask, &tallies_of(work, part)->place, sizeof(TallyRecord), part->count,
+									 picked->picks);
+		add_tally_records(work, side, picked);
 		return;
 	}
 	picked->count =
-		pick_records(part->masks[number], &spans->place, sizeof(*spans), part->count, picked->picks);
+		pick_records(mask, &spans_of(work, part)->place, sizeof(SpanRecord), part->count, picked->picks);
 	if (work->task.flags & TASK_FIRST_VERSION)
 		add_span_records(work, side, picked, true);
 	else
@@ -180,7 +180,10 @@ add_uneven_records(TaskWork *work)
 	for (picked.part = work->parts; picked.part < end; picked.part++)
 	{
 		for (size_t ahead = 0; picked.part + 1 < end && ahead < PREFETCH_BYTES; ahead += CACHE_LINE_BYTES)
-			__builtin_prefetch(pointer_at(picked.part[1].records + ahead));
+			__builtin_prefetch((work->task.flags & TASK_SPANS
+									? (const uint8_t *) spans_of(work, picked.part + 1)
+									: (const uint8_t *) tallies_of(work, picked.part + 1)) +
+							   ahead);
 		for (uint32_t side = 0; side < task_sides(work->task); side++)
 			add_part(work, side, &picked);
 	}

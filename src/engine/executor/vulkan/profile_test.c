@@ -50,42 +50,40 @@ make_records(ProfileTestInputs *inputs, uint32_t row, bool is_even)
 					 (row % 7 == 0 ? PLACE_ORPHAN : 0) | (row % 3 == 0 ? PLACE_REMOTE_CALL : 0);
 
 	inputs->spans[is_even][row] = (SpanRecord){
-		.start = row % 11 == 0 && !is_even ? TIME_NULL : ((int64_t) row - PART_RECORDS) * START_STEP,
-		.counts = (uint64_t) mixed << 32 | mixed | 1,
 		.own = row % 13 == 0 ? 0 : LEAST_OWN + (mixed >> 4),
-		.earlier_own = wide_time,
 		.whole = wide_time,
 		.total = wide_time - 12345,
 		.covered = wide_time / 2,
-		.weight = mixed | 1,
+		.start = row % 11 == 0 && !is_even ? TIME_NULL : ((int64_t) row - PART_RECORDS) * START_STEP,
 		.place = place,
-		.trace = row / 4};
-	inputs->tallied[is_even][row] = (TallyRecord){wide_time, mixed | 1, place, mixed & COUNT_MASK};
+		.counts = mixed | 1};
+	inputs->extras[row] = (SpanExtra){wide_time % EVEN_TIME_LIMIT, mixed | 1, row / 4, ~mixed};
+	inputs->tallied[is_even][row] = (TallyRecord){wide_time, place, mixed >> 10};
 	for (uint32_t side = 0; side < MAX_SIDES; side++)
 		inputs->masks[side][row / 32] = mixed >> side;
 }
 
-/* A second side has only the second part, and so needs shorter slices. */
+/* The first has no masks. The second leaves a second side nothing, which then needs shorter slices. */
+static ProfileChunk
+chunk_of(uint32_t number, uint64_t address)
+{
+	uint64_t masks = address + offsetof(ProfileTestInputs, masks);
+	const uint64_t second_masks[] = {ALL_COUNT, NONE_COUNT, masks + PROFILE_TEST_RECORDS / 8};
+
+	return (ProfileChunk){address + offsetof(ProfileTestInputs, spans),
+						  address + offsetof(ProfileTestInputs, tallied),
+						  address + offsetof(ProfileTestInputs, extras),
+						  {number == 0 ? ALL_COUNT : masks, second_masks[number]}};
+}
+
 static TaskPart
-part_of(uint32_t number, uint64_t address)
+part_of(uint32_t number)
 {
 	ProfileTask task = task_of(number / 2);
 	uint32_t before = number % 2 * PART_RECORDS;
-	size_t first = task.weight * PROFILE_TEST_RECORDS + before;
-	uint64_t masks = address + offsetof(ProfileTestInputs, masks);
-	TaskPart part = {address + (task.flags & TASK_SPANS
-									? offsetof(ProfileTestInputs, spans) + first * sizeof(SpanRecord)
-									: offsetof(ProfileTestInputs, tallied) + first * sizeof(TallyRecord)),
-					 {ALL_COUNT, ALL_COUNT},
-					 PART_RECORDS,
-					 before};
 
-	if (task.flags & TASK_MASKED)
-	{
-		part.masks[0] = masks;
-		part.masks[1] = before == 0 ? NONE_COUNT : masks + PROFILE_TEST_RECORDS / 8;
-	}
-	return part;
+	return (TaskPart){task.flags & TASK_MASKED ? 1 + number % 2 : 0,
+					  task.weight * PROFILE_TEST_RECORDS + before, PART_RECORDS, before};
 }
 
 void
@@ -96,8 +94,10 @@ profile_test_fill(ProfileTestInputs *inputs, uint64_t address)
 	for (uint32_t part = 0; part < 2 * PROFILE_TEST_TASKS; part++)
 	{
 		inputs->tasks[part / 2] = task_of(part / 2);
-		inputs->parts[part] = part_of(part, address);
+		inputs->parts[part] = part_of(part);
 	}
+	for (uint32_t chunk = 0; chunk < 3; chunk++)
+		inputs->chunks[chunk] = chunk_of(chunk, address);
 }
 
 static void

@@ -15,8 +15,10 @@
 typedef struct ProfileTestInputs
 {
 	_Alignas(16) SpanRecord spans[2][PROFILE_TEST_RECORDS]; /* the second of each are even */
-	TallyRecord tallied[2][PROFILE_TEST_RECORDS];
+	SpanExtra extras[PROFILE_TEST_RECORDS];
 	TaskPart parts[2 * PROFILE_TEST_TASKS];
+	ProfileChunk chunks[3];
+	TallyRecord tallied[2][PROFILE_TEST_RECORDS];
 	ProfileTask tasks[PROFILE_TEST_TASKS];
 	uint32_t masks[MAX_SIDES][PROFILE_TEST_RECORDS / 32];
 	uint8_t padding[MASK_PADDING_BYTES];

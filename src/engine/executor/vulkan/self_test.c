@@ -393,7 +393,7 @@ compact_test(uint64_t base)
 	static KernelTest name##_test(uint64_t base)                                                             \
 	{                                                                                                        \
 		ProfileArguments arguments = {INPUT(profile.tasks[(size_t) (sort) *PROFILE_TEST_TASKS_A_SORT]),      \
-									  INPUT(profile.parts), RESULT(name)};                                   \
+									  INPUT(profile.parts), INPUT(profile.chunks), RESULT(name)};            \
 		return (KernelTest){{.profile = arguments}, PROFILE_TEST_TASKS_A_SORT, settle_##name};               \
 	}
 
