@@ -17,6 +17,7 @@ typedef struct Sorter
 	WordPair *key_digests; /* by group */
 	uint32_t *key_places;  /* in the text */
 	uint32_t *contexts;    /* by span: its class of context */
+	uint32_t context_count;
 	Segments result;
 	uint32_t capacity;
 	size_t text_capacity;
@@ -29,8 +30,16 @@ typedef struct SpanClass
 	uint32_t label; /* a place in the classes' text */
 	uint32_t label_length;
 	uint32_t segment;
+	uint32_t span_count;
 	bool is_hurt;
 } SpanClass;
+
+/* The class of the last span of some context. The next mostly has the same partner, and so the same class. */
+typedef struct Guess
+{
+	uint32_t partner;
+	uint32_t class;
+} Guess;
 
 typedef struct Classes
 {
@@ -122,40 +131,43 @@ is_counted(const Sorter *sorter, uint32_t span)
 }
 
 /*
- * False if the span adds nothing to a tally of this kind. A hurt caller retries or gives up, which says
- * nothing of how it calls when all is well.
+ * What decides a span's class beside its context: its caller, its entry point's group, or 0. It is NO_SEGMENT
+ * if the span adds nothing to a tally of this kind. A hurt caller retries or gives up, which says nothing of
+ * how it calls when all is well.
  */
-static inline __attribute__((always_inline)) bool
-class_numbers(const Sorter *sorter, int kind, uint32_t span, WordPair *numbers)
+static inline __attribute__((always_inline)) uint32_t
+partner_of(const Sorter *sorter, int kind, uint32_t span)
 {
 	const SpanFacts *facts = &sorter->facts[span];
-	uint64_t group = forest_group(sorter->forest, span);
 
 	if (is_measured(sorter, span) == (kind == TALLY_INVALID) ||
 		(kind != TALLY_CALLS && !is_counted(sorter, span)))
-		return false;
+		return NO_SEGMENT;
 	switch (kind)
 	{
-		case TALLY_CONTEXTS:
-			*numbers = (WordPair){sorter->contexts[span], 0};
-			return true;
 		case TALLY_CALLS:
 			if (facts->caller == NO_SPAN || !is_measured(sorter, facts->caller) ||
 				!is_counted(sorter, facts->caller) ||
 				span_is_hurt(sorter->forest, sorter->facts, facts->caller))
-				return false;
-			*numbers = (WordPair){sorter->contexts[span], sorter->contexts[facts->caller]};
-			return true;
+				return NO_SEGMENT;
+			return facts->caller;
 		case TALLY_ENTRIES:
-			*numbers = (WordPair){group, group_or_none(sorter, facts->entry)};
-			return facts->entry != NO_SPAN;
+			return facts->entry != NO_SPAN ? forest_group(sorter->forest, facts->entry) : NO_SEGMENT;
 		case TALLY_FAILURES:
-			*numbers = (WordPair){group, sorter->columns->trait_numbers[span]};
-			return forest_is_error(sorter->forest, span);
+			return forest_is_error(sorter->forest, span) ? 0 : NO_SEGMENT;
 		default:
-			*numbers = (WordPair){group, 0};
-			return true;
+			return 0;
 	}
+}
+
+/* A call's partner is here its caller's context. */
+static WordPair
+class_numbers(const Sorter *sorter, int kind, uint32_t span, uint32_t partner)
+{
+	if (kind == TALLY_CONTEXTS || kind == TALLY_CALLS)
+		return (WordPair){sorter->contexts[span], partner};
+	return (WordPair){forest_group(sorter->forest, span),
+					  kind == TALLY_FAILURES ? sorter->columns->trait_numbers[span] : partner};
 }
 
 /* NULL if the class counts in no row after all. */
@@ -199,22 +211,35 @@ add_class(const Sorter *sorter, Classes *classes, uint32_t span)
 	};
 }
 
-static inline __attribute__((always_inline)) Classes
+/* Replaces each span's partner with its class. */
+static Classes
 classify(const Sorter *sorter, int kind, uint32_t *of_span)
 {
 	Classes classes = {.kind = kind};
 	Numbering numbering = {.host = sorter->host};
-	WordPair numbers;
+	size_t guesses_size = sorter->context_count * sizeof(Guess);
+	Guess *guesses = memset(host_allocate(sorter->host, guesses_size), 0xFF, guesses_size);
 
-	for (uint32_t span = 0; span < sorter->forest->count; span++)
+	for (uint32_t span = 0, count = sorter->forest->count; span < count; span++)
 	{
 		host_step(sorter->host, span);
-		of_span[span] =
-			class_numbers(sorter, kind, span, &numbers) ? number_of(&numbering, numbers) : NO_SEGMENT;
-		if (of_span[span] == classes.count)
-			add_class(sorter, &classes, span);
+		if (of_span[span] == NO_SEGMENT)
+			continue;
+
+		uint32_t partner = kind == TALLY_CALLS ? sorter->contexts[of_span[span]] : of_span[span];
+		Guess *guess = &guesses[sorter->contexts[span]];
+
+		if (guess->partner != partner)
+		{
+			*guess = (Guess){partner, number_of(&numbering, class_numbers(sorter, kind, span, partner))};
+			if (guess->class == classes.count)
+				add_class(sorter, &classes, span);
+		}
+		of_span[span] = guess->class;
+		classes.classes[guess->class].span_count++;
 	}
 	numbering_clear(&numbering);
+	host_release(sorter->host, guesses);
 	return classes;
 }
 
@@ -313,20 +338,18 @@ make_segments(Sorter *sorter, Classes classes, uint32_t *of_span)
 		class->segment = first + number_of(&rows, digest);
 		if (class->segment == sorter->result.count)
 			add_segment(sorter, &classes, class, fields[class->group], digest);
+		sorter->result.segments[class->segment].count += class->span_count;
 	}
 	for (uint32_t span = 0; classes.count > 0 && span < sorter->forest->count; span++)
-	{
 		if (of_span[span] != NO_SEGMENT)
 			of_span[span] = classes.classes[of_span[span]].segment;
-		if (of_span[span] != NO_SEGMENT)
-			sorter->result.segments[of_span[span]].count++;
-	}
 	numbering_clear(&rows);
 	host_release(sorter->host, fields);
 	host_release(sorter->host, classes.classes);
 	host_release(sorter->host, classes.text);
 }
 
+/* Also notes each span's partners, so that the facts, which are large, are read only once. */
 static void
 number_contexts(Sorter *sorter)
 {
@@ -337,7 +360,11 @@ number_contexts(Sorter *sorter)
 	{
 		host_step(sorter->host, span);
 		sorter->contexts[span] = number_of(&contexts, context_numbers(sorter, span));
+#pragma GCC unroll 8
+		for (int kind = 0; kind < SEGMENT_KINDS; kind++)
+			sorter->result.of_span[kind][span] = partner_of(sorter, kind, span);
 	}
+	sorter->context_count = contexts.count;
 	numbering_clear(&contexts);
 }
 
@@ -369,18 +396,11 @@ segments_find(const TraceColumns *columns, const SpanFacts *facts, const Host *h
 	uint32_t **of_span = sorter.result.of_span;
 
 	keep_keys(&sorter);
-	number_contexts(&sorter);
 	for (int kind = 0; kind < SEGMENT_KINDS; kind++)
 		of_span[kind] = host_allocate(host, columns->forest.count * sizeof(uint32_t));
-
-	/* Each kind gets a loop of its own. */
-	make_segments(&sorter, classify(&sorter, TALLY_CONTEXTS, of_span[TALLY_CONTEXTS]),
-				  of_span[TALLY_CONTEXTS]);
-	make_segments(&sorter, classify(&sorter, TALLY_CALLS, of_span[TALLY_CALLS]), of_span[TALLY_CALLS]);
-	make_segments(&sorter, classify(&sorter, TALLY_ENTRIES, of_span[TALLY_ENTRIES]), of_span[TALLY_ENTRIES]);
-	make_segments(&sorter, classify(&sorter, TALLY_FAILURES, of_span[TALLY_FAILURES]),
-				  of_span[TALLY_FAILURES]);
-	make_segments(&sorter, classify(&sorter, TALLY_INVALID, of_span[TALLY_INVALID]), of_span[TALLY_INVALID]);
+	number_contexts(&sorter);
+	for (int kind = 0; kind < SEGMENT_KINDS; kind++)
+		make_segments(&sorter, classify(&sorter, kind, of_span[kind]), of_span[kind]);
 	host_release(host, sorter.contexts);
 	host_release(host, sorter.room);
 	return sorter.result;
