@@ -7,6 +7,10 @@
 /* Host memory that deriving takes for each span, with ordinary numbers of labels. */
 #define DERIVING_BYTES_PER_SPAN 256
 
+/* The labels' part of that, which stops growing once spans mostly repeat them. */
+#define LABEL_BYTES_PER_SPAN 40
+#define SPANS_WITH_NEW_LABELS 200000
+
 /* Deriving may take this part of the host's limit, and traces that are not resident this part of the
  * device's. */
 #define DERIVING_SHARE 4
@@ -204,7 +208,8 @@ intake_take_upload(Job *job, uint8_t *bytes, size_t size, uint64_t missing)
 {
 	TraceIntake *intake = intake_of(job);
 	uint32_t spans = size >= sizeof(ChunkHeader) ? load_u32(bytes + offsetof(ChunkHeader, span_count)) : 0;
-	size_t cost = (size_t) spans * DERIVING_BYTES_PER_SPAN;
+	size_t cost = (size_t) spans * (DERIVING_BYTES_PER_SPAN - LABEL_BYTES_PER_SPAN) +
+				  (size_t) MIN(spans, SPANS_WITH_NEW_LABELS) * LABEL_BYTES_PER_SPAN;
 	MissingChunk *stored = NULL;
 	bool is_sound = missing == 0 || claim_missing(intake, missing, spans, &stored);
 	Derivation *work = is_sound && count_spans(job, spans) && make_room(job, intake, cost)
