@@ -10,9 +10,6 @@
 
 #define TIMES 4
 
-/* How far ahead spans are fetched from memory. */
-#define RUNS_AHEAD 4
-
 /* Consecutive records of one part. */
 typedef struct Run
 {
@@ -66,10 +63,47 @@ run_after(const TaskWork *work, Run run, uint32_t most)
 	return run;
 }
 
-static inline Run
-first_run(const TaskWork *work, uint32_t most)
+/* Records are fetched from memory well ahead, and then the masks' words that their places name. */
+typedef struct Walk
 {
-	return run_after(work, (Run){work->parts, 0, 0}, most);
+	Run run;
+	Run soon;
+	Run later;
+	uint32_t most;
+} Walk;
+
+static inline Walk
+start_walk(const TaskWork *work, uint32_t most, uint32_t runs_ahead)
+{
+	Run first = run_after(work, (Run){work->parts, 0, 0}, most);
+	Walk walk = {first, first, first, most};
+
+	for (uint32_t i = 0; i < runs_ahead; i++)
+	{
+		walk.soon = run_after(work, walk.soon, most);
+		walk.later = run_after(work, run_after(work, walk.later, most), most);
+	}
+	return walk;
+}
+
+static inline void
+advance(const TaskWork *work, Walk *walk)
+{
+	*walk = (Walk){run_after(work, walk->run, walk->most), run_after(work, walk->soon, walk->most),
+				   run_after(work, walk->later, walk->most), walk->most};
+}
+
+static inline void
+prefetch_masks(const TaskWork *work, Run run, const uint32_t *place)
+{
+	for (uint32_t side = 0; run.count > 0 && side < task_sides(work->task); side++)
+		if (mask_of(work, run.part, side) > NONE_COUNT)
+		{
+			const uint8_t *bits = pointer_at(mask_of(work, run.part, side) + (*place & PLACE_BIT_MASK) / 8);
+
+			__builtin_prefetch(bits - sizeof(uint64_t));
+			__builtin_prefetch(bits - sizeof(uint64_t) + CACHE_LINE_BYTES);
+		}
 }
 
 /* The terms of a run of TallyRecords. */
@@ -130,11 +164,14 @@ add_tally_runs(TaskWork *work, Lookup look_up)
 	TallyColumns columns;
 	uint32_t bits[STRIP_RECORDS];
 
-	for (Run run = first_run(work, STRIP_RECORDS), next; run.count > 0; run = next)
+	for (Walk walk = start_walk(work, STRIP_RECORDS, 1); walk.run.count > 0; advance(work, &walk))
 	{
-		next = run_after(work, run, STRIP_RECORDS);
-		for (size_t at = 0; at < next.count * sizeof(TallyRecord); at += CACHE_LINE_BYTES)
-			__builtin_prefetch((const uint8_t *) (tallies_of(work, next.part) + next.first) + at, 0, 2);
+		Run run = walk.run;
+
+		prefetch_masks(work, walk.soon, &tallies_of(work, walk.soon.part)[walk.soon.first].place);
+		for (size_t at = 0; at < walk.later.count * sizeof(TallyRecord); at += CACHE_LINE_BYTES)
+			__builtin_prefetch((const uint8_t *) (tallies_of(work, walk.later.part) + walk.later.first) + at,
+							   0, 2);
 		fill_tally_columns(&columns, tallies_of(work, run.part) + run.first, run.count);
 		for (uint32_t side = 0; side < task_sides(work->task); side++)
 		{
@@ -181,8 +218,7 @@ add_strip_times(SideSums *side, const Strip *strip)
 	side->max = max;
 }
 
-/* Returns how many of the spans failed. */
-static inline uint32_t
+static inline void
 add_strip_counts(Sum *sums, const Strip *strip)
 {
 	uint32_t errors = 0;
@@ -216,45 +252,50 @@ add_strip_counts(Sum *sums, const Strip *strip)
 	sums[CONTEXT_STEPS] += steps;
 	sums[CONTEXT_STEP_SQUARES] += step_squares;
 	sums[CONTEXT_ITEMS] += items;
-	return errors;
 }
 
-/* Records are in about the order of time, so most strips lie in one slice. */
 static inline void
-add_strip_to_slices(const TaskWork *work, SideSums *side, const Strip *strip, uint32_t errors)
+add_strip_to_slices(const TaskWork *work, SideSums *side, const Strip *strip)
 {
+	uint32_t logarithms[STRIP_RECORDS];
+	uint32_t numbers[STRIP_RECORDS];
 	int64_t first = TIME_FUTURE;
 	int64_t last = TIME_PAST;
-	uint32_t logarithms = 0;
-	uint64_t squares = 0;
 
 	for (size_t i = 0; i < strip->count; i++)
 	{
+		logarithms[i] = fixed_log(real_of(strip->times[0][i]), LOG_OWN_OFFSET_BITS);
+		numbers[i] = slice_number(work, strip->starts[i]);
 		first = MIN(first, strip->starts[i]);
 		last = MAX(last, strip->starts[i]);
 	}
 	side->first_start = MIN(side->first_start, first);
 	side->last_start = MAX(side->last_start, last);
-	if (first >> work->shift != last >> work->shift)
+
+	/* Records are in about the order of time, so a strip lies in few slices. */
+	for (uint32_t number = slice_number(work, first); number <= slice_number(work, last); number++)
 	{
+		Sum *sums = side->slices[number];
+		uint32_t spans = 0;
+		uint32_t errors = 0;
+		uint32_t total = 0;
+		uint64_t squares = 0;
+
 		for (size_t i = 0; i < strip->count; i++)
-			add_to_slice(slice_at(work, side, strip->starts[i]), strip->times[0][i], strip->places[i], 1);
-		return;
+		{
+			uint32_t bit = numbers[i] == number;
+			uint32_t logarithm = logarithms[i] & -bit;
+
+			spans += bit;
+			errors += strip->places[i] / PLACE_ERROR & bit;
+			total += logarithm;
+			squares += (uint64_t) logarithm * logarithm;
+		}
+		sums[SLICE_WEIGHT] = sums[SLICE_SPANS] += spans;
+		sums[SLICE_ERRORS] += errors;
+		sums[SLICE_LOG_OWN] += total;
+		sums[SLICE_LOG_OWN_SQUARES] += squares;
 	}
-	for (size_t i = 0; i < strip->count; i++)
-	{
-		uint32_t logarithm = fixed_log(real_of(strip->times[0][i]), LOG_OWN_OFFSET_BITS);
-
-		logarithms += logarithm;
-		squares += (uint64_t) logarithm * logarithm;
-	}
-
-	Sum *sums = slice_at(work, side, first);
-
-	sums[SLICE_WEIGHT] = sums[SLICE_SPANS] += strip->count;
-	sums[SLICE_ERRORS] += errors;
-	sums[SLICE_LOG_OWN] += logarithms;
-	sums[SLICE_LOG_OWN_SQUARES] += squares;
 }
 
 static inline void
@@ -264,11 +305,11 @@ empty_strip(const TaskWork *work, SideSums *side, Strip *strip)
 	uint32_t first_bucket = work->task.first_bucket;
 	uint32_t numbers[STRIP_RECORDS];
 	size_t count = work->task.bucket_count > 0 ? strip->count : 0;
-	uint32_t errors = add_strip_counts(side->sums, strip);
 
+	add_strip_counts(side->sums, strip);
 	add_strip_times(side, strip);
 	if (strip->count > 0 && !(work->task.flags & TASK_FIRST_VERSION))
-		add_strip_to_slices(work, side, strip, errors);
+		add_strip_to_slices(work, side, strip);
 	for (size_t i = 0; i < count; i++)
 		numbers[i] = bucket_number(strip->times[0][i], first_bucket);
 	for (size_t i = 0; i < count; i++)
@@ -318,17 +359,16 @@ add_span_runs(TaskWork *work, Lookup look_up)
 	Strip strips[MAX_SIDES];
 	uint32_t places[LOOKUP_RECORDS];
 	uint32_t bits[LOOKUP_RECORDS];
-	Run later = first_run(work, LOOKUP_RECORDS);
 
 	for (uint32_t side = 0; side < MAX_SIDES; side++)
 		strips[side].count = 0;
-	for (uint32_t i = 0; i < RUNS_AHEAD; i++)
-		later = run_after(work, later, LOOKUP_RECORDS);
-	for (Run run = first_run(work, LOOKUP_RECORDS); run.count > 0; run = run_after(work, run, LOOKUP_RECORDS))
+	for (Walk walk = start_walk(work, LOOKUP_RECORDS, 2); walk.run.count > 0; advance(work, &walk))
 	{
+		Run run = walk.run;
 		const SpanRecord *records = spans_of(work, run.part) + run.first;
 		bool has_mask = MAX(mask_of(work, run.part, 0), mask_of(work, run.part, 1)) > NONE_COUNT;
 
+		prefetch_masks(work, walk.soon, &spans_of(work, walk.soon.part)[walk.soon.first].place);
 		for (size_t i = 0; has_mask && i < run.count; i++)
 			places[i] = records[i].place;
 		for (uint32_t side = 0; side < task_sides(work->task); side++)
@@ -339,9 +379,8 @@ add_span_runs(TaskWork *work, Lookup look_up)
 				add_span_run(work, &work->sides[side], &strips[side], run,
 							 mask == ALL_COUNT ? UINT64_MAX >> (LOOKUP_RECORDS - run.count)
 											   : look_up(pointer_at(mask), places, run.count, bits),
-							 spans_of(work, later.part) + later.first);
+							 spans_of(work, walk.later.part) + walk.later.first);
 		}
-		later = run_after(work, later, LOOKUP_RECORDS);
 	}
 	for (uint32_t side = 0; side < task_sides(work->task); side++)
 		empty_strip(work, &work->sides[side], &strips[side]);

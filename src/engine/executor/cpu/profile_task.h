@@ -73,10 +73,12 @@ add_to_slice(Sum *sums, uint32_t own, uint32_t place, uint64_t weight)
 		sums[SLICE_ERRORS] += weight;
 }
 
-static inline Sum *
-slice_at(const TaskWork *work, SideSums *side, int64_t start)
+/* The shift is unsigned, since AVX2 has no other for 64 bits. */
+static inline uint32_t
+slice_number(const TaskWork *work, int64_t start)
 {
-	return side->slices[(start >> work->shift) - (work->task.first_start >> work->shift)];
+	return (uint32_t) ((ordered_start(start) >> work->shift) -
+					   (ordered_start(work->task.first_start) >> work->shift));
 }
 
 static inline void

@@ -145,7 +145,7 @@ add_span_records(const TaskWork *work, SideSums *restrict side, const Picked *pi
 			continue;
 		side->first_start = MIN(side->first_start, record->start);
 		side->last_start = MAX(side->last_start, record->start);
-		add_to_slice(slice_at(work, side, record->start), own, record->place, weight);
+		add_to_slice(side->slices[slice_number(work, record->start)], own, record->place, weight);
 	}
 }
 
