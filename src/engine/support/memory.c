@@ -9,8 +9,6 @@
 #define LEAST_RESERVE (4 * MEBIBYTE)
 #define GREATEST_RESERVE (256 * MEBIBYTE)
 
-#define CREDIT_STEP ((size_t) 64 * 1024)
-
 /* It lies before each allocation, and its size keeps malloc's alignment. */
 typedef struct Prefix
 {
@@ -27,8 +25,6 @@ struct Account
 
 Budget host_budget;
 _Thread_local Account *working_for;
-static _Thread_local bool has_credit;
-static _Thread_local size_t credit; /* charged to the budget and the thread's account, but not allocated */
 static Reclaimer reclaim;
 static atomic_size_t configured_limit;
 
@@ -140,67 +136,23 @@ budget_refund(Budget *budget, size_t size)
 	budget->used -= size;
 }
 
-static bool
-charge(size_t size)
-{
-	if (has_credit && size > credit && size < CREDIT_STEP && budget_try_charge(&host_budget, CREDIT_STEP))
-	{
-		account_add(working_for, &host_budget, CREDIT_STEP);
-		credit += CREDIT_STEP;
-	}
-	if (size <= credit)
-	{
-		credit -= size;
-		return true;
-	}
-	if (!budget_charge(&host_budget, size))
-		return false;
-	account_add(working_for, &host_budget, size);
-	return true;
-}
-
-static void
-refund(Account *account, size_t size)
-{
-	if (has_credit && account == working_for && credit + size <= 2 * CREDIT_STEP)
-	{
-		credit += size;
-		return;
-	}
-	account_subtract(account, &host_budget, size);
-	budget_refund(&host_budget, size);
-}
-
-void
-memory_open_credit(void)
-{
-	has_credit = true;
-}
-
-void
-memory_close_credit(void)
-{
-	has_credit = false;
-	refund(working_for, credit);
-	credit = 0;
-}
-
 void *
 memory_allocate(size_t size)
 {
 	size = MIN(size, SIZE_MAX / 2) + sizeof(Prefix);
-	if (!charge(size))
+	if (!budget_charge(&host_budget, size))
 		return NULL;
 
 	Prefix *prefix = malloc(size);
 
 	if (!prefix)
 	{
-		refund(working_for, size);
+		budget_refund(&host_budget, size);
 		failure_record(ERROR_OUT_OF_MEMORY, "The host refused the engine %zu bytes.", size);
 		return NULL;
 	}
 	*prefix = (Prefix){size, working_for};
+	account_add(working_for, &host_budget, size);
 	return prefix + 1;
 }
 
@@ -229,7 +181,8 @@ memory_free(void *memory)
 
 	Prefix *prefix = (Prefix *) memory - 1;
 
-	refund(prefix->account, prefix->size);
+	account_subtract(prefix->account, &host_budget, prefix->size);
+	budget_refund(&host_budget, prefix->size);
 	free(prefix);
 }
 

@@ -61,13 +61,6 @@ void *memory_allocate(size_t size);
 void *memory_allocate_zeroed(size_t count, size_t size);
 void memory_free(void *memory);
 
-/*
- * Between these, the thread charges small allocations many at a time, so that threads do not contend for the
- * budget. It must work for one account meanwhile.
- */
-void memory_open_credit(void);
-void memory_close_credit(void);
-
 extern const Allocator host_allocator;
 
 /* A growing array in host memory. It starts as all zeroes. */

@@ -4,6 +4,26 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 
+#define MAX_BLOCK_BYTES ((size_t) 64 * 1024)
+
+/* The sanitizer sees an overrun only between allocations of its own. */
+#ifdef __SANITIZE_ADDRESS__
+#define KEEPS_SMALL_PIECES false
+#else
+#define KEEPS_SMALL_PIECES true
+#endif
+
+/* It lies before what is allocated. */
+typedef struct Piece
+{
+	_Alignas(max_align_t) size_t size_number; /* SMALL_SIZES if it is not small */
+	union
+	{
+		Scratch *scratch;
+		struct Piece *next_released;
+	};
+} Piece;
+
 static _Thread_local jmp_buf *escape;
 static _Thread_local const atomic_bool *dropped;
 
@@ -14,27 +34,85 @@ scratch_fail(void)
 }
 
 static void *
-allocate(void *context, size_t size)
+allocate_linked(Scratch *scratch, size_t size)
 {
-	ScratchLink *head = context;
-	ScratchLink *link =
-		head->source->allocate(head->source->context, MIN(size, SIZE_MAX / 2) + sizeof(*link));
+	ScratchLink *head = &scratch->allocations;
+	ScratchLink *link = scratch->source->allocate(scratch->source->context, size + sizeof(*link));
 
 	if (!link)
 		scratch_fail();
-	*link = (ScratchLink){head, head->after, head->source};
+	*link = (ScratchLink){head, head->after};
 	head->after = link->after->before = link;
 	return link + 1;
+}
+
+/* Small sizes are 16, 32, 48 and 64 bytes, and then four to each doubling. */
+static size_t
+small_size(size_t number)
+{
+	return number < 4 ? 16 * (number + 1) : (5 + number % 4) << (number / 4 + 3);
+}
+
+/* That of the least which is enough. */
+static size_t
+small_size_number(size_t size)
+{
+	size_t last = MAX(size, 1) - 1;
+	size_t shift = 61 - (size_t) __builtin_clzll(last | 64);
+
+	return 4 * (shift - 4) + (last >> shift);
+}
+
+static Piece *
+cut_piece(Scratch *scratch, size_t size)
+{
+	if (size > scratch->room_bytes)
+	{
+		size_t grown = scratch->block_bytes / sizeof(Piece) * 3 / 2 * sizeof(Piece);
+
+		scratch->block_bytes = MAX(MIN(grown, MAX_BLOCK_BYTES), 4 * size);
+		scratch->room = allocate_linked(scratch, scratch->block_bytes);
+		scratch->room_bytes = scratch->block_bytes;
+	}
+	scratch->room_bytes -= size;
+	return (Piece *) (scratch->room + scratch->room_bytes);
+}
+
+static void *
+allocate(void *context, size_t size)
+{
+	Scratch *scratch = context;
+	size_t number = KEEPS_SMALL_PIECES ? MIN(small_size_number(size), SMALL_SIZES) : SMALL_SIZES;
+	Piece *piece = number < SMALL_SIZES ? scratch->released[number] : NULL;
+
+	if (piece)
+		scratch->released[number] = piece->next_released;
+	else if (number < SMALL_SIZES)
+		piece = cut_piece(scratch, sizeof(Piece) + small_size(number));
+	else
+		piece = allocate_linked(scratch, sizeof(Piece) + MIN(size, SIZE_MAX / 2));
+	*piece = (Piece){.scratch = scratch, .size_number = number};
+	return piece + 1;
 }
 
 static void
 release(void *memory)
 {
-	ScratchLink *link = (ScratchLink *) memory - 1;
+	Piece *piece = (Piece *) memory - 1;
+	Scratch *scratch = piece->scratch;
+
+	if (piece->size_number < SMALL_SIZES)
+	{
+		piece->next_released = scratch->released[piece->size_number];
+		scratch->released[piece->size_number] = piece;
+		return;
+	}
+
+	ScratchLink *link = (ScratchLink *) piece - 1;
 
 	link->before->after = link->after;
 	link->after->before = link->before;
-	link->source->release(link);
+	scratch->source->release(link);
 }
 
 static void
@@ -61,9 +139,9 @@ process_seed(void)
 void
 scratch_init_from(Scratch *scratch, const Allocator *source)
 {
-	*scratch =
-		(Scratch){{{allocate, release, &scratch->allocations}, qsort_r, check_for_cancel, process_seed()},
-				  {&scratch->allocations, &scratch->allocations, source}};
+	*scratch = (Scratch){.host = {{allocate, release, scratch}, qsort_r, check_for_cancel, process_seed()},
+						 .source = source,
+						 .allocations = {&scratch->allocations, &scratch->allocations}};
 }
 
 void
@@ -82,14 +160,11 @@ scratch_run(void (*work)(void *context), void *context, const atomic_bool *is_dr
 
 	escape = &here;
 	dropped = is_dropped;
-	memory_open_credit();
 	if (setjmp(here) == 0)
 	{
 		work(context);
 		is_done = true;
 	}
-	if (!outer_escape)
-		memory_close_credit();
 	escape = outer_escape;
 	dropped = outer_dropped;
 	return is_done;
@@ -102,7 +177,7 @@ scratch_free(Scratch *scratch)
 		 link = next)
 	{
 		next = link->after;
-		link->source->release(link);
+		scratch->source->release(link);
 	}
-	scratch->allocations = (ScratchLink){0};
+	*scratch = (Scratch){0};
 }

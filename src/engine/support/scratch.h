@@ -13,14 +13,22 @@ typedef struct ScratchLink
 {
 	_Alignas(max_align_t) struct ScratchLink *before;
 	struct ScratchLink *after;
-	const Allocator *source;
 } ScratchLink;
+
+#define SMALL_SIZES 28
 
 /* One thread uses it at a time, and it must not move. */
 typedef struct Scratch
 {
 	Host host; /* which may be used only within scratch_run() */
+	const Allocator *source;
 	ScratchLink allocations;
+
+	/* Small pieces are cut from blocks and kept for reuse, so that threads do not contend in malloc. */
+	uint8_t *room;
+	size_t room_bytes;
+	size_t block_bytes; /* of the last */
+	struct Piece *released[SMALL_SIZES];
 } Scratch;
 
 void scratch_init(Scratch *scratch);
