@@ -196,10 +196,10 @@ static void
 add_class(const Sorter *sorter, Classes *classes, uint32_t span)
 {
 	Text label = label_of(sorter, classes->kind, span);
+	size_t size = classes->count * sizeof(SpanClass);
 
-	if ((classes->count & (classes->count - 1)) == 0)
-		classes->classes = host_grow(sorter->host, classes->classes, classes->count * sizeof(SpanClass),
-									 MAX(2 * (size_t) classes->count, 1) * sizeof(SpanClass));
+	if (classes->count > 0 && (classes->count & (classes->count - 1)) == 0)
+		classes->classes = host_grow(sorter->host, classes->classes, size, 2 * size);
 	classes->classes[classes->count++] = (SpanClass){
 		.group =
 			forest_group(sorter->forest, classes->kind == TALLY_CALLS ? sorter->facts[span].caller : span),
@@ -215,7 +215,7 @@ add_class(const Sorter *sorter, Classes *classes, uint32_t span)
 static Classes
 classify(const Sorter *sorter, int kind, uint32_t *of_span)
 {
-	Classes classes = {.kind = kind};
+	Classes classes = {.kind = kind, .classes = host_allocate(sorter->host, sizeof(SpanClass))};
 	Numbering numbering = {.host = sorter->host};
 	size_t guesses_size = sorter->context_count * sizeof(Guess);
 	Guess *guesses = memset(host_allocate(sorter->host, guesses_size), 0xFF, guesses_size);

@@ -366,7 +366,7 @@ add_span_runs(TaskWork *work, Lookup look_up)
 	{
 		Run run = walk.run;
 		const SpanRecord *records = spans_of(work, run.part) + run.first;
-		bool has_mask = MAX(mask_of(work, run.part, 0), mask_of(work, run.part, 1)) > NONE_COUNT;
+		bool has_mask = mask_of(work, run.part, 0) > NONE_COUNT || mask_of(work, run.part, 1) > NONE_COUNT;
 
 		prefetch_masks(work, walk.soon, &spans_of(work, walk.soon.part)[walk.soon.first].place);
 		for (size_t i = 0; has_mask && i < run.count; i++)

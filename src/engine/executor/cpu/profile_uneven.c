@@ -26,7 +26,7 @@ pick_records(uint64_t mask, const uint32_t *places, size_t record_size, uint32_t
 	for (uint32_t i = 0; mask > NONE_COUNT && i < count; i++)
 	{
 		picks[picked] = (uint16_t) i;
-		picked += mask_bit(pointer_at(mask), places[i * (record_size / sizeof(*places))]);
+		picked += mask_bit(pointer_at(mask), places[i * (record_size / sizeof(*places))]) ? 1 : 0;
 	}
 	return picked;
 }
