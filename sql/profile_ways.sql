@@ -95,4 +95,4 @@ SET temp_file_limit = 0;
 SELECT replace(refusal($$SELECT gputrace_profile('shuffled', 'own time')$$), '"', '');
 SET max_parallel_workers_per_gather = 0;
 SELECT same('shuffled', 'detailed');
-SELECT count(*) AS file_sets_left FROM pg_ls_dir('base/pgsql_tmp') name WHERE name LIKE '%.fileset';
+SELECT count(*) AS file_sets_left FROM pg_ls_dir('base/pgsql_tmp') name WHERE name LIKE 'pgsql_tmp' || pg_backend_pid() || '.%.fileset';
