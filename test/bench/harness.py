@@ -2,6 +2,7 @@
 
 import argparse
 import statistics
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -44,6 +45,10 @@ def repeat(call: Callable[[bool], Reply]) -> tuple[list[float], list[Row]]:
 
 def evict(connection: Connection) -> None:
     """Empties the engine's cache, down to the least limit, and leaves the device open."""
+    # The engine answers a call before it lets go of the job, whose chunks stay until then.
+    deadline = time.monotonic() + 1
+    while connection.value("SELECT jobs FROM gputrace_status()") != "0" and time.monotonic() < deadline:
+        time.sleep(0.002)
     connection.run(f"SET LOCAL gputrace.memory_limit = '{LEAST_MEMORY_LIMIT_MB}MB'; SELECT FROM gputrace_status()")
 
 
