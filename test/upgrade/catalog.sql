@@ -17,7 +17,7 @@ WHERE deptype = 'e' AND extname LIKE 'gputrace%'
 ORDER BY 1, 2;
 
 SELECT c.oid::regclass::text, relkind, relacl, reloptions, relrowsecurity, pg_get_viewdef(c.oid), pg_get_indexdef(c.oid),
-       ARRAY(SELECT concat_ws(' ', attname, format_type(atttypid, atttypmod), attnotnull, attidentity, attacl, pg_get_expr(adbin, adrelid))
+       ARRAY(SELECT concat_ws(' ', attname, format_type(atttypid, atttypmod), attcompression, attnotnull, attidentity, attacl, pg_get_expr(adbin, adrelid))
              FROM pg_attribute LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
              WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum),
        ARRAY(SELECT conname || ' ' || pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = c.oid ORDER BY 1),

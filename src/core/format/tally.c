@@ -149,22 +149,25 @@ merge_rows(GrowingRow *into, GrowingRow *row, const TallyShape *shape, const Wor
 	release_row(row, space);
 }
 
-static void
-lose_last_field(TallyBuilder *builder, const TallyShape *shape, const Workspace *space)
+void
+tally_keep_fields(TallyBuilder *builder, const TallyShape *shape, int fields, const Workspace *space)
 {
 	uint32_t count = builder->count;
 
-	builder->lost_fields++;
+	if (fields >= shape->fields - builder->lost_fields)
+		return;
+	builder->lost_fields = (uint8_t) (shape->fields - fields);
 	builder->count = 0;
 	for (uint32_t i = 0; i < count; i++)
 	{
 		GrowingRow *row = builder->rows[i];
 		bool is_there;
 
-		row->label = label_prefix(row->label, shape->fields - builder->lost_fields);
+		row->label = label_prefix(row->label, fields);
 
 		uint32_t place = find_place(builder, row->label, row->is_hurt, &is_there);
 
+		builder->last_place = (uint16_t) place;
 		if (is_there)
 			merge_rows(builder->rows[place], row, shape, space);
 		else
@@ -172,10 +175,47 @@ lose_last_field(TallyBuilder *builder, const TallyShape *shape, const Workspace 
 	}
 }
 
+static int
+fields_in_common(Text label, Text other)
+{
+	int fields = 0;
+
+	for (uint32_t i = 0; i < label.length && i < other.length && label.data[i] == other.data[i]; i++)
+		fields += label.data[i] == 0;
+	return fields;
+}
+
+/* With more fields than this, all rows stay apart from each other, and from a label that belongs at a place.
+ */
+static int
+fields_that_may_merge(const TallyBuilder *builder, const TallyShape *shape, Text label, uint32_t place)
+{
+	int limit = shape->fields - builder->lost_fields - 1;
+	int most = 0;
+
+	for (uint32_t i = 0; i < builder->count && most < limit; i++)
+	{
+		Text own = builder->rows[i]->label;
+		int with_row = i > 0 ? fields_in_common(own, builder->rows[i - 1]->label) : 0;
+		int with_label = i == place || i + 1 == place ? fields_in_common(own, label) : 0;
+
+		most = with_row > most ? with_row : most;
+		most = with_label > most ? with_label : most;
+	}
+	return most < limit ? most : limit;
+}
+
+/* A row's label follows its sums. */
+static size_t
+label_offset(const TallyShape *shape)
+{
+	return sizeof(GrowingRow) + shape->sums * sizeof(Sum);
+}
+
 static GrowingRow *
 create_row(const TallyShape *shape, Text label, bool is_hurt, const Workspace *space)
 {
-	size_t size = sizeof(GrowingRow) + shape->sums * sizeof(Sum);
+	size_t size = label_offset(shape);
 	GrowingRow *row = host_allocate_zeroed(space->host, size + label.length);
 
 	row->label = (Text){memcpy((char *) row + size, label.data, label.length), label.length};
@@ -188,7 +228,7 @@ tally_row(TallyBuilder *builder, const TallyShape *shape, Text label, bool is_hu
 {
 	uint32_t place;
 
-	for (bool is_there;; lose_last_field(builder, shape, space))
+	for (bool is_there;;)
 	{
 		if (builder->lost_fields > 0)
 			label = label_prefix(label, shape->fields - builder->lost_fields);
@@ -198,6 +238,7 @@ tally_row(TallyBuilder *builder, const TallyShape *shape, Text label, bool is_hu
 			return builder->rows[place];
 		if (builder->count < shape->max_rows)
 			break;
+		tally_keep_fields(builder, shape, fields_that_may_merge(builder, shape, label, place), space);
 	}
 	if (builder->count == builder->capacity)
 	{
@@ -209,11 +250,22 @@ tally_row(TallyBuilder *builder, const TallyShape *shape, Text label, bool is_hu
 	return builder->rows[place];
 }
 
-void
-tally_keep_fields(TallyBuilder *builder, const TallyShape *shape, int fields, const Workspace *space)
+/* Walks on from the last place, for rows that come in order. NULL if that does not lead to the row. */
+static GrowingRow *
+walk_to_row(TallyBuilder *builder, Text label, bool is_hurt)
 {
-	while (shape->fields - builder->lost_fields > fields)
-		lose_last_field(builder, shape, space);
+	for (uint32_t place = builder->last_place; place < builder->count; place++)
+	{
+		GrowingRow *row = builder->rows[place];
+		int order = compare_rows(label, is_hurt, row->label, row->is_hurt);
+
+		if (order < 0)
+			break;
+		builder->last_place = (uint16_t) place;
+		if (order == 0)
+			return row;
+	}
+	return NULL;
 }
 
 void
@@ -222,10 +274,20 @@ tally_add(TallyBuilder *builder, const TallyShape *shape, Tally part, const Work
 	TallyRow row;
 
 	tally_keep_fields(builder, shape, part.fields, space);
-	while (tally_next(&part, shape, &row))
-	{
-		GrowingRow *into = tally_row(builder, shape, row.label, row.is_hurt, space);
 
+	/* Groups take turns, so the rows have left the cache since this one's last. */
+	for (uint32_t i = 0; i < builder->count; i++)
+	{
+		__builtin_prefetch(builder->rows[i]);
+		__builtin_prefetch((const char *) builder->rows[i] + label_offset(shape));
+	}
+	for (builder->last_place = 0; tally_next(&part, shape, &row);)
+	{
+		int fields = shape->fields - builder->lost_fields;
+		Text label = fields < part.fields ? label_prefix(row.label, fields) : row.label;
+		GrowingRow *into = walk_to_row(builder, label, row.is_hurt);
+
+		into = into ? into : tally_row(builder, shape, label, row.is_hurt, space);
 		sums_add(into->sums, row.sums, shape->sums);
 		if (shape->has_times)
 			sketch_pool_add(&into->times, row.times, space);

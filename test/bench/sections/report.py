@@ -1,8 +1,11 @@
-"""A scheduled report's run: an hour of spans against a week of hourly profiles."""
+"""A scheduled report's run: an hour of spans against a week of hourly profiles, with fixed callees and random ones."""
+
+from dataclasses import replace
 
 from harness import TABLE, Bench, repeat
 from postgres import Connection
 from spans import FIRST_START, Shape, postgres_spans
+from traces import HOURS as HOURS_A_DAY, operation
 
 ORDER = 76
 
@@ -15,20 +18,32 @@ HOURS_READ = 3
 # With fewer, an operation's profile would be smaller than a real one.
 LEAST_HOURLY_SPANS = 60_000
 
-SLOWED = "GET /30"
+# A root may grow without outliving a parent.
+SLOWED_ROOT = 184
+
 LAST_HOUR = f"{FIRST_START} + interval '{HOURS_READ} hours'"
 RUN = f"SELECT status, error FROM gputrace_run_report('bench', {LAST_HOUR})"
 
 
-def spans_table(bench: Bench, hour: Shape) -> str:
-    """Each trace's first span is the parent of its others. One operation is slow in the last hour."""
+def random_calls(hour: Shape) -> list[str]:
+    """Each trace's first span is the parent of its others, so an operation calls hundreds and has a large profile."""
     week = Shape(hour.spans * HOURS, by_minute=True)
+    return [f"""
+        SELECT *, nullif(first_value(span_id) OVER (PARTITION BY trace_id ORDER BY start_time), span_id) AS parent_span_id
+        FROM ({postgres_spans(week, i * hour.spans, (i + 1) * hour.spans)}) spans""" for i in range(HOURS_READ + 1)]
+
+
+def fixed_calls(bench: Bench, hour: Shape) -> list[str]:
+    return bench.tables.trace_slices(hour.resized(hour.spans * HOURS_A_DAY), hour.spans)[:HOURS_READ + 1]
+
+
+def spans_table(bench: Bench, hour: Shape, slowed: str) -> str:
+    """One operation is slow in the last hour."""
     queries = [f"""
         SELECT start_time, is_error, trace_id, span_id, service, operation,
-            duration * CASE WHEN operation = '{SLOWED}' AND {i == HOURS_READ} THEN 100 ELSE 1 END AS duration,
-            nullif(first_value(span_id) OVER (PARTITION BY trace_id ORDER BY start_time), span_id) AS parent_span_id
-        FROM ({postgres_spans(week, i * hour.spans, (i + 1) * hour.spans)}) spans ORDER BY start_time"""
-               for i in range(HOURS_READ + 1)]
+            duration * CASE WHEN operation = '{slowed}' AND {i == HOURS_READ} THEN 100 ELSE 1 END AS duration, parent_span_id
+        FROM ({query}) spans ORDER BY start_time"""
+               for i, query in enumerate(fixed_calls(bench, hour) if hour.whole_traces else random_calls(hour))]
 
     def fill(connection: Connection, to: str) -> None:
         bench.tables.insert(connection, to, queries)
@@ -53,10 +68,9 @@ def define_report(connection: Connection, table: str) -> int:
     return int(connection.value(f"SELECT count(*) FROM gputrace_report_profiles WHERE window_start < {LAST_HOUR}"))
 
 
-def run(bench: Bench) -> None:
-    hour = Shape(max(bench.full.spans // HOURS, LEAST_HOURLY_SPANS) // 1000 * 1000)
+def time_runs(bench: Bench, hour: Shape, slowed: str) -> None:
     with bench.server.connect() as connection:
-        profiles = define_report(connection, spans_table(bench, hour))
+        profiles = define_report(connection, spans_table(bench, hour, slowed))
 
     for executor in bench.executors:
         with bench.server.connect(executor) as connection:
@@ -67,5 +81,11 @@ def run(bench: Bench) -> None:
             rows += connection.run("SELECT operation FROM gputrace_report_findings ORDER BY cost DESC LIMIT 1").rows
         ours = bench.record(hour, "a report's run", f"{executor}, {TABLE}", times, note=f"against {profiles:,} profiles")
         bench.at_most(f"a report against a week of hourly profiles, {executor}", ours, 2000)
-        if rows != [("regressed", None), (SLOWED,)]:
-            bench.results.add_failure(f"the report on {executor} should have found {SLOWED}, but gave {rows}")
+        if rows != [("regressed", None), (slowed,)]:
+            bench.results.add_failure(f"the report on {executor} should have found {slowed}, but gave {rows}")
+
+
+def run(bench: Bench) -> None:
+    hour = Shape(max(bench.full.spans // HOURS, LEAST_HOURLY_SPANS) // 1000 * 1000)
+    time_runs(bench, replace(hour, whole_traces=True), operation(SLOWED_ROOT))
+    time_runs(bench, hour, "GET /30")
