@@ -5,6 +5,9 @@
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* The table is larger than the cache, so a span's slot is fetched this many spans before its turn. */
+#define SPANS_AHEAD 16
+
 typedef struct TreeNode
 {
 	uint32_t parent;   /* or NO_SPAN */
@@ -30,6 +33,7 @@ typedef struct Linker
 	uint64_t *slots; /* a hash's top half above a span's number plus one */
 	size_t slot_mask;
 	uint64_t *trace_hashes;
+	uint32_t *homes; /* the low half of the hash of a span's own id, or 0 */
 	uint32_t *next_namesake;
 	Namesakes *namesakes; /* at the span that is in the table; its count is 0 elsewhere */
 	uint32_t *sorted;
@@ -54,11 +58,17 @@ compare_services(const Traces *traces, uint32_t a, uint32_t b)
 	return text_compare(key_service(key_of(traces, a)), key_service(key_of(traces, b)));
 }
 
+static inline uint64_t
+hash_id(const Linker *linker, uint32_t span, Text id)
+{
+	return XXH3_64bits_withSeed(id.data, id.length, linker->trace_hashes[span]);
+}
+
 /* The slot that holds the span with this id in the given span's trace, or the empty one where it belongs. */
 static inline uint64_t *
 slot_for(const Linker *linker, uint32_t span, Text id, uint64_t *tag)
 {
-	uint64_t hash = XXH3_64bits_withSeed(id.data, id.length, linker->trace_hashes[span]);
+	uint64_t hash = hash_id(linker, span, id);
 
 	*tag = hash >> 32 << 32;
 	for (size_t at = hash;; at++)
@@ -90,6 +100,30 @@ hash_trace(const Linker *linker, uint32_t span)
 	return XXH3_64bits_withSeed(id.data, id.length, linker->host->seed);
 }
 
+static void
+hash_spans(Linker *linker)
+{
+	for (uint32_t i = 0; i < linker->traces->count; i++)
+	{
+		const Text *ids = linker->spans[i].ids;
+
+		host_step(linker->host, i);
+		linker->trace_hashes[i] = ids[ID_TRACE].data ? hash_trace(linker, i) : 0;
+		linker->homes[i] = ids[ID_SPAN].data ? (uint32_t) hash_id(linker, i, ids[ID_SPAN]) : 0;
+	}
+}
+
+/*
+ * A parent mostly lies near its child, so this serves for finding parents too. Unless it is inlined early,
+ * gcc takes it for a function with no effect, and drops it.
+ */
+static inline __attribute__((always_inline)) void
+prefetch_slot(const Linker *linker, uint32_t span)
+{
+	if (linker->traces->count - span > SPANS_AHEAD)
+		__builtin_prefetch(&linker->slots[linker->homes[span + SPANS_AHEAD] & linker->slot_mask]);
+}
+
 /* Returns whether some id is used twice. */
 static bool
 index_spans(Linker *linker)
@@ -110,10 +144,8 @@ index_spans(Linker *linker)
 		linker->nodes[i] = (TreeNode){NO_SPAN, NO_SPAN, false};
 		linker->namesakes[i] = (Namesakes){0, 0, i};
 		linker->next_namesake[i] = NO_SPAN;
-		if (!ids[ID_TRACE].data)
-			continue;
-		linker->trace_hashes[i] = hash_trace(linker, i);
-		if (!ids[ID_SPAN].data)
+		prefetch_slot(linker, i);
+		if (!ids[ID_TRACE].data || !ids[ID_SPAN].data)
 			continue;
 
 		uint64_t *slot = slot_for(linker, i, ids[ID_SPAN], &tag);
@@ -321,6 +353,7 @@ link_parents(Linker *linker)
 		TreeNode *node = &linker->nodes[i];
 
 		host_step(linker->host, i);
+		prefetch_slot(linker, i);
 		if (node->original != NO_SPAN || node->parent != NO_SPAN)
 			continue;
 
@@ -420,16 +453,19 @@ trace_tree_build(const Traces *traces)
 		.slots = host_allocate(host, slot_count * sizeof(uint64_t)),
 		.slot_mask = slot_count - 1,
 		.trace_hashes = host_allocate(host, count * sizeof(uint64_t)),
+		.homes = host_allocate(host, count * sizeof(uint32_t)),
 		.next_namesake = host_allocate(host, count * sizeof(uint32_t)),
 		.namesakes = host_allocate(host, count * sizeof(Namesakes)),
 	};
 
+	hash_spans(&linker);
 	if (index_spans(&linker))
 		untangle_namesakes(&linker);
 	link_parents(&linker);
 	break_cycles(&linker);
 	host_release(host, linker.slots);
 	host_release(host, linker.trace_hashes);
+	host_release(host, linker.homes);
 	host_release(host, linker.next_namesake);
 	host_release(host, linker.namesakes);
 	host_release(host, linker.sorted);
