@@ -3,7 +3,6 @@
 #include "pg/client/mask_sender.h"
 #include "pg/client/trace_sender.h"
 #include "pg/client/uploader.h"
-#include "pg/support/settings.h"
 
 /* One process fetches chunks as fast as about a dozen of the engine's threads derive them. */
 #define MAX_UPLOADING_WORKERS 3
@@ -19,8 +18,7 @@ typedef struct MissingChunk
 
 typedef struct UploadPlan
 {
-	AttachRequest attach;
-	Connection *connection; /* the leader's, and of no use to a worker */
+	JobAddress job;
 	bool sends_all_keys;
 	MissingChunk chunks[];
 } UploadPlan;
@@ -60,7 +58,7 @@ void
 upload_traces_loop(void *plan, Tasks *tasks, RecordSink *output)
 {
 	UploadPlan *uploads = plan;
-	Connection *connection = uploads->attach.leader.pid == (uint32) MyProcPid ? uploads->connection : NULL;
+	Connection *connection = NULL;
 	ChunkStore *store = chunk_store_create();
 
 	for (uint32 task; tasks_take(tasks, &task);)
@@ -68,7 +66,7 @@ upload_traces_loop(void *plan, Tasks *tasks, RecordSink *output)
 		MissingChunk *chunk = &uploads->chunks[task];
 
 		if (!connection)
-			connection = attach_for_traces(uploads->attach);
+			connection = job_address_connect(&uploads->job);
 		send_missing_traces(connection, store, toasted_chunk_open(&chunk->toasted), chunk->number,
 							uploads->sends_all_keys);
 	}
@@ -86,9 +84,7 @@ send_stored_traces(const Job *job, ChunkStore *store, bool sends_all_keys)
 	uint64 bytes = 0;
 	ListCell *cell;
 
-	*plan = (UploadPlan){{.generation = connection_generation(job->connection), .leader = current_owner()},
-						 job->connection,
-						 sends_all_keys};
+	*plan = (UploadPlan){job_address(job), sends_all_keys};
 	foreach (cell, missing)
 	{
 		const StoredChunk *chunk = lfirst(cell);

@@ -1,5 +1,7 @@
 #include "pg/client/trace_sender.h"
 
+#include "pg/support/settings.h"
+
 #include "core/analysis/traits.h"
 #include "core/format/chunk_extras.h"
 
@@ -188,4 +190,18 @@ attach_for_traces(AttachRequest request)
 	Payload reply;
 
 	return connection_open(REQUEST_ATTACH, &request, sizeof(request), SLOT_BYTES(true), &reply);
+}
+
+JobAddress
+job_address(const Job *job)
+{
+	return (JobAddress){{.generation = connection_generation(job->connection), .leader = current_owner()},
+						job->connection};
+}
+
+Connection *
+job_address_connect(const JobAddress *address)
+{
+	return address->attach.leader.pid == (uint32) MyProcPid ? address->connection
+															: attach_for_traces(address->attach);
 }

@@ -2,7 +2,6 @@
 
 #include "pg/client/trace_sender.h"
 #include "pg/support/host.h"
-#include "pg/support/settings.h"
 
 /* The engine has a cost for each group of each chunk, and with more spans than this it is no longer felt. */
 #define TRANSIENT_CHUNK_SPANS 131072
@@ -13,14 +12,12 @@
 /* Tasks this small keep all processes busy to the end, and their records stay in a core's cache. */
 #define SPANS_PER_TASK 16384
 
-/* How any process reaches the job. */
-typedef struct JobAddress
+typedef struct SendingPlan
 {
-	AttachRequest attach;
-	Connection *connection; /* the leader's, and of no use to a worker */
+	JobAddress job;
 	uint32 chunk_spans;
 	SentKeys keys;
-} JobAddress;
+} SendingPlan;
 
 typedef struct Transients
 {
@@ -140,16 +137,15 @@ void
 send_traces_loop(void *plan, Tasks *tasks, RecordSink *output)
 {
 	DealView view = deal_view(plan);
-	const JobAddress *job = view.parameters;
-	bool is_leader = job->attach.leader.pid == (uint32) MyProcPid;
-	Transients *transients = create(is_leader ? job->connection : NULL, job->chunk_spans, job->keys);
-	PartitionVisitor visitor = batch_sender(transients, job->chunk_spans);
+	const SendingPlan *sending = view.parameters;
+	Transients *transients = create(NULL, sending->chunk_spans, sending->keys);
+	PartitionVisitor visitor = batch_sender(transients, sending->chunk_spans);
 
 	transients->reader = view.reader;
 	for (uint32 task; tasks_take(tasks, &task);)
 	{
 		if (!transients->connection)
-			transients->connection = attach_for_traces(job->attach);
+			transients->connection = job_address_connect(&sending->job);
 		partitions_visit(view.partitions, view.ranges[task], &visitor);
 	}
 	send_chunk(&transients->sink);
@@ -158,14 +154,10 @@ send_traces_loop(void *plan, Tasks *tasks, RecordSink *output)
 void
 send_dealt_traces(const Job *job, Deal *deal, SentKeys keys)
 {
-	JobAddress address = {{.generation = connection_generation(job->connection), .leader = current_owner()},
-						  job->connection,
-						  chunk_spans(job),
-						  keys};
+	SendingPlan plan = {job_address(job), chunk_spans(job), keys};
 
 	/* A process's last chunk may be one task's, and a small chunk takes more keys for nearly unique. */
 	uint32 task_spans = keys == SENT_AUTOMATIC ? chunk_spans(job) : Min(chunk_spans(job), SPANS_PER_TASK);
 
-	deal_run(deal, (DealTasks){TASKS_SEND_TRACES, &address, sizeof(address), batch_sender(NULL, task_spans)},
-			 NULL);
+	deal_run(deal, (DealTasks){TASKS_SEND_TRACES, &plan, sizeof(plan), batch_sender(NULL, task_spans)}, NULL);
 }
