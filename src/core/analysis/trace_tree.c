@@ -33,7 +33,7 @@ typedef struct Linker
 	uint64_t *slots; /* a hash's top half above a span's number plus one */
 	size_t slot_mask;
 	uint64_t *trace_hashes;
-	uint32_t *homes; /* the low half of the hash of a span's own id, or 0 */
+	uint64_t *id_hashes; /* of a span's own id, or 0 */
 	uint32_t *next_namesake;
 	Namesakes *namesakes; /* at the span that is in the table; its count is 0 elsewhere */
 	uint32_t *sorted;
@@ -66,18 +66,15 @@ hash_id(const Linker *linker, uint32_t span, Text id)
 
 /* The slot that holds the span with this id in the given span's trace, or the empty one where it belongs. */
 static inline uint64_t *
-slot_for(const Linker *linker, uint32_t span, Text id, uint64_t *tag)
+slot_for(const Linker *linker, uint32_t span, Text id, uint64_t hash)
 {
-	uint64_t hash = hash_id(linker, span, id);
-
-	*tag = hash >> 32 << 32;
 	for (size_t at = hash;; at++)
 	{
 		uint64_t *slot = &linker->slots[at & linker->slot_mask];
 
 		if (*slot == 0)
 			return slot;
-		if (*slot >> 32 << 32 != *tag)
+		if (*slot >> 32 != hash >> 32)
 			continue;
 
 		const TraceSpan *other = &linker->spans[(uint32_t) *slot - 1];
@@ -109,7 +106,7 @@ hash_spans(Linker *linker)
 
 		host_step(linker->host, i);
 		linker->trace_hashes[i] = ids[ID_TRACE].data ? hash_trace(linker, i) : 0;
-		linker->homes[i] = ids[ID_SPAN].data ? (uint32_t) hash_id(linker, i, ids[ID_SPAN]) : 0;
+		linker->id_hashes[i] = ids[ID_SPAN].data ? hash_id(linker, i, ids[ID_SPAN]) : 0;
 	}
 }
 
@@ -121,7 +118,7 @@ static inline __attribute__((always_inline)) void
 prefetch_slot(const Linker *linker, uint32_t span)
 {
 	if (linker->traces->count - span > SPANS_AHEAD)
-		__builtin_prefetch(&linker->slots[linker->homes[span + SPANS_AHEAD] & linker->slot_mask]);
+		__builtin_prefetch(&linker->slots[linker->id_hashes[span + SPANS_AHEAD] & linker->slot_mask]);
 }
 
 /* Returns whether some id is used twice. */
@@ -138,7 +135,6 @@ index_spans(Linker *linker)
 	for (uint32_t i = 0; i < linker->traces->count; i++)
 	{
 		const Text *ids = linker->spans[i].ids;
-		uint64_t tag;
 
 		host_step(linker->host, i);
 		linker->nodes[i] = (TreeNode){NO_SPAN, NO_SPAN, false};
@@ -148,10 +144,10 @@ index_spans(Linker *linker)
 		if (!ids[ID_TRACE].data || !ids[ID_SPAN].data)
 			continue;
 
-		uint64_t *slot = slot_for(linker, i, ids[ID_SPAN], &tag);
+		uint64_t *slot = slot_for(linker, i, ids[ID_SPAN], linker->id_hashes[i]);
 
 		if (*slot == 0)
-			*slot = tag | (i + 1);
+			*slot = linker->id_hashes[i] >> 32 << 32 | (i + 1);
 
 		uint32_t head = (uint32_t) *slot - 1;
 
@@ -177,12 +173,12 @@ names_a_parent(const TraceSpan *span)
 static const Namesakes *
 possible_parents(const Linker *linker, uint32_t span)
 {
-	uint64_t tag;
+	Text id = linker->spans[span].ids[ID_PARENT];
 
 	if (!names_a_parent(&linker->spans[span]))
 		return NULL;
 
-	const uint64_t *slot = slot_for(linker, span, linker->spans[span].ids[ID_PARENT], &tag);
+	const uint64_t *slot = slot_for(linker, span, id, hash_id(linker, span, id));
 
 	return *slot == 0 ? NULL : &linker->namesakes[(uint32_t) *slot - 1];
 }
@@ -453,7 +449,7 @@ trace_tree_build(const Traces *traces)
 		.slots = host_allocate(host, slot_count * sizeof(uint64_t)),
 		.slot_mask = slot_count - 1,
 		.trace_hashes = host_allocate(host, count * sizeof(uint64_t)),
-		.homes = host_allocate(host, count * sizeof(uint32_t)),
+		.id_hashes = host_allocate(host, count * sizeof(uint64_t)),
 		.next_namesake = host_allocate(host, count * sizeof(uint32_t)),
 		.namesakes = host_allocate(host, count * sizeof(Namesakes)),
 	};
@@ -465,7 +461,7 @@ trace_tree_build(const Traces *traces)
 	break_cycles(&linker);
 	host_release(host, linker.slots);
 	host_release(host, linker.trace_hashes);
-	host_release(host, linker.homes);
+	host_release(host, linker.id_hashes);
 	host_release(host, linker.next_namesake);
 	host_release(host, linker.namesakes);
 	host_release(host, linker.sorted);
