@@ -27,9 +27,11 @@
  *
  * To another question it is, for each slot that has spans:
  *
- *   its table, and its number; BY_VALUE that counts the values in the order in which the answer first has
- * them a bit for each word of its portion that is not 0, and those words whether it has a roll; and then the
- * spans without a trace, the example's rank as a word and its trace id, and a byte for each register
+ *   its table, and its number; BY_VALUE that counts the values in the order in which the answer first
+ *   has them
+ *   a bit for each word of its portion that is not 0, and those words
+ *   whether it has a roll; and then the spans without a trace, the example's rank as a word and its trace id,
+ *   and a byte for each register
  *
  * Then come those values, each as the number of its key and its text, and four bytes that say how many bytes
  * they take.
