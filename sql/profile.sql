@@ -46,10 +46,6 @@ SELECT refusal(statement) FROM unnest(ARRAY[
 
 -- It is a stored format. These are the bytes that docs/profiles.md gives for one failed span of 2 ms in trace t, first in
 -- version 1.
-CREATE FUNCTION varint(n numeric) RETURNS text LANGUAGE plpgsql AS $$
-BEGIN
-    RETURN CASE WHEN n < 128 THEN lpad(to_hex(n::int), 2, '0') ELSE to_hex((n % 128 + 128)::int) || varint(div(n, 128)) END;
-END $$;
 CREATE FUNCTION stored(version text = '01', measure text = '02', counts text = '010001010000', ms numeric = 2,
                        slowest text = '020000004074', sketch text = '01000000400000004000804001')
 RETURNS text LANGUAGE sql

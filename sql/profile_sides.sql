@@ -63,10 +63,6 @@ SELECT 't' || size AS trace_id, n::text AS span_id, CASE WHEN n > 0 THEN '0' END
 FROM unnest('{1023, 1024, 2047, 2048, 5000}'::int[]) size, generate_series(0, size) n;
 
 -- A root's context has these sums in a row, each weighted by 256: children, steps, their square, and items.
-CREATE FUNCTION varint(n bigint) RETURNS text LANGUAGE sql AS $$
-    SELECT string_agg(lpad(to_hex((n >> at) % 128 + (n >> at > 127)::int * 128), 2, '0'), '' ORDER BY at)
-    FROM generate_series(0, 56, 7) at WHERE n >> at > 0
-$$;
 SELECT size, strpos(profile::text, varint(256 * size) || varint(256 * size) || varint(256 * size * size) || varint(256 * size)) > 0
 FROM gputrace_profile('wide'), LATERAL (SELECT split_part(operation, ' ', 1)::bigint) s (size) WHERE operation LIKE '% root' ORDER BY 1;
 

@@ -29,3 +29,9 @@ END $$;
 -- Within a relative tolerance, so that 0 is near 0 alone, and NULL near NULL alone.
 CREATE FUNCTION near(actual float8, expected float8, tolerance float8) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN coalesce(abs(actual - expected) <= tolerance * abs(expected), actual IS NULL AND expected IS NULL);
+
+-- A number as stored formats spell it, in hex.
+CREATE FUNCTION varint(n numeric) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN CASE WHEN n < 128 THEN lpad(to_hex(n::int), 2, '0') ELSE to_hex((n % 128 + 128)::int) || varint(div(n, 128)) END;
+END $$;
