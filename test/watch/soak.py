@@ -67,6 +67,7 @@ class Service:
         self.process = None
         self.port = None  # if it says where it listens
         self.is_wanted = True
+        self.was_forced = False
         self.endings = Counter()
         self.keeper = in_background(self.keep)
 
@@ -91,8 +92,10 @@ class Service:
 
     def stop(self):
         self.is_wanted = False
+        deadline = time.monotonic() + PATIENCE_SECONDS
         while self.keeper.is_alive():
-            self.kill(signal.SIGINT)
+            self.was_forced = time.monotonic() > deadline
+            self.kill(signal.SIGKILL if self.was_forced else signal.SIGINT)
             self.keeper.join(5)
 
 
@@ -265,6 +268,7 @@ class Soak:
         for service in self.services:
             crashes = [code for code in service.endings if code < 0 and -code not in (*service.signals, signal.SIGINT)]
             self.check(not crashes, f"the {service.name} never crashed by itself: {dict(service.endings)}")
+            self.check(not service.was_forced, f"the {service.name} stopped when asked")
         self.check("terminated by signal" not in Path("postgres.log").read_text(), "nor did a backend")
 
     def run(self):
@@ -294,7 +298,9 @@ def main():
     for name in [name for name in os.environ if re.search(r"^GPUTRACE_\w+_(URL|TOKEN)$|_proxy$", name, re.I)]:
         del os.environ[name]
     os.environ.update(PGHOST=os.getcwd(), PGPORT="5432", PGUSER="postgres", PGDATABASE="postgres")
-    signal.signal(signal.SIGTERM, lambda *arguments: sys.exit(143))
+    # A background job starts with SIGINT ignored. The services would inherit that, but they do not inherit a handler.
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, lambda number, frame: sys.exit(128 + number))
     sys.exit(0 if Soak(options).run() else 1)
 
 
